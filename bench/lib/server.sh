@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Starts the server for measurements, and reads what it says of its device.
+
+# start_measured_server SHARED_BUFFERS [SETTING=VALUE...]: SHARED_BUFFERS may be "default".
+start_measured_server() {
+    local buffers=() workers=$(($(core_count) + 8))
+    [[ $1 == default ]] || buffers=("shared_buffers=$1")
+    # No vacuum or checkpoint may start by itself in the middle of a timing.
+    start_cluster "max_worker_processes=$workers" "max_parallel_workers=$workers" autovacuum=off \
+        checkpoint_timeout=1d max_wal_size=16GB wal_buffers=64MB full_page_writes=off synchronous_commit=off \
+        "${buffers[@]}" "${@:2}"
+}
+
+# buffers_for MEGABYTES: a shared_buffers that holds tables of this size.
+buffers_for() { echo "$(($1 + 256))MB"; }
+
+# Prints such as "38.6 GB/s", or nothing for the CPU device.
+device_bandwidth() {
+    sql -c "SELECT value FROM gpu_info() WHERE attribute = 'host-to-device bandwidth' ORDER BY device_id LIMIT 1"
+}
+
+# watch_service_memory PID FILE: until killed, keeps the process's peak RssAnon in FILE, in kB.
+# The kernel's own peak, VmHWM, would count the shared buffers that the service maps.
+watch_service_memory() {
+    local peak=0 now
+    while now=$(awk '$1 == "RssAnon:" { print $2 }' "/proc/$1/status" 2> /dev/null); do
+        if ((now > peak)); then
+            peak=$now
+            echo "$peak" >> "$2"
+        fi
+        sleep 0.25
+    done
+}
