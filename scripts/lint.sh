@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# make lint: checks the layout of all C++ and CUDA, and analyses all C++ and shell.
+# Every check runs even if one fails.
+#
+#   CHECKS     some of: format tidy shell
+#   JOBS       how many clang-tidy processes run at once (2)
+#   PG_CONFIG  the PostgreSQL whose headers clang-tidy reads
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
+
+ALL_CHECKS=(format tidy shell)
+read -ra checks <<< "${CHECKS:-${ALL_CHECKS[*]}}"
+
+check_format() {
+    find src kernels test -regextype egrep -regex '.*\.(c|cpp|h|hpp|cu|cuh)' -print0 |
+        xargs -0 clang-format --dry-run -Werror
+}
+
+check_tidy() {
+    local flags
+    # The flags are shell words, as in a recipe, and xargs unquotes them likewise.
+    flags=$(run_make -s tidy-flags | xargs printf '%s\n') || return
+    mapfile -t flags <<< "$flags"
+    find src kernels test -name '*.cpp' -print0 |
+        xargs -0 -P "${JOBS:-2}" -I {} clang-tidy --quiet '--warnings-as-errors=*' {} -- "${flags[@]}" 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+check_shell() {
+    find .ci/run bench scripts test \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
+}
+
+need_lint_tools() {
+    need_build_tools
+    need_command clang-format clang-format
+    need_command clang-tidy clang-tidy
+    need_command shellcheck shellcheck
+    need_header gtest/gtest.h libgtest-dev
+}
+
+for check in "${checks[@]}"; do
+    contains "$check" "${ALL_CHECKS[@]}" || die "there is no check '$check'" "CHECKS takes: ${ALL_CHECKS[*]}"
+done
+
+make_scratch
+need_lint_tools
+prepare_machine
+
+failed=()
+for check in "${checks[@]}"; do
+    step "Lint: $check"
+    "check_$check" || failed+=("$check")
+done
+((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
+step "Lint is clean"
