@@ -84,7 +84,7 @@ is_relocated() { [[ $("$STAGE$1/pg_config" --sharedir) == "$STAGE"/* ]]; }
 # with NULs. The placeholder's length stays compiled in, which defeats PostgreSQL's own relocation,
 # so this moves the copies as conda would: it spends some of the padding on a longer prefix.
 rewrite_prefix() {
-    env "STAGE=$STAGE" "PREFIX=${1%/*}" perl -0777 -pi -e '
-        my $room = length $ENV{STAGE};
-        s{(?<=\0)(\Q$ENV{PREFIX}\E/[^\0]*)\0{$room}(?=\0)}{$ENV{STAGE}$1}g' "$STAGE$1"/{postgres,initdb,pg_config}
+    ROOT=$STAGE PREFIX=${1%/*} perl -0777 -pi -e '
+        my $room = length $ENV{ROOT};
+        s{(?<=\0)(\Q$ENV{PREFIX}\E/[^\0]*)\0{$room}(?=\0)}{$ENV{ROOT}$1}g' "$STAGE$1"/{postgres,initdb,pg_config}
 }
