@@ -18,11 +18,15 @@ check_format() {
 }
 
 check_tidy() {
-    local flags
+    local flags skipped=()
     # The flags are shell words, as in a recipe, and xargs unquotes them likewise.
     flags=$(run_make -s tidy-flags | xargs printf '%s\n') || return
     mapfile -t flags <<< "$flags"
-    find src kernels test -name '*.cpp' -print0 |
+    if ! find_nvcc > /dev/null; then
+        echo "There is no nvcc, so the sources that include cuda.h are left out."
+        skipped=(! -path 'src/device/cuda/*' ! -path 'test/driver/*')
+    fi
+    find src kernels test -name '*.cpp' "${skipped[@]}" -print0 |
         xargs -0 -P "${JOBS:-2}" -I {} clang-tidy --quiet '--warnings-as-errors=*' {} -- "${flags[@]}" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }

@@ -111,7 +111,6 @@ need_test_tools() {
     ! wants unit || need_header gtest/gtest.h libgtest-dev
     ! wants pgtap || need_pgtap
     ! { wants pgtap || wants tap; } || need_command prove perl
-    ! wants tap || need_perl_module IPC::Run libipc-run-perl
 }
 
 run_suites() {

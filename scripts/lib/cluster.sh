@@ -126,7 +126,7 @@ check_gpu_in_use() {
         fix="Check CUDA_VISIBLE_DEVICES, that user $SERVER_USER can run nvidia-smi, and that the driver is as new as nvcc."
     fi
     local log_lines
-    mapfile -t log_lines < <(grep -iE 'pg_gpu|cuda' "$SERVER_LOG" | head -n 5)
+    mapfile -t log_lines < <(grep -iE 'gpu|cuda' "$SERVER_LOG" | grep -vF "$SCRATCH" | head -n 5)
     banner "THE GPU IS NOT IN USE. pg_gpu runs on: $(device_names)" "$fix" "${log_lines[@]}"
     ! is_on "${REQUIRE_GPU:-}"
 }

@@ -18,9 +18,6 @@ need_header() {
     "${CXX:-g++}" "${includes[@]}" -E -x c++ - <<< "#include <$1>" &> /dev/null || MISSING+=("$2")
 }
 
-# need_perl_module MODULE PACKAGE
-need_perl_module() { perl "-M$1" -e '' 2> /dev/null || MISSING+=("$2"); }
-
 postgres_major() { "$1" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'; }
 
 # Whether this pg_config belongs to a supported version that has both its server and its headers.

@@ -7,7 +7,7 @@
 run_make() {
     local variables=("PG_CONFIG=$PG_CONFIG" "BUILD=$BUILD") name nvcc
     for name in WERROR PREBUILT; do
-        ! is_on "${!name:-}" || variables+=("$name=1")
+        if is_on "${!name:-}"; then variables+=("$name=1"); else variables+=("$name="); fi
     done
     if nvcc=$(find_nvcc); then
         variables+=("NVCC=$nvcc")
