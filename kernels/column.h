@@ -1,0 +1,85 @@
+// Columns, as the qualifier reads them: fresh from heap pages or kept in the cache, they have the same form.
+//
+// A column is three planes of integers, one for each field of a Value. A plane stores only as many bytes as its
+// range of values needs, and none if all are equal.
+#pragma once
+
+#include "kernels/values/value.h"
+
+namespace pg_gpu {
+
+// Rows are handled a tile at a time, and a plane may be read up to the end of its last tile.
+constexpr uint32_t kTileWords = 32;
+constexpr uint32_t kTileRows = kTileWords * 32;
+constexpr size_t kOverreadBytes = kTileRows * sizeof(int64_t);
+
+struct Plane {
+    uint8_t* data;
+    int64_t minimum;
+    int64_t maximum;
+    uint32_t width;  // bytes for each row. Below 8, a row holds its value less the minimum
+
+    [[nodiscard]] PORTABLE int64_t operator[](uint32_t row) const {
+        if (width == 0) return minimum;
+        if (width == 1) return wrapping_add(minimum, data[row]);
+        if (width == 2) return wrapping_add(minimum, reinterpret_cast<const uint16_t*>(data)[row]);
+        if (width == 4) return wrapping_add(minimum, reinterpret_cast<const uint32_t*>(data)[row]);
+        return reinterpret_cast<const int64_t*>(data)[row];
+    }
+
+    PORTABLE void store(uint32_t row, int64_t value) const {
+        const int64_t excess = wrapping_subtract(value, minimum);
+        if (width == 1) data[row] = static_cast<uint8_t>(excess);
+        if (width == 2) reinterpret_cast<uint16_t*>(data)[row] = static_cast<uint16_t>(excess);
+        if (width == 4) reinterpret_cast<uint32_t*>(data)[row] = static_cast<uint32_t>(excess);
+        if (width == 8) reinterpret_cast<int64_t*>(data)[row] = value;
+    }
+};
+
+// How a PostgreSQL type becomes a Value.
+enum class Storage : uint8_t {
+    kInteger,     // any type passed by value, sign-extended
+    kFloat4,      // as its FloatKey
+    kFloat8,      // likewise
+    kDecimal,     // numeric
+    kPair,        // sixteen bytes, in `low` and `high`
+    kVarlena,     // its address and size, without the header
+    kFixedBytes,  // likewise
+};
+
+PORTABLE bool holds_bytes(Storage storage) { return storage >= Storage::kVarlena; }
+PORTABLE bool uses_high(Storage storage) { return storage >= Storage::kDecimal; }
+
+// In a varlena's tag: it has a four-byte header although one byte would do.
+constexpr uint8_t kLongHeaderDetail = 1;
+constexpr uint32_t kMaxShortVarlena = 126;
+
+struct Column {
+    Plane low;
+    Plane high;
+    Plane tag;
+    Plane code;  // with a dictionary: each row's index in `low` and `high`
+    bool has_dictionary;
+
+    [[nodiscard]] PORTABLE Value operator[](uint32_t row) const {
+        const uint32_t entry = has_dictionary ? static_cast<uint32_t>(code[row]) : row;
+        return {low[entry], high[entry], static_cast<uint8_t>(tag[row])};
+    }
+};
+
+// Where a row is in the heap: its page's index in the segment, and its item number.
+PORTABLE uint32_t make_locator(uint32_t page, uint32_t item) { return page << 16 | item; }
+PORTABLE uint32_t page_of(uint32_t locator) { return locator >> 16; }
+PORTABLE uint32_t item_of(uint32_t locator) { return locator & 0xFFFF; }
+
+// The visible rows of some heap pages, in heap order. Followed by its columns.
+struct Segment {
+    uint32_t* blocks;    // each page's block number
+    uint32_t* locators;  // each row's
+
+    [[nodiscard]] PORTABLE const Column* columns() const { return at_offset<Column>(this, sizeof(Segment)); }
+    [[nodiscard]] PORTABLE Column* columns() { return at_offset<Column>(this, sizeof(Segment)); }
+    PORTABLE static size_t header_bytes(uint32_t columns) { return sizeof(Segment) + columns * sizeof(Column); }
+};
+
+}  // namespace pg_gpu

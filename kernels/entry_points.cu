@@ -1,0 +1,32 @@
+// The kernels' build for the GPU. Each takes a job, and the bytes of dynamic shared memory that each warp has.
+#include "kernels/catalog.h"
+#include "kernels/deform.h"
+#include "kernels/evaluate.h"
+
+namespace pg_gpu {
+namespace {
+
+constexpr uint32_t kThreads = kMaxBlockWarps * warp::kLanes;
+
+__device__ __forceinline__ Worker this_worker(uint32_t shared_bytes) {
+    extern __shared__ __align__(16) uint8_t shared[];
+    const uint32_t warps = blockDim.x / warp::kLanes;
+    const uint32_t local = threadIdx.x / warp::kLanes;
+    return {blockIdx.x * warps + local, gridDim.x * warps, shared + local * shared_bytes};
+}
+
+}  // namespace
+
+// The second bound is the blocks that should fit a multiprocessor, which caps the kernel's registers.
+#define ENTRY_POINT(name, kernel, blocks)                              \
+    extern "C" __global__ void __launch_bounds__(kThreads, blocks)     \
+        name(const __grid_constant__ Job job, uint32_t shared_bytes) { \
+        kernel(job, this_worker(shared_bytes));                        \
+    }
+
+ENTRY_POINT(gather, gather_kernel, 8)
+ENTRY_POINT(deform, deform_kernel, 4)
+ENTRY_POINT(select_rows, select_kernel, 8)
+ENTRY_POINT(evaluate, evaluate_kernel, 6)
+
+}  // namespace pg_gpu

@@ -1,0 +1,190 @@
+// The qualifier's second kernel: runs a program's instructions on the rows that the range tests left.
+// It packs a tile's rows into dense batches, so that a costly clause pays only for the rows that reach it.
+#pragma once
+
+#include "kernels/registers.h"
+#include "kernels/select.h"
+
+namespace pg_gpu {
+
+// The start of a warp's shared memory. Its registers follow.
+struct TileWorkspace {
+    static constexpr uint16_t kUndecidedRow = 0x8000;
+    static constexpr uint16_t kRowMask = kTileRows - 1;
+
+    uint16_t rows[kTileRows];
+    uint32_t selected[kTileWords];
+    uint32_t undecided[kTileWords];
+};
+
+PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_rows) {
+    return sizeof(TileWorkspace) + RegisterFile::bytes(program.register_count, program.constants.count, batch_rows);
+}
+
+class BatchEvaluator {
+public:
+    PORTABLE BatchEvaluator(const Job& job, const Tile& tile, TileWorkspace& workspace, Batch batch, uint16_t* rows)
+        : job_(job), tile_(tile), workspace_(workspace), batch_(batch), rows_(rows) {}
+
+    PORTABLE void run() {
+        const Section<Instruction> instructions = job_.program->instructions;
+        for (uint32_t i = 0; i < instructions.count && batch_.rows > 0; ++i) {
+            const Instruction instruction = instructions.in(job_.program)[i];
+            if (instruction.opcode >= kFirstOperator) {
+                apply_operator(batch_, instruction);
+            } else if (instruction.opcode == kLoad) {
+                load(instruction);
+            } else if (instruction.opcode == kLoadIsNull) {
+                load_is_null(instruction);
+            } else {
+                narrow(instruction);
+            }
+        }
+        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) pass(rows_[i]);
+    }
+
+private:
+    [[nodiscard]] PORTABLE uint32_t segment_row(uint32_t index) const {
+        return tile_.first_row + (rows_[index] & TileWorkspace::kRowMask);
+    }
+
+    PORTABLE void pass(uint16_t entry) {
+        const uint32_t row = entry & TileWorkspace::kRowMask;
+        atomic::set_bits(&workspace_.selected[row / 32], 1U << (row % 32));
+        if (entry != row) atomic::set_bits(&workspace_.undecided[row / 32], 1U << (row % 32));
+    }
+
+    template <class Stored, class Cell, class Index>
+    PORTABLE void unpack_plane(const Plane& plane, Cell* cells, Index index) const {
+        constexpr uint32_t kDepth = warp::kLanes == 1 ? 1 : 4;  // loads in flight
+        const auto* values = reinterpret_cast<const Stored*>(plane.data);
+        const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
+        const uint32_t count = batch_.rows;
+        NO_UNROLL
+        for (uint32_t first = warp::lane(); first < count; first += kDepth * warp::kLanes) {
+            Stored loaded[kDepth];
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) {
+                const uint32_t i = first + k * warp::kLanes;
+                loaded[k] = i < count ? values[index(i)] : 0;
+            }
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) {
+                const uint32_t i = first + k * warp::kLanes;
+                if (i < count) cells[i] = static_cast<Cell>(wrapping_add(base, loaded[k]));
+            }
+        }
+    }
+
+    template <class Cell, class Index>
+    PORTABLE void load_plane(const Plane plane, Cell* cells, Index index) const {
+        if (plane.width == 0) {
+            const uint32_t count = batch_.rows;
+            NO_UNROLL
+            for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) cells[i] = static_cast<Cell>(plane.minimum);
+        } else if (plane.width == 1) {
+            unpack_plane<uint8_t>(plane, cells, index);
+        } else if constexpr (sizeof(Cell) > 1) {
+            if (plane.width == 2) unpack_plane<uint16_t>(plane, cells, index);
+            if (plane.width == 4) unpack_plane<uint32_t>(plane, cells, index);
+            if (plane.width == 8) unpack_plane<int64_t>(plane, cells, index);
+        }
+    }
+
+    PORTABLE void load(const Instruction& instruction) const {
+        const Column& column = tile_.column(job_, static_cast<uint32_t>(instruction.immediate));
+        const RegisterFile& registers = batch_.registers;
+        const uint32_t first = instruction.result * registers.batch_rows;
+        int64_t* low = registers.low + first;
+        const auto by_row = [&](uint32_t i) { return segment_row(i); };
+        load_plane(column.tag, registers.tag + first, by_row);
+        if (column.has_dictionary) {
+            load_plane(column.code, low, by_row);
+            const Plane addresses = column.low;
+            const Plane sizes = column.high;
+            for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
+                const auto code = static_cast<uint32_t>(low[i]);
+                low[i] = addresses[code];
+                registers.high[first + i] = sizes[code];
+            }
+        } else {
+            load_plane(column.low, low, by_row);
+            load_plane(column.high, registers.high + first, by_row);
+        }
+    }
+
+    PORTABLE void load_is_null(const Instruction& instruction) const {
+        const Plane tags = tile_.column(job_, static_cast<uint32_t>(instruction.immediate)).tag;
+        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
+            batch_.registers.write<false>(batch_.registers.cell(instruction.result, i),
+                                          boolean(tags[segment_row(i)] == kNullTag));
+        }
+    }
+
+    // kFilter and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
+    PORTABLE void narrow(const Instruction& instruction) {
+        uint32_t kept = 0;
+        NO_UNROLL
+        for (uint32_t first = 0; first < batch_.rows; first += warp::kLanes) {
+            const uint32_t i = first + warp::lane();
+            uint16_t entry = 0;
+            bool keep = false;
+            if (i < batch_.rows) {
+                entry = rows_[i];
+                if (instruction.opcode == kFilter) {
+                    const Value verdict = batch_.registers.read(instruction.operands[0], i);
+                    if (verdict.is_undecided()) entry |= TileWorkspace::kUndecidedRow;
+                    keep = verdict.is_undecided() || verdict.is_true();
+                } else {
+                    keep = (entry & TileWorkspace::kUndecidedRow) == 0;
+                    if (!keep) pass(entry);
+                }
+            }
+            const uint32_t votes = warp::ballot(keep);
+            warp::sync();
+            if (keep) rows_[kept + warp::rank(votes)] = entry;
+            kept += count_bits(votes);
+        }
+        warp::sync();
+        batch_.rows = kept;
+    }
+
+    const Job& job_;
+    const Tile& tile_;
+    TileWorkspace& workspace_;
+    Batch batch_;
+    uint16_t* rows_;
+};
+
+PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
+    const Program& program = *job.program;
+    auto& workspace = *reinterpret_cast<TileWorkspace*>(worker.shared);
+    const RegisterFile registers = RegisterFile::place(worker.shared + sizeof(TileWorkspace), program.register_count,
+                                                       program.constants.count, job.batch_rows);
+    for (uint32_t i = warp::lane(); i < program.constants.count; i += warp::kLanes) {
+        registers.write(registers.first_constant + i, program.constants.in(&program)[i].in(&program));
+    }
+
+    for (uint32_t index = worker.index; index < job.tile_count; index += worker.count) {
+        const TileMask selected = TileMask::load(job.selected, index);
+        if (!selected.any()) continue;
+        const TileMask unsure = TileMask::load(job.undecided, index);
+        const Tile tile = Tile::of(job, index);
+        TileMask::all(false).store(workspace.selected, 0);
+        TileMask::all(false).store(workspace.undecided, 0);
+        const uint32_t count = selected.list(workspace.rows, [&](uint32_t held, uint32_t bit) {
+            const uint32_t flag = ((unsure.words[held] >> bit) & 1) * TileWorkspace::kUndecidedRow;
+            return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
+        });
+        for (uint32_t first = 0; first < count; first += job.batch_rows) {
+            const Batch batch{registers, &program, lesser(count - first, job.batch_rows)};
+            BatchEvaluator(job, tile, workspace, batch, workspace.rows + first).run();
+        }
+        warp::sync();
+        TileMask::load(workspace.selected, 0).store(job.selected, index);
+        TileMask::load(workspace.undecided, 0).store(job.undecided, index);
+        warp::sync();
+    }
+}
+
+}  // namespace pg_gpu

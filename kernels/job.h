@@ -1,0 +1,88 @@
+// The argument of every kernel: where one chunk's input, program and output are, as the device addresses them.
+#pragma once
+
+#include "kernels/column.h"
+#include "kernels/program.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kPageBytes = 8192;
+
+// A heap page of a streamed chunk. The list ends with one more entry, which holds only the row count.
+struct StreamedPage {
+    uint32_t block;
+    uint32_t source;     // the page is at this index in shared buffers, or among the chunk's copies
+    uint32_t first_row;  // of its visible rows, in the chunk's list of item numbers
+};
+
+// An attribute of the table, as much as stepping over it or reading it takes.
+struct Attribute {
+    static constexpr int8_t kNone = -1;
+
+    int16_t length;  // -1 for a varlena
+    uint8_t alignment;
+    Storage storage;
+    int8_t column;       // where it goes, or kNone
+    int8_t fixed_scale;  // a numeric that is declared to fit `low` at this scale, or kNone
+    Constant missing;    // for a tuple older than the attribute; bytes are relative to the first Attribute
+};
+
+// The rows of one segment that a chunk scans.
+struct Part {
+    const Segment* segment;
+    const uint32_t* live_pages;  // a bit for each page of the segment, or null if all count
+    uint32_t first_row;
+    uint32_t end_row;
+};
+
+struct Job {
+    // Heap pages, for the deform kernel.
+    const StreamedPage* pages;
+    const uint16_t* items;
+    const Attribute* attributes;
+    const uint8_t* page_source;  // what StreamedPage::source indexes
+    uint8_t* page_copies;        // if not null, the pages are here instead, in order
+    uint32_t page_count;
+    uint32_t attribute_count;
+
+    // Columns, for the qualifier.
+    const Part* parts;
+    const uint32_t* first_tiles;  // of each part
+    uint32_t part_count;
+    uint32_t tile_count;
+    uint8_t column_slots[kMaxColumns];  // where a segment has each of the program's columns
+
+    const Program* program;
+    uint32_t batch_rows;
+
+    // A bit for each row of each tile. An undecided row is selected too.
+    uint32_t* selected;
+    uint32_t* undecided;
+};
+
+// A tile of a job: kTileRows rows of one segment, from a multiple of kTileRows on.
+struct Tile {
+    const Part* part;
+    const Segment* segment;
+    uint32_t first_row;
+
+    PORTABLE static Tile of(const Job& job, uint32_t index) {
+        uint32_t found = 0;
+        for (uint32_t end = job.part_count; end - found > 1;) {
+            const uint32_t middle = (found + end) / 2;
+            (job.first_tiles[middle] <= index ? found : end) = middle;
+        }
+        const Part* part = &job.parts[found];
+        return {part, part->segment, (part->first_row / kTileRows + index - job.first_tiles[found]) * kTileRows};
+    }
+
+    [[nodiscard]] PORTABLE const Column& column(const Job& job, uint32_t index) const {
+        return segment->columns()[job.column_slots[index]];
+    }
+};
+
+PORTABLE uint32_t tiles_spanned(uint32_t first_row, uint32_t end_row) {
+    return divide_up(end_row, kTileRows) - first_row / kTileRows;
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,106 @@
+// Matching text: against an automaton that the backend built from a constant pattern, or against a LIKE pattern
+// that may differ from row to row.
+#pragma once
+
+#include "kernels/values/bytes.h"
+
+namespace pg_gpu {
+
+// A deterministic automaton over classes of characters. Followed by its ranges and its transitions.
+// A state is the index of its first transition. The first three states are final.
+struct Automaton {
+    enum Verdict : uint16_t { kReject, kAccept, kUnsure, kVerdicts };
+    static constexpr uint32_t kEndOfText = 0;  // a class: it leads to a final state
+
+    // The codes from `first` up to the next range's. The first range starts at 256.
+    struct Range {
+        uint32_t first;
+        uint32_t character_class;
+    };
+
+    uint32_t class_count;
+    uint32_t range_count;
+    uint32_t start;
+    uint32_t encoding;
+    uint8_t class_of[256];
+
+    [[nodiscard]] PORTABLE const Range* ranges() const { return at_offset<Range>(this, sizeof(Automaton)); }
+    [[nodiscard]] PORTABLE const uint16_t* transitions() const {
+        return reinterpret_cast<const uint16_t*>(ranges() + range_count);
+    }
+    [[nodiscard]] PORTABLE uint32_t classify(uint32_t code) const {
+        if (code < 256) return class_of[code];
+        uint32_t found = 0;
+        for (uint32_t end = range_count; end - found > 1;) {
+            const uint32_t middle = (found + end) / 2;
+            (ranges()[middle].first <= code ? found : end) = middle;
+        }
+        return ranges()[found].character_class;
+    }
+};
+
+PORTABLE Maybe<bool> run_automaton(Bytes text, Table<Automaton> table) {
+    const Automaton& automaton = *table.data;
+    const uint16_t* transitions = automaton.transitions();
+    const uint32_t classes = automaton.class_count;
+    const uint64_t multibyte_bits = automaton.encoding == kUtf8 ? 0x8080808080808080 : 0;
+    uint32_t state = automaton.start;
+    uint32_t position = 0;
+    while (position < text.size && state >= Automaton::kVerdicts * classes) {
+        const uint64_t word = word_at(text, position);
+        const uint32_t end = lesser(position + 8, text.size);
+        if ((word & multibyte_bits) != 0) {
+            while (position < end) {
+                state = transitions[state + automaton.classify(take_character(text, position, {kUtf8}))];
+            }
+            continue;
+        }
+        UNROLL
+        for (uint32_t i = 0; i < 8; ++i) {
+            if (position + i < end) state = transitions[state + automaton.class_of[(word >> (8 * i)) & 0xFF]];
+        }
+        position = end;
+    }
+    state = transitions[state + Automaton::kEndOfText];
+    if (state == Automaton::kUnsure * classes) return undecided;
+    return state == Automaton::kAccept * classes;
+}
+
+// PostgreSQL raises on such a pattern, but only if matching gets as far as its end.
+PORTABLE bool ends_in_lone_escape(Bytes pattern) {
+    uint32_t escapes = 0;
+    while (escapes < pattern.size && pattern.data[pattern.size - 1 - escapes] == '\\') ++escapes;
+    return escapes % 2 != 0;
+}
+
+OUTLINED Maybe<bool> like(Bytes text, Bytes pattern, Immediate encoding) {
+    if (ends_in_lone_escape(pattern)) return undecided;
+    // On a mismatch only the latest % needs to take one more character.
+    uint32_t retry_pattern = 0;
+    uint32_t retry_text = 0;
+    uint32_t p = 0;
+    for (uint32_t t = 0; t < text.size;) {
+        const bool more = p < pattern.size;
+        const uint8_t symbol = more ? pattern.data[p] : 0;
+        const uint32_t literal = symbol == '\\' ? p + 1 : p;
+        if (symbol == '%') {
+            retry_pattern = ++p;
+            retry_text = t;
+        } else if (symbol == '_') {
+            t = next_character(text, t, encoding);
+            ++p;
+        } else if (more && literal < pattern.size && pattern.data[literal] == text.data[t]) {
+            ++t;
+            p = literal + 1;
+        } else if (retry_pattern != 0) {
+            t = retry_text = next_character(text, retry_text, encoding);
+            p = retry_pattern;
+        } else {
+            return false;
+        }
+    }
+    while (p < pattern.size && pattern.data[p] == '%') ++p;
+    return p == pattern.size;
+}
+
+}  // namespace pg_gpu
