@@ -1,0 +1,148 @@
+// The CPU device: the kernels' host build, on one thread for each stream.
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <fstream>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "src/device/device.h"
+
+namespace pg_gpu {
+namespace {
+
+constexpr uint32_t kMaxLanes = 32;
+
+// The value of the first line of a /proc file that starts with `key`.
+std::string proc_value(const char* path, const std::string& key) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+        const size_t value = line.find_first_not_of(" \t", line.find(':') + 1);
+        if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
+    }
+    return "";
+}
+
+std::string processor_name() {
+    const std::string name = proc_value("/proc/cpuinfo", "model name");
+    return name.empty() ? "CPU" : name;
+}
+
+// Collects a chunk's steps and hands them to its thread together, so that the thread wakes once.
+class CpuStream final : public Stream {
+public:
+    CpuStream() : thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+    void copy_in(void* device, const void* host, size_t bytes) override { copy(device, host, bytes); }
+    void copy_out(void* host, const void* device, size_t bytes) override { copy(host, device, bytes); }
+    void clear(void* device, size_t bytes) override {
+        steps_.emplace_back([=] { memset(device, 0, bytes); });
+    }
+    void launch(Kernel kernel, const Job& job, uint32_t /*work_items*/, uint32_t shared_bytes) override {
+        steps_.emplace_back([=, this] {
+            shared_.resize(std::max<size_t>(shared_.size(), divide_up<size_t>(shared_bytes, sizeof(int128_t))));
+            run_on_host(kernel, job, {0, 1, reinterpret_cast<uint8_t*>(shared_.data())});
+        });
+    }
+    void mark(Mark mark) override {
+        steps_.emplace_back([=, this] { marks_[mark] = Clock::now(); });
+    }
+    bool end(Doorbell& bell) override {
+        mark(kEnd);
+        {
+            const std::lock_guard lock(mutex_);
+            bell_ = &bell;
+        }
+        wake_.notify_one();
+        return true;
+    }
+    bool has_ended() override {
+        const std::lock_guard lock(mutex_);
+        return bell_ == nullptr;
+    }
+    Duration between(Mark first, Mark second) override { return marks_[second] - marks_[first]; }
+
+private:
+    void copy(void* to, const void* from, size_t bytes) {
+        steps_.emplace_back([=] { memcpy(to, from, bytes); });
+    }
+
+    void work(const std::stop_token& stop) {
+        pthread_setname_np(pthread_self(), "gpu cpu device");
+        std::unique_lock lock(mutex_);
+        while (wake_.wait(lock, stop, [this] { return bell_ != nullptr; })) {
+            lock.unlock();
+            for (const auto& step : steps_) step();
+            steps_.clear();
+            lock.lock();
+            Doorbell* bell = std::exchange(bell_, nullptr);
+            lock.unlock();
+            bell->ring();
+            lock.lock();
+        }
+    }
+
+    std::vector<std::function<void()>> steps_;
+    std::vector<int128_t> shared_;
+    std::array<Instant, kMarkCount> marks_{};
+    std::mutex mutex_;
+    std::condition_variable_any wake_;
+    Doorbell* bell_ = nullptr;  // set while the thread has the steps
+    std::jthread thread_;
+};
+
+class CpuDevice final : public Device {
+public:
+    CpuDevice() {
+        const auto bytes = [](long count) { return std::to_string(count) + " bytes"; };
+        const unsigned cores = available_cores();
+        auto& attributes = description_.attributes;
+        attributes = {{"multiprocessors", std::to_string(cores)},
+                      {"global memory size", bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))},
+                      {"integrated memory", "yes"},
+                      {"unified addressing", "yes"},
+                      {"host mapping", "yes"},
+                      {"concurrent kernels", cores > 1 ? "yes" : "no"}};
+        if (const std::string clock = proc_value("/proc/cpuinfo", "cpu MHz"); !clock.empty()) {
+            attributes.emplace_back("core clock", clock.substr(0, clock.find('.')) + " MHz");
+        }
+        if (const long size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) attributes.emplace_back("L2 size", bytes(size));
+        description_.lanes = std::clamp(cores + 1, 2U, kMaxLanes);
+        description_.max_batch_rows = 256;
+        description_.preferred_shared_bytes = 32 << 10;
+        description_.shares_host_memory = true;
+    }
+
+    [[nodiscard]] const DeviceDescription& description() const override { return description_; }
+
+    size_t free_memory() override {
+        return std::strtoull(proc_value("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10) * 1024;
+    }
+
+    // Mapped rather than taken from the heap, so that freeing it always returns it to the system.
+    DeviceMemory allocate(size_t bytes) override {
+        void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) throw OutOfDeviceMemory("mmap of " + std::to_string(bytes) + " bytes failed");
+        return {static_cast<uint8_t*>(memory), [bytes](uint8_t* start) { munmap(start, bytes); }};
+    }
+
+    uint8_t* map_host(void* memory, size_t /*bytes*/, bool /*read_only*/) override {
+        return static_cast<uint8_t*>(memory);
+    }
+
+    std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(); }
+
+private:
+    DeviceDescription description_{};
+};
+
+}  // namespace
+
+DeviceCandidate cpu_device() {
+    return {DeviceKind::kCpu, processor_name(), "", "", [] { return std::make_unique<CpuDevice>(); }};
+}
+
+}  // namespace pg_gpu

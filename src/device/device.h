@@ -1,0 +1,85 @@
+// The one interface to a device, which CUDA and the CPU both implement.
+// Its calls throw DeviceError. They may come from any thread, but one thread at a time uses a stream.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "kernels/catalog.h"
+#include "src/queue/device_status.h"
+
+namespace pg_gpu {
+
+// After this, nothing more can be asked of the device.
+struct DeviceError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// Only Device::allocate throws this, and the device still works.
+struct OutOfDeviceMemory : DeviceError {
+    using DeviceError::DeviceError;
+};
+
+// Addresses in it mean something only to its device.
+using DeviceMemory = std::unique_ptr<uint8_t, std::function<void(uint8_t*)>>;
+
+// Work that runs in the order given, behind the caller's back.
+class Stream {
+public:
+    enum Mark : uint8_t { kStart, kCopiedIn, kComputed, kEnd, kMarkCount };
+
+    virtual ~Stream() = default;
+
+    // Host memory must lie in a range given to Device::map_host.
+    virtual void copy_in(void* device, const void* host, size_t bytes) = 0;
+    virtual void copy_out(void* host, const void* device, size_t bytes) = 0;
+    virtual void clear(void* device, size_t bytes) = 0;
+    // `work_items` is how many workers the kernel could keep busy.
+    virtual void launch(Kernel kernel, const Job& job, uint32_t work_items, uint32_t shared_bytes = 0) = 0;
+    virtual void mark(Mark mark) = 0;
+
+    // Sets the mark kEnd. Returns whether the stream will ring `bell` on reaching it; if not, it must be polled.
+    virtual bool end(Doorbell& bell) = 0;
+    virtual bool has_ended() = 0;
+    virtual Duration between(Mark first, Mark second) = 0;
+};
+
+struct DeviceDescription {
+    std::vector<std::pair<std::string, std::string>> attributes;
+    std::vector<std::string> log_lines;
+    uint32_t lanes;                   // how many streams keep it busy
+    uint32_t max_batch_rows;          // beyond which the interpreter gains nothing
+    uint32_t preferred_shared_bytes;  // for each warp, beyond which too few warps are resident
+    bool shares_host_memory;
+};
+
+class Device {
+public:
+    virtual ~Device() = default;
+
+    [[nodiscard]] virtual const DeviceDescription& description() const = 0;
+    virtual size_t free_memory() = 0;
+    virtual DeviceMemory allocate(size_t bytes) = 0;
+    // Pins host memory for as long as the device is open, and returns the address by which kernels reach it.
+    virtual uint8_t* map_host(void* memory, size_t bytes, bool read_only) = 0;
+    virtual std::unique_ptr<Stream> create_stream() = 0;
+};
+
+// A device that could be opened, perhaps more than once.
+struct DeviceCandidate {
+    DeviceKind kind;
+    std::string name;
+    std::string uuid;
+    std::string problem;  // why it cannot be used, if it cannot
+    std::function<std::unique_ptr<Device>()> open;
+};
+
+DeviceCandidate cpu_device();
+
+// The cards that the driver shows, by ordinal. Throws, saying why, if there is none.
+std::vector<DeviceCandidate> cuda_devices();
+
+}  // namespace pg_gpu

@@ -1,0 +1,82 @@
+// What the service tells backends about a device, and the device's counters. It outlives any one service process.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "src/queue/doorbell.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kMaxDevices = 16;
+
+// Text that one process writes while others read. A reader may see a mix of two versions, but always an end.
+template <size_t kCapacity>
+class SharedText {
+public:
+    void assign(std::string_view text) {
+        const size_t size = std::min(text.size(), kCapacity - 1);
+        for (size_t i = 0; i <= size; ++i) characters_[i].store(i < size ? text[i] : '\0', std::memory_order_relaxed);
+    }
+    [[nodiscard]] std::array<char, kCapacity> read() const {
+        std::array<char, kCapacity> copy{};
+        for (size_t i = 0; i + 1 < kCapacity; ++i) {
+            if ((copy[i] = characters_[i].load(std::memory_order_relaxed)) == '\0') break;
+        }
+        return copy;
+    }
+
+private:
+    std::array<std::atomic<char>, kCapacity> characters_{};
+};
+
+enum class DeviceKind : uint8_t { kCpu, kCuda };
+enum class DeviceState : uint8_t { kStarting, kReady, kFailed };
+
+inline const char* name_of(DeviceKind kind) { return kind == DeviceKind::kCpu ? "cpu" : "cuda"; }
+inline const char* name_of(DeviceState state) {
+    return state == DeviceState::kReady ? "ready" : state == DeviceState::kStarting ? "starting" : "failed";
+}
+
+// In the order of pg_stat_gpu's columns.
+enum Counter : uint8_t {
+    kChunks,
+    kRowsScanned,
+    kRowsRechecked,
+    kPagesStreamed,
+    kPagesInPlace,
+    kPagesResident,
+    kFallbacks,
+    kCounterCount
+};
+
+struct DeviceStatus {
+    std::atomic<DeviceState> state;
+    std::atomic<DeviceKind> kind;
+    std::atomic<bool> reads_in_place;
+    std::atomic<uint32_t> lanes;  // how many chunks it works on at once
+    std::atomic<uint64_t> free_memory;
+    std::atomic<uint64_t> copy_bandwidth;  // host to device, bytes a second; 0 if it shares the host's memory
+    std::atomic<uint32_t> failures;        // in a row
+    std::atomic<Instant> retry_time;
+    SharedText<128> name;
+    SharedText<4096> attributes;  // a line for each: its name, a tab, its value
+    SharedText<256> last_error;
+    std::array<std::atomic<uint64_t>, kCounterCount> counters;
+
+    [[nodiscard]] bool is_ready() const { return state == DeviceState::kReady; }
+    void count(Counter counter, uint64_t amount = 1) { counters[counter].fetch_add(amount, std::memory_order_relaxed); }
+
+    // For when its number comes to mean another device.
+    void forget() {
+        state = DeviceState::kStarting;
+        failures = 0;
+        retry_time = Instant();
+        name.assign("");
+        last_error.assign("");
+        for (auto& counter : counters) counter = 0;
+    }
+};
+
+}  // namespace pg_gpu

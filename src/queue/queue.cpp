@@ -1,0 +1,78 @@
+#include "src/queue/queue.h"
+
+#include <sys/mman.h>
+
+#include <new>
+
+namespace pg_gpu {
+
+void Slot::give_up() {
+    State seen = state_;
+    while (seen != State::kAbandoned &&
+           !state_.compare_exchange_weak(seen, seen == State::kRunning ? State::kAbandoned : State::kIdle)) {
+    }
+}
+
+bool Slot::claim() {
+    start_time = Clock::now();
+    State expected = State::kQueued;
+    return state_.compare_exchange_strong(expected, State::kRunning);
+}
+
+void Slot::finish(bool succeeded) {
+    State expected = State::kRunning;
+    if (!state_.compare_exchange_strong(expected, succeeded ? State::kDone : State::kFailed) &&
+        expected == State::kAbandoned) {
+        state_ = State::kIdle;
+    }
+    finished.ring();
+}
+
+Queue* Queue::create(size_t arena_bytes) {
+    void* memory =
+        mmap(nullptr, header_bytes() + arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return nullptr;
+    auto* queue = new (memory) Queue{};
+    queue->arena_bytes_ = arena_bytes;
+    return queue;
+}
+
+void Queue::destroy() { munmap(this, header_bytes() + arena_bytes_); }
+
+void Queue::submit(Slot& slot) {
+    const auto index = static_cast<uint32_t>(&slot - slots.data());
+    slot.source = slot.request.source;
+    slot.queued_time = Clock::now();
+    slot.state_ = Slot::State::kQueued;
+    queued_[index / 64] |= uint64_t{1} << (index % 64);
+    work.ring(1);
+}
+
+bool Queue::is_stuck(Duration limit) const {
+    const Instant deadline = Clock::now() - limit;
+    return std::any_of(slots.begin(), slots.end(), [&](const Slot& slot) {
+        switch (slot.state()) {
+        // A long wait in a queue that moves is load, not a hang.
+        case Slot::State::kQueued: return slot.queued_time.load() < deadline && progress_time.load() < deadline;
+        case Slot::State::kRunning:
+        case Slot::State::kAbandoned: return slot.start_time.load() < deadline;
+        default: return false;
+        }
+    });
+}
+
+void Queue::fail_pending() {
+    for (Slot& slot : slots) {
+        slot.claim();
+        slot.finish(false);
+    }
+}
+
+bool Queue::any_device(DeviceState state) const {
+    const uint32_t count = std::min(device_count.load(), kMaxDevices);
+    if (count == 0) return state == DeviceState::kStarting;
+    return std::any_of(devices.begin(), devices.begin() + count,
+                       [&](const DeviceStatus& device) { return device.state == state; });
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,102 @@
+// The chunk queue: the only memory that backends and the service both write.
+//
+// It has no lock. Each slot is a state machine moved by compare-and-swap, so either side may die at any point:
+//
+//   idle -> queued -> running -> done or failed -> idle
+//             |          '-> abandoned -> idle      (by the service when it has finished, or when it is dead)
+//             '-> idle                              (withdrawn)
+//
+// Backends decide among themselves who has which slot and which part of the arena (executor/chunk_lease.h).
+#pragma once
+
+#include <bit>
+
+#include "src/queue/device_status.h"
+#include "src/queue/request.h"
+
+namespace pg_gpu {
+
+class alignas(64) Slot {
+public:
+    enum class State : uint32_t { kIdle, kQueued, kRunning, kDone, kFailed, kAbandoned };
+
+    [[nodiscard]] State state() const { return state_; }
+    [[nodiscard]] bool is_pending() const { return state() == State::kQueued || state() == State::kRunning; }
+
+    // For the backend. After giving a slot up, it may be used again once it is idle.
+    void give_up();
+
+    // For the service. `claim` fails if the chunk was withdrawn.
+    bool claim();
+    void finish(bool succeeded);
+
+    Request request;
+    Report report;
+    size_t buffer_offset;
+    Doorbell finished;
+    std::atomic<Instant> queued_time;
+    std::atomic<Instant> start_time;
+    std::atomic<Request::Source> source;  // the request's, for looking at before the chunk is claimed
+    std::atomic<int32_t> device;          // that has it or must have it, or kAnyDevice
+    static constexpr int32_t kAnyDevice = -1;
+
+private:
+    friend class Queue;
+    std::atomic<State> state_;
+};
+
+class Queue {
+public:
+    static constexpr uint32_t kSlots = 512;
+
+    // Maps a queue, which child processes then share. Returns null, with errno set, if it cannot.
+    static Queue* create(size_t arena_bytes);
+    void destroy();
+
+    [[nodiscard]] uint8_t* arena() { return at_offset<uint8_t>(this, header_bytes()); }
+    [[nodiscard]] size_t arena_bytes() const { return arena_bytes_; }
+    [[nodiscard]] uint8_t* buffer(const Slot& slot) { return arena() + slot.buffer_offset; }
+
+    void submit(Slot& slot);
+
+    // Visits the queued slots, and perhaps some that have just left the queue.
+    template <class Visit>
+    void for_each_queued(Visit visit) {
+        for (uint32_t word = 0; word < queued_.size(); ++word) {
+            for (uint64_t rest = queued_[word]; rest != 0; rest &= rest - 1) {
+                const int bit = std::countr_zero(rest);
+                Slot& slot = slots[word * 64 + bit];
+                if (slot.state() != Slot::State::kQueued) {
+                    // Cleared first and checked again, so that a new submission cannot lose its bit.
+                    queued_[word] &= ~(uint64_t{1} << bit);
+                    if (slot.state() != Slot::State::kQueued) continue;
+                    queued_[word] |= uint64_t{1} << bit;
+                }
+                visit(slot);
+            }
+        }
+    }
+
+    // For the supervisor.
+    [[nodiscard]] bool is_stuck(Duration limit) const;
+    void fail_pending();  // only while no service is alive
+
+    [[nodiscard]] bool any_device(DeviceState state) const;
+
+    std::array<Slot, kSlots> slots;
+    std::array<DeviceStatus, kMaxDevices> devices;
+    std::atomic<uint32_t> device_count;  // 0 until the first service has looked
+    std::atomic<int32_t> service_pid;    // 0 while there is none
+    std::atomic<uint32_t> generation;    // of the service: what an earlier one held is lost
+    std::atomic<uint32_t> restarts;
+    std::atomic<Instant> progress_time;  // when the service last took or finished a chunk
+    Doorbell work;
+
+private:
+    static constexpr size_t header_bytes() { return align_up(sizeof(Queue), size_t{1} << 16); }
+
+    std::array<std::atomic<uint64_t>, kSlots / 64> queued_;
+    size_t arena_bytes_;
+};
+
+}  // namespace pg_gpu

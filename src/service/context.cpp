@@ -1,0 +1,69 @@
+#include "src/service/context.h"
+
+#include <unistd.h>
+
+#include <thread>
+
+#include "src/service/log.h"
+
+namespace pg_gpu {
+
+std::string device_label(uint32_t id, const std::string& name) {
+    return "device " + std::to_string(id) + " (" + name + ")";
+}
+
+Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, std::span<uint8_t> shared_buffers)
+    : id_(id),
+      queue_(queue),
+      device_(candidate.open()),
+      arena_(device_->map_host(queue.arena(), queue.arena_bytes(), false)) {
+    map_shared_buffers(shared_buffers);
+    status().reads_in_place = shared_buffers_ != nullptr;
+    status().lanes = device_->description().lanes;
+    status().copy_bandwidth = device_->description().shares_host_memory ? 0 : measure_copy_bandwidth();
+    status().free_memory = device_->free_memory();
+    announce(candidate);
+}
+
+void Context::map_shared_buffers(std::span<uint8_t> buffers) {
+    if (buffers.empty()) return;
+    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    const size_t lead = address_of(buffers.data()) % page;
+    try {
+        shared_buffers_ = device_->map_host(buffers.data() - lead, align_up(lead + buffers.size(), page), true) + lead;
+    } catch (const DeviceError& error) {
+        log_line("device " + std::to_string(id_) + " cannot read shared buffers in place: " + error.what());
+    }
+}
+
+uint64_t Context::measure_copy_bandwidth() {
+    const size_t bytes = std::min(queue_.arena_bytes(), size_t{64} << 20);
+    const DeviceMemory target = device_->allocate(bytes);
+    const std::unique_ptr<Stream> stream = device_->create_stream();
+    Doorbell unused;
+    double fastest = 0;
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        stream->mark(Stream::kStart);
+        stream->copy_in(target.get(), queue_.arena(), bytes);
+        stream->end(unused);
+        while (!stream->has_ended()) std::this_thread::sleep_for(std::chrono::microseconds(100));
+        const std::chrono::duration<double> elapsed = stream->between(Stream::kStart, Stream::kEnd);
+        fastest = std::max(fastest, static_cast<double>(bytes) / std::max(elapsed.count(), 1e-6));
+    }
+    return static_cast<uint64_t>(fastest);
+}
+
+void Context::announce(const DeviceCandidate& candidate) {
+    std::string attributes;
+    for (const auto& [name, value] : device_->description().attributes) {
+        attributes.append(name).append("\t").append(value).append("\n");
+    }
+    status().attributes.assign(attributes);
+    if (status().failures > 1) return;  // a device that keeps failing is not news
+    const std::string label = device_label(id_, candidate.name);
+    log_line(label + " is ready: " + name_of(candidate.kind) + ", " + std::to_string(status().free_memory >> 20) +
+             " MB free, " + (shared_buffers_ != nullptr ? "reads shared buffers in place" : "is fed copies of pages"));
+    for (const std::string& line : device_->description().log_lines) log_line(std::string(label).append(" ") + line);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,40 @@
+// An open device, with the queue and shared buffers mapped for it.
+#pragma once
+
+#include <span>
+
+#include "src/device/device.h"
+#include "src/queue/queue.h"
+
+namespace pg_gpu {
+
+class Context {
+public:
+    // Fills in the device's status, but leaves its state alone. `shared_buffers` may be empty.
+    Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, std::span<uint8_t> shared_buffers);
+
+    [[nodiscard]] uint32_t id() const { return id_; }
+    [[nodiscard]] Queue& queue() const { return queue_; }
+    [[nodiscard]] DeviceStatus& status() const { return queue_.devices[id_]; }
+    [[nodiscard]] Device& device() const { return *device_; }
+
+    // As kernels address them. Shared buffers are null if the device cannot read them.
+    [[nodiscard]] uint8_t* mapped_buffer(const Slot& slot) const { return arena_ + slot.buffer_offset; }
+    [[nodiscard]] const uint8_t* shared_buffers() const { return shared_buffers_; }
+
+private:
+    void map_shared_buffers(std::span<uint8_t> buffers);
+    uint64_t measure_copy_bandwidth();
+    void announce(const DeviceCandidate& candidate);
+
+    uint32_t id_;
+    Queue& queue_;
+    std::unique_ptr<Device> device_;
+    uint8_t* arena_;
+    const uint8_t* shared_buffers_ = nullptr;
+};
+
+// How the log refers to a device.
+std::string device_label(uint32_t id, const std::string& name);
+
+}  // namespace pg_gpu

@@ -1,0 +1,42 @@
+// Pairs queued chunks with free lanes: oldest chunk first, and devices in turn. Thread-safe.
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "src/service/lane.h"
+
+namespace pg_gpu {
+
+class Scheduler {
+public:
+    struct Assignment {
+        Slot* slot;
+        Lane* lane;
+    };
+
+    explicit Scheduler(Queue& queue) : queue_(queue) {}
+
+    // The context must outlive the scheduler.
+    void add(Context& context);
+
+    // Claims a chunk that can start now. Chunks that no open device can serve are failed.
+    std::optional<Assignment> assign();
+    void release(Lane& lane);
+
+private:
+    struct Pool {
+        std::vector<std::unique_ptr<Lane>> lanes;
+        std::vector<Lane*> free;
+    };
+
+    [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;
+    [[nodiscard]] std::optional<uint32_t> device_for(const Slot& slot) const;
+
+    Queue& queue_;
+    std::mutex mutex_;
+    std::array<Pool, kMaxDevices> pools_;
+    uint32_t turn_ = 0;
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,24 @@
+// The service process, which alone loads the driver and runs the threads. It never calls PostgreSQL.
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+
+#include "src/queue/queue.h"
+
+namespace pg_gpu {
+
+constexpr int kDeviceFaultExit = 3;  // the exit status after a fault, which the service has logged
+
+struct ServiceSettings {
+    const char* devices;
+    int loader_threads;
+    int poller_threads;
+};
+
+// Call it in a freshly forked child. No exception leaves it.
+[[noreturn]] void run_service(pid_t supervisor, int log_pipe, const ServiceSettings& settings, Queue& queue,
+                              std::span<uint8_t> shared_buffers) noexcept;
+
+}  // namespace pg_gpu
