@@ -1,0 +1,153 @@
+# pg_gpu builds with PGXS for its paths, installation and test drivers, but compiles with its own rules: the
+# compiler and flags that pg_config names are for C, and may not exist on this machine.
+#
+#   PG_CONFIG    the PostgreSQL to build for
+#   NVCC         the CUDA compiler, version 12 or later; empty for the CPU device alone
+#   CUDA_ARCHS   compute capabilities that get machine code; other cards compile the embedded PTX
+#   OPTIMIZE     optimisation and debugging flags
+#   WERROR=1     warnings are errors
+#   BUILD        where objects go
+#   PREBUILT=1   install what is in BUILD as it is
+
+# The scripts install what is missing first, so they must start without PostgreSQL or a compiler.
+SCRIPTED := demo test bench lint
+ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
+
+.PHONY: $(SCRIPTED)
+.NOTPARALLEL:
+demo test lint:
+	@scripts/$@.sh
+bench:
+	@bench/run.sh
+%::
+	@$(MAKE) --no-print-directory $@
+Makefile: ;
+
+else
+
+PG_CONFIG ?= pg_config
+BUILD ?= build
+OPTIMIZE ?= -O2 -g
+CUDA_ARCHS ?= 75 80 90
+OLDEST_CAPABILITY := 75
+TEST_OUTPUT ?= $(BUILD)/test-output
+ifeq ($(origin NVCC),undefined)
+NVCC := $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+endif
+HOST_CXX := $(CXX)
+
+EXTENSION = pg_gpu
+DATA = $(wildcard sql/pg_gpu--*.sql)
+REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
+REGRESS_OPTS = --inputdir=test --outputdir=$(TEST_OUTPUT)/regress --load-extension=pg_gpu --encoding=UTF8
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --outputdir=$(TEST_OUTPUT)/isolation --load-extension=pg_gpu
+REGRESS_PREP = test-output
+EXTRA_CLEAN = $(filter-out $(BUILD)/data,$(wildcard $(BUILD)/*))
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PostgreSQL's server development files were not found. Install postgresql-server-dev-15 or later, or set PG_CONFIG)
+endif
+include $(PGXS)
+ifeq ($(filter $(MAJORVERSION),15 16 17 18),)
+$(error pg_gpu supports PostgreSQL 15 to 18, and $(PG_CONFIG) is $(MAJORVERSION))
+endif
+
+CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p'))
+WITH_CUDA := $(shell [ "0$(CUDA_MAJOR)" -ge 12 ] && echo yes)
+CUDA_ROOT := $(if $(WITH_CUDA),$(abspath $(dir $(realpath $(shell command -v $(NVCC))))..))
+
+# Floating point must round as PostgreSQL's does, so no operation is fused.
+COMMON_FLAGS := -std=c++20 -I. -fPIC -pthread -fvisibility=hidden -fno-strict-aliasing -fwrapv -ffp-contract=off \
+	-Wall -Wextra $(if $(WERROR),-Werror)
+CUDA_FLAGS := $(if $(WITH_CUDA),$(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_ROOT)/include)) \
+	-DPG_GPU_OLDEST_CAPABILITY=$(OLDEST_CAPABILITY))
+# Only these sources see PostgreSQL's headers. An ereport jumps over their frames, so they have no exceptions.
+SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idirafter src/compat
+SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
+SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,planner compiler executor cache admin))
+CUDA_SOURCES := $(wildcard src/device/cuda/*.cpp src/device/cuda/*.S)
+PLAIN_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service device))
+PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(PLAIN_SOURCES)) $(CUDA_SOURCES),$(PLAIN_SOURCES))
+
+PLAIN_BUILD := $(BUILD)/plain
+SERVER_BUILD := $(BUILD)/pg$(MAJORVERSION)-$(firstword $(shell echo '$(bindir)' | cksum))
+PLAIN_OBJECTS := $(PLAIN_SOURCES:%=$(PLAIN_BUILD)/%.o)
+SERVER_OBJECTS := $(SERVER_SOURCES:%=$(SERVER_BUILD)/%.o)
+UNIT_OBJECTS := $(patsubst %,$(PLAIN_BUILD)/%.o,$(wildcard test/unit/*.cpp))
+DRIVER_OBJECTS := $(patsubst %,$(BUILD)/test-driver/%.o,$(wildcard test/driver/*.cpp) kernels/host.cpp)
+LIBRARY := $(SERVER_BUILD)/pg_gpu.so
+KERNEL_IMAGE := $(BUILD)/kernels.fatbin
+COMPILE = $(HOST_CXX) $(COMMON_FLAGS) $(OPTIMIZE) -MMD -MP -c
+
+.PHONY: install-library uninstall-library unit-tests test-driver test-output tidy-flags FORCE
+
+ifndef PREBUILT
+all: $(LIBRARY)
+endif
+install: install-library
+uninstall: uninstall-library
+
+install-library: all
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
+	$(INSTALL_SHLIB) $(LIBRARY) '$(DESTDIR)$(pkglibdir)/pg_gpu.so'
+
+uninstall-library:
+	rm -f '$(DESTDIR)$(pkglibdir)/pg_gpu.so'
+
+# The C++ library is linked in, and hidden, since the server may have loaded an older one.
+$(LIBRARY): $(SERVER_OBJECTS) $(PLAIN_OBJECTS)
+	$(HOST_CXX) -shared -pthread $(OPTIMIZE) -static-libstdc++ -Wl,--exclude-libs,ALL -o $@ $^ -ldl
+ifndef WITH_CUDA
+	@echo 'NOTE: nvcc 12 or later was not found, so pg_gpu has the CPU device alone. For a GPU, set NVCC.'
+endif
+
+# A file that changes when the settings that it holds do.
+remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
+$(BUILD)/host.flags: FORCE
+	$(call remember,$(HOST_CXX) $(OPTIMIZE) $(CUDA_FLAGS))
+$(BUILD)/cuda.flags: FORCE
+	$(call remember,$(NVCC) $(CUDA_ARCHS))
+
+$(SERVER_BUILD)/%.cpp.o: %.cpp $(BUILD)/host.flags
+	@mkdir -p $(@D)
+	$(COMPILE) $(SERVER_FLAGS) -o $@ $<
+
+$(PLAIN_BUILD)/kernels/host.cpp.o: COMMON_FLAGS += -ftree-vectorize -fvect-cost-model=dynamic
+$(PLAIN_BUILD)/%.cpp.o: %.cpp $(BUILD)/host.flags
+	@mkdir -p $(@D)
+	$(COMPILE) $(CUDA_FLAGS) -o $@ $<
+
+$(PLAIN_BUILD)/%.S.o: %.S $(KERNEL_IMAGE)
+	@mkdir -p $(@D)
+	$(HOST_CXX) -c -DKERNEL_IMAGE='"$(KERNEL_IMAGE)"' -o $@ $<
+
+$(KERNEL_IMAGE): kernels/entry_points.cu $(wildcard kernels/*.h kernels/*/*.h) $(BUILD)/cuda.flags
+	$(NVCC) -std=c++20 -I. -O3 --fmad=false --threads 0 $(if $(WERROR),-Werror all-warnings) -fatbin \
+		$(foreach code,compute_$(OLDEST_CAPABILITY) $(CUDA_ARCHS:%=sm_%), \
+			-gencode arch=compute_$(OLDEST_CAPABILITY),code=$(code)) -o $@ $<
+
+unit-tests: $(BUILD)/unit_tests
+$(BUILD)/unit_tests: $(UNIT_OBJECTS) $(PLAIN_OBJECTS)
+	$(HOST_CXX) -pthread $(OPTIMIZE) -o $@ $^ -lgtest_main -lgtest -ldl
+
+# The stand-in driver needs cuda.h, so without CUDA its folder stays empty and the tests that use it are skipped.
+test-driver: $(if $(WITH_CUDA),$(BUILD)/test-driver/libcuda.so.1)
+	@mkdir -p $(BUILD)/test-driver
+$(BUILD)/test-driver/libcuda.so.1: $(DRIVER_OBJECTS)
+	$(HOST_CXX) -shared -pthread $(OPTIMIZE) -static-libstdc++ -Wl,--exclude-libs,ALL -o $@ $^
+$(BUILD)/test-driver/%.cpp.o: %.cpp $(BUILD)/host.flags
+	@mkdir -p $(@D)
+	$(COMPILE) $(CUDA_FLAGS) -DPG_GPU_EMULATED_WARP -o $@ $<
+
+test-output:
+	@mkdir -p $(TEST_OUTPUT)/regress $(TEST_OUTPUT)/isolation
+
+tidy-flags:
+	@echo $(COMMON_FLAGS) $(CUDA_FLAGS) $(SERVER_INCLUDES)
+
+-include $(patsubst %.o,%.d,$(PLAIN_OBJECTS) $(SERVER_OBJECTS) $(UNIT_OBJECTS) $(DRIVER_OBJECTS))
+
+endif

@@ -1,0 +1,46 @@
+// Returning a set of rows from a function that SQL calls.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/tuplestore.h"
+}
+
+namespace pg_gpu {
+
+class ResultRows {
+public:
+    explicit ResultRows(FunctionCallInfo call) : result_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
+        InitMaterializedSRF(call, 0);
+    }
+
+    // Each adds the next column of the current row. The row is stored when its last column has been given.
+    ResultRows& datum(Datum value, bool is_null = false) {
+        values_[column_] = value;
+        nulls_[column_] = is_null;
+        if (++column_ == result_->setDesc->natts) {
+            tuplestore_putvalues(result_->setResult, result_->setDesc, values_.data(), nulls_.data());
+            column_ = 0;
+        }
+        return *this;
+    }
+    ResultRows& null() { return datum(0, true); }
+    ResultRows& integer(int64 value) { return datum(Int64GetDatum(value)); }
+    ResultRows& text(std::string_view value) {
+        return datum(PointerGetDatum(cstring_to_text_with_len(value.data(), static_cast<int>(value.size()))));
+    }
+    ResultRows& text_or_null(const char* value) { return value == nullptr || *value == '\0' ? null() : text(value); }
+
+private:
+    static constexpr size_t kMaxResultColumns = 32;
+
+    ReturnSetInfo* result_;
+    std::array<Datum, kMaxResultColumns> values_{};
+    std::array<bool, kMaxResultColumns> nulls_{};
+    int column_ = 0;
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,54 @@
+// The one list of what may run on a device. Whatever is not here stays on the host.
+#pragma once
+
+#include "src/compiler/program_builder.h"
+
+namespace pg_gpu {
+
+class Translator;
+struct Call;
+
+// What an operator takes from its instruction.
+enum class Given : uint8_t { kNothing, kEncoding, kSessionZone };
+
+struct Step {
+    Operator operation{};
+    Given given = Given::kNothing;
+
+    constexpr Step() = default;
+    constexpr Step(Operator what, Given with = Given::kNothing) : operation(what), given(with) {}  // NOLINT
+};
+
+// How to translate a call of a built-in function.
+struct Recipe {
+    Oid function;
+    Step step{};  // applied to the arguments; if there is none, the result is the first argument
+    Step then{};  // applied to the result
+    Operand (*translate)(Translator&, const Call&) = nullptr;  // takes the place of `step`
+};
+
+// How values of one kind are compared and looked up.
+struct Order {
+    Operator compare;
+    Operator canonical;  // gives equal values equal bits, if they do not have them already
+    Operator in_set;
+    bool is_collated;
+};
+
+// How to compare two types, keyed by their B-tree support function. It serves all their comparison operators.
+struct Ordering {
+    Oid function;
+    const Order* order;
+    Step left{};  // brings each side to the kind that `order` compares
+    Step right{};
+};
+
+struct Comparison {
+    const Ordering* ordering;
+    uint8_t relations;
+};
+
+const Recipe* find_recipe(Oid function);
+std::optional<Comparison> find_comparison(Oid operator_oid);
+
+}  // namespace pg_gpu

@@ -1,0 +1,37 @@
+// Makes the device's deterministic automaton from a nondeterministic one, within fixed limits.
+#pragma once
+
+#include "src/compiler/program_builder.h"
+
+namespace pg_gpu {
+
+// Sorts characters into the classes that a pattern tells apart.
+struct Alphabet {
+    static constexpr uint32_t kMaxClasses = 256;
+    static constexpr uint32_t kUnsure = 1;  // a class: meeting such a character leaves the row undecided
+    static constexpr uint32_t kFirstClass = 2;
+
+    Encoding encoding;
+    uint32_t class_count = kFirstClass;
+    Vector<Automaton::Range> ranges{};  // in order; the first starts at 0
+};
+
+struct Nfa {
+    static constexpr int32_t kAnyCharacter = -1;
+
+    struct Arc {
+        uint32_t from;
+        int32_t on;  // a class, which may be Automaton::kEndOfText, or kAnyCharacter
+        uint32_t to;
+    };
+
+    uint32_t state_count = 0;
+    Vector<uint32_t> starts{};
+    uint32_t accept = 0;  // reaching it is a match, whatever follows
+    Vector<Arc> arcs{};
+};
+
+// Adds the automaton to the program and returns its offset, or nothing if it would be too large.
+std::optional<int64_t> add_automaton(ProgramBuilder& builder, const Nfa& nfa, const Alphabet& alphabet);
+
+}  // namespace pg_gpu

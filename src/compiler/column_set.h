@@ -1,0 +1,44 @@
+// The table columns that a scan gives the device, numbered as its program refers to them.
+#pragma once
+
+#include "src/compiler/datums.h"
+
+extern "C" {
+#include "access/attnum.h"
+}
+
+namespace pg_gpu {
+
+class ColumnSet {
+public:
+    struct Member {
+        AttrNumber attribute;
+        TypeLayout layout;
+    };
+
+    // Returns the column's number, or nothing if the set is full.
+    std::optional<uint32_t> add(AttrNumber attribute, Oid type, int32 typmod) {
+        if (const std::optional<uint32_t> found = find(attribute)) return found;
+        if (members_.size() == kMaxColumns) return std::nullopt;
+        members_.push_back({attribute, TypeLayout::of(type, typmod)});
+        return size() - 1;
+    }
+
+    [[nodiscard]] std::optional<uint32_t> find(AttrNumber attribute) const {
+        for (uint32_t i = 0; i < size(); ++i) {
+            if (members_[i].attribute == attribute) return i;
+        }
+        return std::nullopt;
+    }
+
+    void truncate(uint32_t count) { members_.resize(count); }
+    [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(members_.size()); }
+    [[nodiscard]] const Member& operator[](uint32_t index) const { return members_[index]; }
+    [[nodiscard]] auto begin() const { return members_.begin(); }
+    [[nodiscard]] auto end() const { return members_.end(); }
+
+private:
+    Vector<Member> members_;
+};
+
+}  // namespace pg_gpu

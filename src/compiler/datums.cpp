@@ -1,0 +1,76 @@
+#include "src/compiler/datums.h"
+
+#include "kernels/deform.h"
+#include "kernels/values/decimal_casts.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+}
+
+namespace pg_gpu {
+
+TypeLayout TypeLayout::of(Oid type, int32 typmod) {
+    TypeLayout layout{getBaseTypeAndTypmod(type, &typmod), Storage::kInteger, 0, Attribute::kNone};
+    bool by_value = false;
+    get_typlenbyval(layout.base_type, &layout.length, &by_value);
+    if (layout.base_type == FLOAT4OID) {
+        layout.storage = Storage::kFloat4;
+    } else if (layout.base_type == FLOAT8OID) {
+        layout.storage = Storage::kFloat8;
+    } else if (layout.base_type == NUMERICOID) {
+        layout.storage = Storage::kDecimal;
+        const DecimalLimits limits = DecimalLimits::of(typmod);
+        if (DecimalLimits::is_given(typmod) && limits.precision <= 18 && limits.scale >= 0 && limits.scale <= 18) {
+            layout.fixed_scale = static_cast<int8_t>(limits.scale);
+        }
+    } else if (!by_value) {
+        layout.storage = layout.length < 0     ? Storage::kVarlena
+                         : layout.length == 16 ? Storage::kPair
+                                               : Storage::kFixedBytes;
+    }
+    return layout;
+}
+
+Value stored_value(Datum datum, const TypeLayout& layout) {
+    if (layout.length == -1) {
+        const varlena* plain = PG_DETOAST_DATUM_PACKED(datum);
+        const Bytes contents{reinterpret_cast<const uint8_t*>(VARDATA_ANY(plain)),
+                             static_cast<uint32_t>(VARSIZE_ANY_EXHDR(plain))};
+        Attribute attribute{};
+        attribute.storage = layout.storage;
+        attribute.fixed_scale = layout.fixed_scale;
+        return read_varlena(contents, layout.storage != Storage::kDecimal && !VARATT_IS_SHORT(plain), attribute);
+    }
+    if (layout.length < 0) return absent(undecided);  // a C string
+    const void* data = uses_high(layout.storage) ? static_cast<void*>(DatumGetPointer(datum)) : &datum;
+    return read_fixed(static_cast<const uint8_t*>(data), layout.length, layout.storage);
+}
+
+Value operand_value(Datum datum, const TypeLayout& layout) {
+    if (layout.storage == Storage::kFloat4) return pack<double>(DatumGetFloat4(datum));
+    if (layout.storage == Storage::kFloat8) return pack(DatumGetFloat8(datum));
+    return stored_value(datum, layout);
+}
+
+Datum datum_of(Value stored, const TypeLayout& layout) {
+    switch (layout.storage) {
+    case Storage::kFloat4: return Int32GetDatum(FloatKey<int32_t>::to_bits(stored.low));
+    case Storage::kFloat8: return Int64GetDatum(FloatKey<int64_t>::to_bits(stored.low));
+    case Storage::kDecimal: {
+        auto* number = static_cast<uint8_t*>(palloc(VARHDRSZ_SHORT + kMaxStoredDecimalBytes));
+        SET_VARSIZE_SHORT(number, VARHDRSZ_SHORT + write_numeric(unpack<Decimal>(stored), number + VARHDRSZ_SHORT));
+        return PointerGetDatum(number);
+    }
+    case Storage::kPair: {
+        const auto* pair = make<std::array<int64_t, 2>>(std::array{stored.low, stored.high});
+        return PointerGetDatum(pair);
+    }
+    default: return Int64GetDatum(stored.low);
+    }
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,28 @@
+// PostgreSQL's types and Datums, as the device holds them.
+#pragma once
+
+#include "src/server.h"
+
+#include "kernels/job.h"
+
+namespace pg_gpu {
+
+struct TypeLayout {
+    Oid base_type;  // under any domains
+    Storage storage;
+    int16 length;
+    int8_t fixed_scale;  // see Attribute
+
+    static TypeLayout of(Oid type, int32 typmod = -1);
+};
+
+// As a column holds it. Bytes stay in the Datum, or in its detoasted copy.
+Value stored_value(Datum datum, const TypeLayout& layout);
+
+// As a register holds it.
+Value operand_value(Datum datum, const TypeLayout& layout);
+
+// The Datum of a stored value that is present and not bytes, allocated if need be as a heap tuple would hold it.
+Datum datum_of(Value stored, const TypeLayout& layout);
+
+}  // namespace pg_gpu

@@ -1,0 +1,136 @@
+#include "src/compiler/lists.h"
+
+#include "src/node_walk.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// The elements of a constant array.
+struct Elements {
+    Oid type;
+    int16 length = 0;
+    bool by_value = false;
+    Datum* values = nullptr;
+    bool* nulls = nullptr;
+    int count = 0;
+
+    explicit Elements(Datum datum) {
+        ArrayType* array = DatumGetArrayTypeP(datum);
+        char alignment = 0;
+        type = ARR_ELEMTYPE(array);
+        get_typlenbyvalalign(type, &length, &by_value, &alignment);
+        deconstruct_array(array, type, length, by_value, alignment, &values, &nulls, &count);
+    }
+};
+
+uint64_t hash_member(Value member, Operator in_set) {
+    if (in_set == op<in_bytes_set>) return hash_bytes(unpack<Bytes>(member));
+    return in_set == op<in_wide_set> ? hash_wide(member) : mix_hash(0, member.low);
+}
+
+// Adds a table of canonical values to the program, and returns its offset.
+int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator in_set) {
+    const bool has_bytes = in_set == op<in_bytes_set>;
+    const size_t slot_count = std::bit_ceil(values.size() + values.size() / 4 + 4);
+    size_t used = sizeof(ValueSet) + slot_count * sizeof(Value);
+    size_t bytes = used;
+    for (const Value& value : values) bytes += has_bytes && value.is_present() ? value.high : 0;
+    if (!builder.has_room(bytes)) {
+        builder.refuse("its list takes more than 8 MB");
+        return 0;
+    }
+
+    const int64_t offset = builder.add_table(bytes);
+    auto* set = builder.table<ValueSet>(offset);
+    auto* slots = at_offset<Value>(set, sizeof(ValueSet));
+    set->slot_mask = static_cast<uint32_t>(slot_count - 1);
+    std::fill_n(slots, slot_count, Value{0, 0, ValueSet::kEmptySlot});
+    for (Value value : values) {
+        CHECK_FOR_INTERRUPTS();
+        if (!value.is_present()) {
+            set->miss_state |= value.tag & kStateMask;
+            continue;
+        }
+        const Maybe<bool> is_repeat = has_bytes                   ? in_bytes_set(unpack<Bytes>(value), {set})
+                                      : in_set == op<in_wide_set> ? in_wide_set(value, {set})
+                                                                  : in_integer_set(value.low, {set});
+        if (is_repeat.is_present() && is_repeat.value) continue;
+        uint32_t slot = finish_hash(hash_member(value, in_set)) & set->slot_mask;
+        while (slots[slot].tag != ValueSet::kEmptySlot) slot = (slot + 1) & set->slot_mask;
+        if (has_bytes) {
+            memcpy(at_offset<uint8_t>(set, used), unpack<Bytes>(value).data, value.high);
+            value.low = static_cast<int64_t>(std::exchange(used, used + value.high));
+        }
+        slots[slot] = value;
+    }
+    return offset;
+}
+
+Operand look_up(Translator& translator, const Ordering& ordering, Operand subject, const Elements& elements) {
+    const Order& order = *ordering.order;
+    ProgramBuilder& builder = translator.builder();
+    const TypeLayout layout = TypeLayout::of(elements.type);
+    Vector<Value> members;
+    for (int i = 0; i < elements.count; ++i) {
+        const ProgramBuilder::Checkpoint before = builder.checkpoint();
+        const Operand element = Translator::literal({elements.values[i], elements.nulls[i]}, layout);
+        members.push_back(translator.apply(order.canonical, translator.apply(ordering.right, element)).constant.value);
+        builder.drop_tables_since(before);
+    }
+    const Operand probe = translator.apply(order.canonical, translator.apply(ordering.left, subject));
+    return builder.apply(order.in_set, {probe}, add_set(builder, members, order.in_set));
+}
+
+// Applies the operator to each element in turn. PostgreSQL evaluates the subject and every element before any
+// comparison, so none of their errors may be lost to an early answer.
+Operand test_each(Translator& translator, const ScalarArrayOpExpr* test, Operand subject, const List* elements) {
+    ProgramBuilder& builder = translator.builder();
+    Operand result = Operand::of(boolean(!test->useOr));
+    for (const Node* element : each(elements)) {
+        const std::array<Argument, 2> arguments = {{{nullptr, builder.share(subject)}, {element}}};
+        const Operand verdict = translator.call_operator(test->opno, {arguments, test->inputcollid});
+        result = builder.apply(test->useOr ? op<logical_or> : op<logical_and>, {result, builder.share(verdict)});
+        result = builder.apply(op<after_evaluating>, {result, verdict});
+    }
+    return builder.apply(op<after_evaluating>, {result, subject});
+}
+
+}  // namespace
+
+Operand translate_list_test(Translator& translator, const ScalarArrayOpExpr* test) {
+    const Node* array = without_relabeling(each(test->args)[1]);
+    const Operand subject = translator.translate(each(test->args)[0]);
+    if (IsA(array, ArrayExpr) && !as<ArrayExpr>(array)->multidims) {
+        return test_each(translator, test, subject, as<ArrayExpr>(array)->elements);
+    }
+    const ScanConstant* constant = translator.constant_of(array);
+    if (constant == nullptr) return translator.refuse("its array is not constant");
+
+    // An unknown array stands in for its own elements: all are undecided, but the operator is checked.
+    if (!constant->is_known) return test_each(translator, test, subject, lappend(NIL, as<Node>(array)));
+    if (constant->value.isnull) {
+        return translator.builder().apply(op<after_evaluating>, {Operand::of(absent(null)), subject});
+    }
+
+    const Elements elements(constant->value.value);
+    const std::optional<Comparison> comparison = find_comparison(test->opno);
+    if (elements.count > 0 && comparison && comparison->relations == (test->useOr ? kEqual : kLess | kGreater)) {
+        if (comparison->ordering->order->is_collated) translator.require_bytewise_equality(test->inputcollid);
+        const Operand found = look_up(translator, *comparison->ordering, subject, elements);
+        return test->useOr ? found : translator.builder().apply(op<logical_not>, {found});
+    }
+    List* literals = NIL;
+    for (int i = 0; i < std::min<int>(elements.count, kMaxInstructions); ++i) {  // more are refused anyway
+        literals = lappend(literals, makeConst(elements.type, -1, test->inputcollid, elements.length,
+                                               elements.values[i], elements.nulls[i], elements.by_value));
+    }
+    return test_each(translator, test, subject, literals);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,127 @@
+#include "src/compiler/program_builder.h"
+
+#include "kernels/catalog.h"
+#include "src/queue/request.h"
+
+namespace pg_gpu {
+
+Operand ProgramBuilder::refuse(const char* reason) {
+    if (refusal_ == nullptr) refusal_ = reason;
+    return Operand::of(absent(undecided));
+}
+
+int64_t ProgramBuilder::add_table(size_t bytes) {
+    if (!has_room(bytes)) refuse("its constants take more than 8 MB");
+    const size_t offset = align_up<size_t>(data_.size(), 8);
+    data_.resize(offset + bytes);
+    return static_cast<int64_t>(offset);
+}
+
+uint8_t ProgramBuilder::encode(const Operand& operand) {
+    if (!operand.is_constant()) return operand.register_number;
+    Constant constant = operand.constant;
+    if (constant.is_bytes) {
+        const Bytes bytes = unpack<Bytes>(constant.value);
+        if (!has_room(bytes.size)) return encode(refuse("its constants take more than 8 MB"));
+        constant.value.low = add_table(bytes.size);
+        memcpy(table<uint8_t>(constant.value.low), bytes.data, bytes.size);
+    }
+    auto found = std::find_if(constants_.begin(), constants_.end(), [&](const Constant& other) {
+        return other.value.low == constant.value.low && other.value.high == constant.value.high &&
+               other.value.tag == constant.value.tag && other.is_bytes == constant.is_bytes;
+    });
+    if (found == constants_.end()) {
+        if (constants_.size() == kMaxConstants) {
+            refuse("the scan's clauses have more than 232 constants outside IN lists");
+            return 0;
+        }
+        found = constants_.insert(found, constant);
+    }
+    return static_cast<uint8_t>(kMaxRegisters + (found - constants_.begin()));
+}
+
+void ProgramBuilder::emit(const Instruction& instruction) {
+    if (instructions_.size() >= kMaxInstructions) refuse("the scan's clauses need more than 1024 operations");
+    if (refusal_ == nullptr) instructions_.push_back(instruction);
+}
+
+Operand ProgramBuilder::emit_with_result(Instruction instruction) {
+    auto* const unused = std::find(shares_.begin(), shares_.end(), 0);
+    if (unused == shares_.end()) return refuse("it needs more than 24 intermediate values at once");
+    *unused = 1;
+    instruction.result = static_cast<uint8_t>(unused - shares_.begin());
+    emit(instruction);
+    if (refusal_ == nullptr) register_count_ = std::max(register_count_, instruction.result + 1U);
+    return {instruction.result, {}};
+}
+
+Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> operands, int64_t immediate) {
+    if (refusal_ != nullptr) return refuse(nullptr);
+    Instruction instruction{operation.opcode, 0, {}, immediate};
+    const auto is_constant = [](const Operand& operand) { return operand.is_constant(); };
+    if (operation.result != Operator::kOperand && std::all_of(operands.begin(), operands.end(), is_constant)) {
+        std::array<Value, 3> values{};
+        for (size_t i = 0; i < operands.size(); ++i) values[i] = operands[i].constant.value;
+        return Operand::of(apply_on_host(instruction, values.data(), operands.size(), table<Program>(0)),
+                           operation.result == Operator::kBytes);
+    }
+    for (size_t i = 0; i < operands.size(); ++i) {
+        instruction.operands[i] = encode(operands[i]);
+        release(operands[i]);
+    }
+    return emit_with_result(instruction);
+}
+
+Operand ProgramBuilder::load(Opcode opcode, uint32_t column) { return emit_with_result({opcode, 0, {}, column}); }
+
+Operand ProgramBuilder::share(Operand operand) {
+    if (!operand.is_constant()) ++shares_[operand.register_number];
+    return operand;
+}
+
+void ProgramBuilder::release(Operand operand) {
+    if (!operand.is_constant()) --shares_[operand.register_number];
+}
+
+void ProgramBuilder::filter(Operand verdict) {
+    if (verdict.is_constant() && verdict.constant.value.is_true()) return;
+    emit({kFilter, 0, {encode(verdict)}, 0});
+    release(verdict);
+}
+
+void ProgramBuilder::retire_undecided() { emit({kRetireUndecided, 0, {}, 0}); }
+
+void ProgramBuilder::add_test(RangeTest test) {
+    for (RangeTest& other : tests_) {
+        if (other.column == test.column && other.kind == RangeTest::kInside && test.kind == RangeTest::kInside) {
+            other.first = std::max(other.first, test.first);
+            other.last = std::min(other.last, test.last);
+            return;
+        }
+    }
+    tests_.push_back(test);
+}
+
+void ProgramBuilder::roll_back(const Checkpoint& checkpoint) {
+    data_.resize(checkpoint.data);
+    instructions_.resize(checkpoint.instructions);
+    constants_.resize(checkpoint.constants);
+    shares_ = {};
+    refusal_ = nullptr;
+}
+
+const Program* ProgramBuilder::finish() const {
+    BlockLayout layout;
+    layout.add<uint8_t>(data_.size());
+    Program header{0, register_count_, layout.add<RangeTest>(tests_.size()),
+                   layout.add<Instruction>(instructions_.size()), layout.add<Constant>(constants_.size())};
+    header.size = static_cast<uint32_t>(layout.size());
+    void* block = palloc0(header.size);
+    memcpy(block, data_.data(), data_.size());
+    std::copy(tests_.begin(), tests_.end(), header.tests.in(block));
+    std::copy(instructions_.begin(), instructions_.end(), header.instructions.in(block));
+    std::copy(constants_.begin(), constants_.end(), header.constants.in(block));
+    return new (block) Program(header);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,103 @@
+// Assembles a program: registers, constants, tables and instructions. It knows nothing of SQL.
+//
+// A builder that meets a limit, or is told to refuse, remembers the first reason and goes on returning harmless
+// operands, so callers need not check each step.
+#pragma once
+
+#include "src/server.h"
+
+#include "kernels/registers.h"
+
+namespace pg_gpu {
+
+// An operator of kernels/operators.h, or none.
+struct Operator {
+    enum Result : uint8_t { kNumber, kBytes, kOperand };  // kOperand: one of its operands, of any type
+
+    uint16_t opcode;
+    Result result;
+
+    explicit operator bool() const { return opcode != 0; }
+    bool operator==(const Operator& other) const = default;
+};
+
+template <class Result, class... Parameters>
+constexpr Operator::Result result_kind(Result (* /*function*/)(Parameters...)) {
+    if (std::is_same_v<Result, Bytes> || std::is_same_v<Result, Maybe<Bytes>>) return Operator::kBytes;
+    return std::is_same_v<Result, Value> ? Operator::kOperand : Operator::kNumber;
+}
+
+template <auto kFunction>
+constexpr Operator op{kOpcode<kFunction>, result_kind(kFunction)};
+
+// A register or a constant. Using a register as an operand gives up one share of it.
+struct Operand {
+    static constexpr uint8_t kConstant = 0xFF;
+
+    uint8_t register_number;
+    Constant constant;  // bytes are at their address in this process
+
+    static Operand of(Value value, bool is_bytes = false) {
+        return {kConstant, {value, is_bytes && value.is_present()}};
+    }
+    [[nodiscard]] bool is_constant() const { return register_number == kConstant; }
+};
+
+class ProgramBuilder {
+public:
+    static constexpr size_t kMaxBytes = size_t{8} << 20;
+
+    ProgramBuilder() : data_(sizeof(Program)) {}
+
+    // With constant operands this computes the result at once.
+    Operand apply(Operator operation, std::span<const Operand> operands, int64_t immediate = 0);
+    Operand apply(Operator operation, std::initializer_list<Operand> operands, int64_t immediate = 0) {
+        return apply(operation, std::span(operands.begin(), operands.size()), immediate);
+    }
+    Operand load(Opcode opcode, uint32_t column);
+    Operand share(Operand operand);
+    void release(Operand operand);
+
+    void filter(Operand verdict);
+    void retire_undecided();
+    void add_test(RangeTest test);
+
+    // Adds zeroed room for a table, and returns its offset. Pointers into tables last until the next is added.
+    int64_t add_table(size_t bytes);
+    template <class T>
+    T* table(int64_t offset) {
+        return at_offset<T>(data_.data(), offset);
+    }
+    [[nodiscard]] bool has_room(size_t bytes) const { return data_.size() + bytes <= kMaxBytes; }
+
+    Operand refuse(const char* reason);
+    [[nodiscard]] const char* refusal() const { return refusal_; }
+
+    // For taking back a clause that was refused.
+    struct Checkpoint {
+        size_t data;
+        size_t instructions;
+        size_t constants;
+    };
+    [[nodiscard]] Checkpoint checkpoint() const { return {data_.size(), instructions_.size(), constants_.size()}; }
+    void roll_back(const Checkpoint& checkpoint);
+    // For tables that served only to compute a constant.
+    void drop_tables_since(const Checkpoint& checkpoint) { data_.resize(checkpoint.data); }
+
+    [[nodiscard]] const Program* finish() const;
+
+private:
+    uint8_t encode(const Operand& operand);
+    Operand emit_with_result(Instruction instruction);
+    void emit(const Instruction& instruction);
+
+    Vector<uint8_t> data_;  // the header, tables and the bytes of constants
+    Vector<RangeTest> tests_;
+    Vector<Instruction> instructions_;
+    Vector<Constant> constants_;
+    std::array<uint16_t, kMaxRegisters> shares_{};
+    uint32_t register_count_ = 0;
+    const char* refusal_ = nullptr;
+};
+
+}  // namespace pg_gpu

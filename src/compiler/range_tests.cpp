@@ -1,0 +1,130 @@
+// A column's stored integers sort as its values do. So the integers that pass a comparison form a range, whose ends
+// a binary search finds with PostgreSQL's own comparison function, whatever the constant's type, scale or zone.
+#include "src/compiler/range_tests.h"
+
+#include "src/node_walk.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// The stored integers of a type, and the value that each stands for.
+class StoredOrder {
+public:
+    explicit StoredOrder(const TypeLayout& layout) : layout_(layout) {}
+
+    [[nodiscard]] bool exists() const {
+        return layout_.storage <= Storage::kFloat8 || layout_.fixed_scale != Attribute::kNone;
+    }
+    [[nodiscard]] int64_t first() const { return layout_.base_type == BOOLOID ? 0 : -last() - 1; }
+    [[nodiscard]] int64_t last() const {
+        if (layout_.base_type == BOOLOID) return 1;
+        return layout_.length < 0 ? INT64_MAX : INT64_MAX >> (64 - 8 * layout_.length);
+    }
+
+    [[nodiscard]] Datum value_of(int64_t stored) const {
+        if (layout_.storage == Storage::kDecimal) {
+            const bool is_nan = stored == Decimal::special(kNan).low;
+            return datum_of(pack(is_nan ? Decimal::special(kNan) : Decimal::of(stored, layout_.fixed_scale)), layout_);
+        }
+        // Integers that no date or timestamp has count as the infinity on their side.
+        const bool is_date = layout_.base_type == DATEOID;
+        if (is_date || layout_.base_type == TIMESTAMPOID || layout_.base_type == TIMESTAMPTZOID) {
+            if (stored < (is_date ? kFirstDate : kFirstTimestamp)) stored = first();
+            if (stored >= (is_date ? kEndOfDates : kEndOfTimestamps)) stored = last();
+        }
+        return datum_of(pack(stored), layout_);
+    }
+
+    // The first integer whose value satisfies `test`, which later ones must too. One past the last if none does.
+    template <class Test>
+    [[nodiscard]] int128_t search(Test test) const {
+        int128_t low = first();
+        for (int128_t high = int128_t{last()} + 1; low < high;) {
+            const int128_t middle = low + (high - low) / 2;
+            if (test(value_of(static_cast<int64_t>(middle)))) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+
+private:
+    TypeLayout layout_;
+};
+
+const Var* user_column(const Node* node) {
+    node = without_relabeling(node);
+    return IsA(node, Var) && as<Var>(node)->varattno > 0 ? as<Var>(node) : nullptr;
+}
+
+std::optional<RangeTest> test_on(Translator& translator, const Node* node, RangeTest::Kind kind, int64_t value = 0) {
+    const Var* column = user_column(node);
+    const std::optional<uint32_t> index = column != nullptr ? translator.column_of(column) : std::nullopt;
+    if (!index) return std::nullopt;
+    return RangeTest{value, value, static_cast<uint8_t>(*index), kind};
+}
+
+std::optional<RangeTest> comparison_test(Translator& translator, const OpExpr* clause) {
+    if (list_length(clause->args) != 2) return std::nullopt;
+    const bool column_first = user_column(each(clause->args)[0]) != nullptr;
+    const ScanConstant* constant = translator.constant_of(each(clause->args)[column_first ? 1 : 0]);
+    if (constant == nullptr || (!constant->is_known && !translator.is_planning()) || constant->value.isnull) {
+        return std::nullopt;
+    }
+    const std::optional<Comparison> comparison = find_comparison(clause->opno);
+    if (!comparison) return std::nullopt;
+    // Local times that a zone skips come out later than those just after them.
+    const Step& conversion = column_first ? comparison->ordering->left : comparison->ordering->right;
+    if (conversion.operation == op<local_to_instant>) return std::nullopt;
+    std::optional<RangeTest> test = test_on(translator, each(clause->args)[column_first ? 0 : 1], RangeTest::kInside);
+    if (!test) return std::nullopt;
+    const StoredOrder stored(translator.columns()[test->column].layout);
+    if (!stored.exists()) return std::nullopt;
+    if (translator.is_planning()) return test;
+
+    FmgrInfo function;
+    fmgr_info(comparison->ordering->function, &function);
+    const Datum bound = constant->value.value;
+    const auto order = [&](Datum value) {
+        const int32 result = DatumGetInt32(column_first ? FunctionCall2(&function, value, bound)
+                                                        : FunctionCall2(&function, bound, value));
+        return column_first ? three_way(result, 0) : three_way(0, result);
+    };
+    const auto includes = [&](Relations forward, Relations mirrored) {
+        return (comparison->relations & (column_first ? forward : mirrored)) != 0;
+    };
+    const auto first_equal = [&] { return stored.search([&](Datum value) { return order(value) >= 0; }); };
+    const auto first_above = [&] { return stored.search([&](Datum value) { return order(value) > 0; }); };
+
+    const bool is_unequal = comparison->relations == (kLess | kGreater);
+    const bool equal = is_unequal || includes(kEqual, kEqual);
+    const bool below = !is_unequal && includes(kLess, kGreater);
+    const bool above = !is_unequal && includes(kGreater, kLess);
+    const int128_t first = below ? stored.first() : equal ? first_equal() : first_above();
+    const int128_t last = above ? stored.last() : (equal ? first_above() : first_equal()) - 1;
+    test->kind = is_unequal ? RangeTest::kOutside : RangeTest::kInside;
+    test->first = first <= last ? static_cast<int64_t>(first) : INT64_MAX;
+    test->last = first <= last ? static_cast<int64_t>(last) : INT64_MIN;
+    return test;
+}
+
+}  // namespace
+
+std::optional<RangeTest> as_range_test(Translator& translator, const Node* clause) {
+    if (IsA(clause, OpExpr)) return comparison_test(translator, as<OpExpr>(clause));
+    if (IsA(clause, NullTest) && !as<NullTest>(clause)->argisrow) {
+        const NullTest* test = as<NullTest>(clause);
+        return test_on(translator, as<Node>(test->arg),
+                       test->nulltesttype == IS_NULL ? RangeTest::kIsNull : RangeTest::kIsNotNull);
+    }
+    if (is_notclause(clause)) return test_on(translator, as<Node>(get_notclausearg(clause)), RangeTest::kInside, 0);
+    return test_on(translator, clause, RangeTest::kOutside, 0);
+}
+
+}  // namespace pg_gpu

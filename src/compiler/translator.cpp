@@ -1,0 +1,216 @@
+#include "src/compiler/translator.h"
+
+#include "src/compiler/lists.h"
+#include "src/compiler/zones.h"
+#include "src/node_walk.h"
+
+extern "C" {
+#include "mb/pg_wchar.h"
+#include "utils/lsyscache.h"
+#include "utils/pg_locale.h"
+#include "utils/regproc.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+Vector<Argument> arguments_of(const List* expressions) {
+    Vector<Argument> arguments;
+    for (const Node* expression : each(expressions)) arguments.push_back({expression});
+    return arguments;
+}
+
+bool sorts_by_bytes(Oid collation) {
+#if PG_VERSION_NUM >= 180000
+    return pg_newlocale_from_collation(collation)->collate_is_c;
+#else
+    return lc_collate_is_c(collation);
+#endif
+}
+
+const char* describe_form(const Node* node) {
+    switch (nodeTag(node)) {
+    case T_SubPlan:
+    case T_AlternativeSubPlan: return "it has a subquery that runs for each row";
+    case T_PlaceHolderVar: return "it uses a value that is computed elsewhere in the query";
+    case T_FieldSelect:
+    case T_RowExpr: return "composite values are not supported on the device";
+    default: return "it has a kind of expression that is not supported on the device";
+    }
+}
+
+}  // namespace
+
+Operand Translator::translate(const Node* node) {
+    if (builder_.refusal() != nullptr) return refuse(nullptr);
+    if (depth_ == kMaxDepth) return refuse("it is nested more than 100 levels deep");
+    ++depth_;
+    const Operand result = translate_node(node);
+    --depth_;
+    return result;
+}
+
+Operand Translator::translate_node(const Node* node) {
+    if (const ScanConstant* constant = constant_of(node)) {
+        if (!constant->is_known) return Operand::of(absent(undecided));
+        return literal(constant->value, TypeLayout::of(exprType(node)));
+    }
+    switch (nodeTag(node)) {
+    case T_Var: return translate_column(as<Var>(node));
+    case T_RelabelType: return translate(as<RelabelType>(node)->arg);
+    case T_OpExpr: return translate_operator(as<OpExpr>(node));
+    case T_FuncExpr: return translate_function(as<FuncExpr>(node));
+    case T_ScalarArrayOpExpr: return translate_list_test(*this, as<ScalarArrayOpExpr>(node));
+    case T_BoolExpr: return translate_logic(as<BoolExpr>(node));
+    case T_NullTest: return translate_null_test(as<NullTest>(node));
+    case T_CaseExpr: return translate_case(as<CaseExpr>(node));
+    case T_CoalesceExpr: return fold(op<coalesce>, as<CoalesceExpr>(node)->args);
+    case T_CaseTestExpr:
+        if (case_subject_ != nullptr) return builder_.share(*case_subject_);
+        [[fallthrough]];
+    default: return refuse(describe_form(node));
+    }
+}
+
+const ScanConstant* Translator::constant_of(const Node* node) const {
+    if (node == nullptr) return nullptr;
+    node = without_relabeling(node);
+    if (IsA(node, Param)) return &constants_[as<Param>(node)->paramid - 1];
+    if (!IsA(node, Const)) return nullptr;
+    return make<ScanConstant>(
+        ScanConstant{as<Node>(node), true, {as<Const>(node)->constvalue, as<Const>(node)->constisnull}});
+}
+
+Operand Translator::literal(NullableDatum datum, const TypeLayout& layout) {
+    return Operand::of(datum.isnull ? absent(null) : operand_value(datum.value, layout), holds_bytes(layout.storage));
+}
+
+std::optional<uint32_t> Translator::column_of(const Var* column) {
+    if (column->varattno <= 0) {
+        refuse(column->varattno == 0 ? "it uses the whole row" : "it uses a system column");
+        return std::nullopt;
+    }
+    const std::optional<uint32_t> index = columns_.add(column->varattno, column->vartype, column->vartypmod);
+    if (!index) refuse("the scan's clauses use more than 64 columns");
+    return index;
+}
+
+Operand Translator::translate_column(const Var* column) {
+    const std::optional<uint32_t> index = column_of(column);
+    if (!index) return refuse(nullptr);
+    const Operand stored = builder_.load(kLoad, *index);
+    const Storage storage = columns_[*index].layout.storage;
+    if (storage == Storage::kFloat4) return builder_.apply(op<float4_from_key>, {stored});
+    if (storage == Storage::kFloat8) return builder_.apply(op<float8_from_key>, {stored});
+    return stored;
+}
+
+Operand Translator::fold(Operator operation, const List* operands) {
+    Operand result = translate(each(operands).front());
+    for (const Node* operand : each(operands).subspan(1))
+        result = builder_.apply(operation, {result, translate(operand)});
+    return result;
+}
+
+Operand Translator::translate_logic(const BoolExpr* logic) {
+    if (logic->boolop == NOT_EXPR) return builder_.apply(op<logical_not>, {translate(each(logic->args).front())});
+    return fold(logic->boolop == AND_EXPR ? op<logical_and> : op<logical_or>, logic->args);
+}
+
+Operand Translator::translate_null_test(const NullTest* test) {
+    if (test->argisrow) return refuse("composite values are not supported on the device");
+    const Node* subject = without_relabeling(as<Node>(test->arg));
+    const Operand result = IsA(subject, Var) ? builder_.load(kLoadIsNull, column_of(as<Var>(subject)).value_or(0))
+                                             : builder_.apply(op<is_null>, {translate(subject)});
+    return test->nulltesttype == IS_NULL ? result : builder_.apply(op<logical_not>, {result});
+}
+
+// From the last branch to the first, so that any number of them needs three registers.
+Operand Translator::translate_case(const CaseExpr* choice) {
+    const Operand* outer = case_subject_;
+    const Operand subject = choice->arg != nullptr ? translate(choice->arg) : Operand::of(absent(null));
+    Operand result = translate(choice->defresult);
+    const std::span<CaseWhen*> branches = each<CaseWhen>(choice->args);
+    for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
+        const Operand value = translate((*branch)->result);
+        if (choice->arg != nullptr) case_subject_ = &subject;
+        const Operand condition = translate((*branch)->expr);
+        case_subject_ = outer;
+        result = builder_.apply(op<choose>, {condition, value, result});
+    }
+    return choice->arg != nullptr ? builder_.apply(op<after_evaluating>, {result, subject}) : result;
+}
+
+Operand Translator::translate_operator(const OpExpr* call) {
+    const Vector<Argument> arguments = arguments_of(call->args);
+    return call_operator(call->opno, {arguments, call->inputcollid});
+}
+
+Operand Translator::call_operator(Oid operator_oid, const Call& call) {
+    if (const Recipe* recipe = find_recipe(get_opcode(operator_oid))) return follow(*recipe, call);
+    if (const std::optional<Comparison> comparison = find_comparison(operator_oid)) {
+        const Operand left = translate(call.arguments[0]);
+        return compare(*comparison, left, translate(call.arguments[1]), call.collation);
+    }
+    return refuse(psprintf("operator %s is not supported on the device", format_operator(operator_oid)));
+}
+
+Operand Translator::translate_function(const FuncExpr* call) {
+    const Recipe* recipe = find_recipe(call->funcid);
+    if (recipe == nullptr) {
+        return refuse(psprintf("function %s is not supported on the device", format_procedure(call->funcid)));
+    }
+    const Vector<Argument> arguments = arguments_of(call->args);
+    return follow(*recipe, {arguments, call->inputcollid});
+}
+
+Operand Translator::follow(const Recipe& recipe, const Call& call) {
+    if (recipe.translate != nullptr) return apply(recipe.then, recipe.translate(*this, call));
+    Vector<Operand> operands;
+    for (const Argument& argument : call.arguments) operands.push_back(translate(argument));
+    return apply(recipe.then, apply(recipe.step, operands));
+}
+
+Operand Translator::apply(const Step& step, std::span<const Operand> operands) {
+    if (!step.operation) return operands.front();
+    int64_t immediate = 0;
+    if (step.given == Given::kEncoding) immediate = require_simple_encoding();
+    if (step.given == Given::kSessionZone) immediate = add_zone(builder_, session_timezone);
+    return builder_.apply(step.operation, operands, immediate);
+}
+
+Operand Translator::compare(const Comparison& comparison, Operand left, Operand right, Oid collation) {
+    const Ordering& ordering = *comparison.ordering;
+    if (ordering.order->is_collated) {
+        require_bytewise_equality(collation);
+        if (comparison.relations != kEqual && comparison.relations != (kLess | kGreater)) {
+            require_bytewise_order(collation);
+        }
+    }
+    return builder_.apply(ordering.order->compare, {apply(ordering.left, left), apply(ordering.right, right)},
+                          comparison.relations);
+}
+
+void Translator::require_bytewise_equality(Oid collation) {
+    if (!OidIsValid(collation)) {
+        refuse("its collation is ambiguous");
+    } else if (!get_collation_isdeterministic(collation)) {
+        refuse(psprintf("collation \"%s\" is nondeterministic", get_collation_name(collation)));
+    }
+}
+
+void Translator::require_bytewise_order(Oid collation) {
+    if (OidIsValid(collation) && !sorts_by_bytes(collation)) {
+        refuse(psprintf("collation \"%s\" does not sort text by its bytes", get_collation_name(collation)));
+    }
+}
+
+Encoding Translator::require_simple_encoding() {
+    if (GetDatabaseEncoding() == PG_UTF8) return kUtf8;
+    if (pg_database_encoding_max_length() > 1) {
+        refuse(psprintf("the device does not read characters in encoding %s", GetDatabaseEncodingName()));
+    }
+    return kSingleByte;
+}
+
+}  // namespace pg_gpu

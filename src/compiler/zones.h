@@ -1,0 +1,16 @@
+// Time zones for the device, read from PostgreSQL's own data.
+#pragma once
+
+#include "src/compiler/program_builder.h"
+
+extern "C" {
+#include "pgtime.h"
+}
+
+namespace pg_gpu {
+
+// Adds the zone's table to the program and returns its offset. A zone whose offset keeps changing is listed up to
+// the year 2200, and later times are undecided.
+int64_t add_zone(ProgramBuilder& builder, const pg_tz* zone);
+
+}  // namespace pg_gpu

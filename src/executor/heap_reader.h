@@ -1,0 +1,61 @@
+// Reads heap pages and decides which of their tuples a snapshot sees, exactly as a sequential scan does.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+#include "utils/snapshot.h"
+}
+
+struct ReadStream;
+
+namespace pg_gpu {
+
+class HeapReader {
+public:
+    HeapReader(Relation relation, Snapshot snapshot, BlockNumber table_pages);
+
+    // Calls `visit(buffer)` with each block pinned, in order, and returns how many it accepted. `visit` takes over
+    // the pin, and returns false to refuse that block and stop. No other pin is left.
+    template <class Visit>
+    size_t read(std::span<const BlockNumber> blocks, Visit visit) {
+        begin(blocks);
+        size_t accepted = 0;
+        while (accepted < blocks.size() && visit(next())) ++accepted;
+        end();
+        return accepted;
+    }
+
+    // Lists a pinned page's visible items, and returns their number. If `copy` is given, the page is copied to it
+    // under the same lock. The tuples stay where they are for as long as the page is pinned.
+    uint32_t list_visible(Buffer buffer, uint16_t* items, void* copy = nullptr);
+
+    // Whether pages are being read into a small ring of buffers, which holding their pins would defeat.
+    [[nodiscard]] bool is_reading_from_disk() const { return pages_since_miss_ < kPagesAfterMiss; }
+
+    [[nodiscard]] Relation relation() const { return relation_; }
+    void close();
+
+private:
+    static constexpr uint64_t kPagesAfterMiss = 2048;  // more than is ever read ahead
+
+    void begin(std::span<const BlockNumber> blocks);
+    Buffer next();
+    void end();
+
+    Relation relation_;
+    Snapshot snapshot_;
+    BufferAccessStrategy strategy_ = nullptr;
+    [[maybe_unused]] MemoryContext memory_ = CurrentMemoryContext;
+    [[maybe_unused]] ReadStream* stream_ = nullptr;
+    std::span<const BlockNumber> unread_;
+    uint64_t pages_since_miss_ = kPagesAfterMiss;
+};
+
+// Adds to the table's seq_tup_read.
+void count_rows_read(Relation relation, uint64_t rows);
+
+}  // namespace pg_gpu

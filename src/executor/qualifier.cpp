@@ -1,0 +1,159 @@
+#include "src/executor/qualifier.h"
+
+#include "src/compiler/clause_compiler.h"
+#include "src/node_walk.h"
+
+extern "C" {
+#include "executor/execExpr.h"
+#include "executor/executor.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// Whether the error is about the values, and not about the session or the server.
+bool comes_from_values(int code) {
+    const int category = ERRCODE_TO_CATEGORY(code);
+    return category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_FEATURE_NOT_SUPPORTED ||
+           category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION || category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
+           category == ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
+}
+
+}  // namespace
+
+Qualifier::Qualifier(PlanState* node, const List* clauses, const ScanPlan& plan)
+    : context_(node->ps_ExprContext),
+      constant_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan constants", ALLOCSET_SMALL_SIZES)),
+      program_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan program", ALLOCSET_START_SMALL_SIZES)) {
+    ParamListInfo placeholders = makeParamList(0);
+    placeholders->paramCompile = compile_placeholder;
+    placeholders->paramCompileArg = this;
+    for (Node* original : each(clauses)) {
+        const ClausePlacement& placement = plan.clauses[clauses_.size()];
+        Clause clause{original, nullptr, nullptr, placement.promotable, placement.refusal};
+        if (clause.refusal != nullptr) {
+            clause.state = ExecInitExpr(as<Expr>(original), node);
+        } else {
+            clause.compilable = extract_constants(original, constants_);
+            clause.state = ExecInitExprWithParams(as<Expr>(clause.compilable), placeholders);
+            any_node(clause.compilable, [&](const Node* part) {
+                const Var* column = as<Var>(part);
+                if (IsA(part, Var)) columns_.add(column->varattno, column->vartype, column->vartypmod);
+                return false;
+            });
+        }
+        clauses_.push_back(clause);
+    }
+    for (const ScanConstant& constant : constants_) {
+        constant_states_.push_back(ExecInitExpr(as<Expr>(constant.expression), node));
+    }
+}
+
+void Qualifier::compile_placeholder(ParamListInfo list, Param* placeholder, ExprState* state, Datum* value,
+                                    bool* is_null) {
+    ExprEvalStep step{};
+    step.opcode = EEOP_PARAM_CALLBACK;
+    step.resvalue = value;
+    step.resnull = is_null;
+    step.d.cparam.paramarg = list->paramCompileArg;
+    step.d.cparam.paramid = placeholder->paramid;
+    step.d.cparam.paramtype = placeholder->paramtype;
+    step.d.cparam.paramfunc = [](ExprState* /*state*/, ExprEvalStep* call, ExprContext* /*context*/) {
+        const NullableDatum result =
+            static_cast<Qualifier*>(call->d.cparam.paramarg)->constant(call->d.cparam.paramid - 1);
+        *call->resvalue = result.value;
+        *call->resnull = result.isnull;
+    };
+    ExprEvalPushStep(state, &step);
+}
+
+NullableDatum Qualifier::constant(size_t index) {
+    ScanConstant& constant = constants_[index];
+    if (constant.is_known) return constant.value;
+    NullableDatum result{};
+    result.value = ExecEvalExprSwitchContext(constant_states_[index], context_, &result.isnull);
+    if (!result.isnull) {
+        int16 length = 0;
+        bool by_value = false;
+        get_typlenbyval(exprType(constant.expression), &length, &by_value);
+        const InContext in(constant_memory_);
+        result.value = length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(result.value))
+                                    : datumCopy(result.value, by_value, length);
+    }
+    constant.value = result;
+    constant.is_known = true;
+    program_ = nullptr;
+    return result;
+}
+
+void Qualifier::try_constant(size_t index) {
+    MemoryContext memory = CurrentMemoryContext;
+    PG_TRY();
+    { constant(index); }
+    PG_CATCH();
+    {
+        MemoryContextSwitchTo(memory);
+        if (!comes_from_values(geterrcode())) PG_RE_THROW();
+        FlushErrorState();
+    }
+    PG_END_TRY();
+}
+
+void Qualifier::forget_constants() {
+    if (constants_.empty()) return;
+    for (ScanConstant& constant : constants_) constant = {constant.expression, false, {}};
+    for (Clause& clause : clauses_) {
+        if (clause.compilable != nullptr) clause.refusal = nullptr;
+    }
+    MemoryContextReset(constant_memory_);
+    program_ = nullptr;
+    has_tried_constants_ = false;
+}
+
+bool Qualifier::has_unknown_constants() const {
+    return std::any_of(constants_.begin(), constants_.end(), [](const ScanConstant& one) { return !one.is_known; });
+}
+
+const Program& Qualifier::program() {
+    if (!has_tried_constants_) {
+        for (size_t i = 0; i < constants_.size(); ++i) {
+            if (is_harmless(constants_[i].expression, context_->ecxt_param_exec_vals)) try_constant(i);
+        }
+        has_tried_constants_ = true;
+    }
+    if (program_ == nullptr) compile();
+    return *program_;
+}
+
+// Within a scan a clause only ever moves to the host, so rows that an earlier program passed are still right.
+void Qualifier::compile() {
+    MemoryContextReset(program_memory_);
+    const InContext in(program_memory_);
+    ClauseCompiler compiler(columns_, constants_, Translator::kExecuting);
+    has_host_clauses_ = false;
+    for (Clause& clause : clauses_) {
+        if (clause.refusal != nullptr) {
+            compiler.skip(clause.original);
+        } else if (const char* refusal = compiler.add(clause.compilable, clause.promotable)) {
+            clause.refusal = MemoryContextStrdup(constant_memory_, refusal);
+        }
+        has_host_clauses_ = has_host_clauses_ || clause.refusal != nullptr;
+    }
+    program_ = compiler.finish();
+}
+
+Qualifier::Verdict Qualifier::evaluate(bool recheck) {
+    for (const Clause& clause : clauses_) {
+        if (clause.refusal == nullptr && !recheck) continue;
+        bool is_null = false;
+        const Datum truth = ExecEvalExprSwitchContext(clause.state, context_, &is_null);
+        if (is_null || !DatumGetBool(truth)) {
+            return clause.refusal == nullptr ? Verdict::kFailedDeviceClause : Verdict::kFailedHostClause;
+        }
+    }
+    return Verdict::kPassed;
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,66 @@
+// A scan's clauses at run time: the program for the device, and PostgreSQL's own evaluation for the host.
+//
+// A scan constant must not raise an error that no row would have reached. One that is harmless to try is tried at
+// the start. Any other stays unknown, which leaves the rows that need it undecided, until rechecking one of them
+// reaches it; the program is then compiled again.
+#pragma once
+
+#include "src/compiler/column_set.h"
+#include "src/compiler/scan_constants.h"
+#include "src/planner/scan_plan.h"
+
+extern "C" {
+#include "nodes/execnodes.h"
+}
+
+namespace pg_gpu {
+
+class Qualifier {
+public:
+    struct Clause {
+        Node* original;
+        Node* compilable;  // with its scan constants extracted; null if the planner left it on the host
+        ExprState* state;
+        bool promotable;
+        const char* refusal;  // why it is on the host, by the plan or for the values of its constants
+    };
+
+    enum class Verdict : uint8_t { kPassed, kFailedDeviceClause, kFailedHostClause };
+
+    Qualifier(PlanState* node, const List* clauses, const ScanPlan& plan);
+
+    // For when parameters have changed.
+    void forget_constants();
+
+    // Compiles it if need be. It is valid until the next call.
+    const Program& program();
+    [[nodiscard]] bool has_unknown_constants() const;
+
+    // Every column that any program of this scan may read.
+    [[nodiscard]] ColumnSet& columns() { return columns_; }
+    [[nodiscard]] std::span<const Clause> clauses() const { return clauses_; }
+
+    // On the scan tuple: the host's clauses, and with `recheck` the device's too.
+    Verdict evaluate(bool recheck);
+    [[nodiscard]] bool has_host_clauses() const { return has_host_clauses_; }
+
+private:
+    static void compile_placeholder(ParamListInfo list, Param* placeholder, ExprState* state, Datum* value,
+                                    bool* is_null);
+    NullableDatum constant(size_t index);
+    void try_constant(size_t index);
+    void compile();
+
+    ExprContext* context_;
+    Vector<Clause> clauses_;
+    Vector<ScanConstant> constants_;
+    Vector<ExprState*> constant_states_;
+    ColumnSet columns_;
+    MemoryContext constant_memory_;
+    MemoryContext program_memory_;
+    const Program* program_ = nullptr;
+    bool has_tried_constants_ = false;
+    bool has_host_clauses_ = true;
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,80 @@
+#include "src/executor/scan_explain.h"
+
+#include "src/admin/shared_state.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "utils/ruleutils.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+struct Line {
+    const char* label;
+    Measure measure;
+    bool even_if_zero;  // in the text format; the others always have every line
+};
+
+constexpr Line kCounts[] = {
+    {"Rows Removed by Device Filter", Measure::kRemovedByDevice, false},
+    {"Rows Removed by Host Filter", Measure::kRemovedByHost, false},
+    {"Rows Rechecked", Measure::kRechecked, true},
+    {"Chunks", Measure::kChunks, true},
+    {"Pages Streamed", Measure::kPagesStreamed, true},
+    {"Pages Read in Place", Measure::kPagesInPlace, false},
+    {"Pages Resident", Measure::kPagesResident, false},
+    {"Fallbacks", Measure::kFallbacks, false},
+};
+
+constexpr Line kTimes[] = {
+    {"Queue Time", Measure::kQueueTime, true},
+    {"Copy In Time", Measure::kCopyInTime, true},
+    {"Kernel Time", Measure::kKernelTime, true},
+    {"Copy Out Time", Measure::kCopyOutTime, true},
+};
+
+void explain_clauses(const char* label, List* clauses, PlanState* node, List* ancestors, ExplainState* output) {
+    if (clauses == NIL) return;
+    List* context = set_deparse_context_plan(output->deparse_cxt, node->plan, ancestors);
+    ExplainPropertyText(
+        label, deparse_expression(as<Node>(make_ands_explicit(clauses)), context, output->verbose, false), output);
+}
+
+void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
+    StringInfoData names;
+    initStringInfo(&names);
+    for (uint32_t id = 0; id < kMaxDevices; ++id) {
+        if (!statistics.used_device(id)) continue;
+        appendStringInfo(&names, "%s%u (%s)", names.len > 0 ? ", " : "", id, queue().devices[id].name.read().data());
+    }
+    ExplainPropertyText("Device", names.len > 0 ? names.data : "none", output);
+}
+
+}  // namespace
+
+void explain_scan(TableScan& scan, PlanState* node, List* ancestors, ExplainState* output) {
+    List* device = NIL;
+    List* host = NIL;
+    for (const Qualifier::Clause& clause : scan.qualifier().clauses()) {
+        List*& side = clause.refusal == nullptr ? device : host;
+        side = lappend(side, clause.original);
+    }
+    explain_clauses("Device Filter", device, node, ancestors, output);
+    explain_clauses("Host Filter", host, node, ancestors, output);
+    if (!output->analyze) return;
+
+    const ScanStatistics& statistics = scan.statistics();
+    explain_devices(statistics, output);
+    for (const Line& line : kCounts) {
+        if (line.even_if_zero || statistics[line.measure] != 0 || output->format != EXPLAIN_FORMAT_TEXT) {
+            ExplainPropertyUInteger(line.label, nullptr, statistics[line.measure], output);
+        }
+    }
+    if (!output->timing) return;
+    for (const Line& line : kTimes) {
+        ExplainPropertyFloat(line.label, "ms", static_cast<double>(statistics[line.measure]) / 1e6, 3, output);
+    }
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,18 @@
+// What EXPLAIN shows of a GpuScan.
+#pragma once
+
+#include "src/executor/table_scan.h"
+
+extern "C" {
+#include "commands/explain.h"
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+}
+
+namespace pg_gpu {
+
+void explain_scan(TableScan& scan, PlanState* node, List* ancestors, ExplainState* output);
+
+}  // namespace pg_gpu

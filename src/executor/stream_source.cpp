@@ -1,0 +1,107 @@
+#include "src/executor/stream_source.h"
+
+#include "src/admin/settings.h"
+#include "src/admin/shared_state.h"
+
+namespace pg_gpu {
+namespace {
+
+constexpr uint32_t kHostPages = 32;        // at a time, when no device takes them
+constexpr uint32_t kFirstPages = 16;       // when the scan may stop early
+constexpr uint32_t kMinPinnedPages = 128;  // a smaller chunk loses more to its launch than a copy costs
+
+bool devices_read_in_place() {
+    return std::all_of(devices().begin(), devices().end(),
+                       [](const DeviceStatus& device) { return !device.is_ready() || device.reads_in_place; });
+}
+
+}  // namespace
+
+StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply)
+    : scan_(scan), supply_(supply), layout_(RelationGetDescr(scan.reader.relation()), scan.qualifier.columns()) {
+    for (StreamedChunk*& one : chunks_) one = make<StreamedChunk>(scan, layout_);
+    // Until a scan constant is known, every row that needs it comes back to be rechecked.
+    page_limit_ = scan.qualifier.has_unknown_constants() ? 1 : scan.may_stop_early ? kFirstPages : UINT16_MAX;
+}
+
+Position StreamSource::position() const {
+    if (has_row()) return chunk(0).batch().position(next_row_);
+    const size_t waiting = is_consuming_ ? 1 : 0;
+    if (waiting < count_) return position_of(chunk(waiting).first_block());
+    const BlockNumber block = pending_.empty() ? supply_.next() : pending_.front();
+    return block == InvalidBlockNumber ? kEndOfHeap : position_of(block);
+}
+
+std::span<const BlockNumber> StreamSource::next_blocks(uint32_t count) {
+    if (pending_.size() < count) supply_.take(count - pending_.size(), pending_);
+    return {pending_.data(), std::min<size_t>(pending_.size(), count)};
+}
+
+bool StreamSource::start_on_device(StreamedChunk& next) {
+    uint32_t pages = std::min<uint32_t>(page_limit_, settings.chunk_pages);
+    const uint32_t pinnable = std::min(pages, pin_share() / 2);
+    const bool in_place = settings.read_in_place && !RelationUsesLocalBuffers(scan_.reader.relation()) &&
+                          !scan_.reader.is_reading_from_disk() && devices_read_in_place() &&
+                          pinnable >= std::min(pages, kMinPinnedPages) && (pinnable <= spare_pins() || count_ > 0);
+    if (in_place && pinnable > spare_pins()) return false;  // a chunk in flight will free some
+    pages = in_place ? pinnable : std::min<uint32_t>(pages, max_lease_bytes() / kPageBytes);
+
+    std::span<const BlockNumber> blocks = next_blocks(pages);
+    while (!blocks.empty() && !next.reserve(blocks.size(), in_place, *this)) {
+        if (count_ > 0 || blocks.size() <= kHostPages) return false;
+        blocks = blocks.first(blocks.size() / 4);
+    }
+    if (blocks.empty()) return false;
+    const size_t accepted = next.submit(blocks);
+    if (accepted == 0) return start_on_device(next);  // the first page came from disk, so now it is copied
+    pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(accepted));
+    page_limit_ = std::min<uint32_t>(page_limit_ * 4, UINT16_MAX);
+    return true;
+}
+
+// Returns false if nothing more can be started now.
+bool StreamSource::start_chunk() {
+    StreamedChunk& next = chunk(count_);
+    if (!scan_.may_offload || !queue().any_device(DeviceState::kReady) || !start_on_device(next)) {
+        const std::span<const BlockNumber> blocks = count_ == 0 ? next_blocks(kHostPages) : std::span<BlockNumber>();
+        if (blocks.empty()) return false;
+        next.keep_on_host(blocks);
+        pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(blocks.size()));
+        if (scan_.may_offload) {
+            scan_.statistics.add(Measure::kFallbacks);
+            queue().devices[0].count(kFallbacks);
+        }
+    }
+    ++count_;
+    return true;
+}
+
+void StreamSource::advance() {
+    if (std::exchange(is_consuming_, false)) {
+        first_ = (first_ + 1) % kMaxDepth;
+        --count_;
+        depth_ = std::min(depth_ + 1, kMaxDepth);
+    }
+    while (count_ < depth_ && start_chunk()) {
+    }
+    if (count_ == 0) return;
+    if (chunk(0).is_in_flight()) chunk(0).harvest();
+    is_consuming_ = true;
+    next_row_ = 0;
+}
+
+Checked StreamSource::take(TupleTableSlot* slot) {
+    return chunk(0).batch().store(next_row_++, scan_.reader.relation(), slot);
+}
+
+void StreamSource::settle() {
+    for (size_t i = 0; i < count_; ++i) {
+        if (chunk(i).is_in_flight()) chunk(i).harvest();
+    }
+}
+
+void StreamSource::close() {
+    for (StreamedChunk* one : chunks_) one->abandon();
+}
+
+}  // namespace pg_gpu

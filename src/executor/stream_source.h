@@ -1,0 +1,42 @@
+// Rows from heap pages: keeps a few chunks in flight, and chooses how large each is and how it is fed.
+// Pages that no device can take are evaluated on the host, in their turn.
+#pragma once
+
+#include "src/executor/block_supply.h"
+#include "src/executor/streamed_chunk.h"
+
+namespace pg_gpu {
+
+class StreamSource final : public RowSource, LeaseHolder {
+public:
+    StreamSource(const ScanContext& scan, BlockSupply& supply);
+
+    [[nodiscard]] Position position() const override;
+    [[nodiscard]] bool has_row() const override { return is_consuming_ && next_row_ < chunk(0).batch().size(); }
+    void advance() override;
+    Checked take(TupleTableSlot* slot) override;
+    void close() override;
+
+private:
+    static constexpr size_t kMaxDepth = 3;
+
+    void settle() override;
+    [[nodiscard]] StreamedChunk& chunk(size_t index) const { return *chunks_[(first_ + index) % kMaxDepth]; }
+    bool start_chunk();
+    bool start_on_device(StreamedChunk& next);
+    std::span<const BlockNumber> next_blocks(uint32_t count);
+
+    const ScanContext& scan_;
+    BlockSupply& supply_;
+    TupleLayout layout_;
+    std::array<StreamedChunk*, kMaxDepth> chunks_{};
+    size_t first_ = 0;
+    size_t count_ = 0;
+    bool is_consuming_ = false;  // the first chunk's batch
+    size_t next_row_ = 0;
+    Vector<BlockNumber> pending_;  // taken from the supply, and not yet in a chunk
+    size_t depth_ = 1;
+    uint32_t page_limit_;
+};
+
+}  // namespace pg_gpu

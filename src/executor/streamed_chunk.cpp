@@ -1,0 +1,131 @@
+#include "src/executor/streamed_chunk.h"
+
+#include "src/admin/shared_state.h"
+
+namespace pg_gpu {
+namespace {
+
+// The device memory that one chunk's columns may take.
+constexpr size_t kMaxDeformedBytes = size_t{48} << 20;
+
+}  // namespace
+
+bool StreamedChunk::reserve(uint32_t pages, bool in_place, LeaseHolder& holder) {
+    const Program& program = scan_.qualifier.program();
+    row_capacity_ = std::min<size_t>(size_t{pages} * MaxHeapTuplesPerPage, kMaxDeformedBytes / layout_.row_bytes);
+
+    BlockLayout block;
+    block.add<uint8_t>(program.size);
+    request_ = {};
+    request_.source = in_place ? Request::Source::kPagesInPlace : Request::Source::kCopiedPages;
+    request_.column_count = layout_.column_count;
+    request_.attributes = {block.add<uint8_t>(layout_.block.size()).offset, layout_.attribute_count};
+    request_.parts = block.add<Part>(1);
+    request_.first_tiles = block.add<uint32_t>(1);
+    request_.segment = block.add<uint8_t>(Segment::header_bytes(layout_.column_count));
+    request_.pages = {block.add<StreamedPage>(pages + 1).offset, 0};
+    request_.items = {block.add<uint16_t>(row_capacity_).offset, 0};
+    request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
+    request_.copies = block.add<uint8_t>(in_place ? 0 : size_t{pages} * kPageBytes, kPageBytes);
+    if (!lease_.acquire(block.size(), in_place ? pages : 0, holder)) return false;
+
+    memcpy(lease_.buffer(), &program, program.size);
+    std::copy(layout_.block.begin(), layout_.block.end(), lease_.buffer() + request_.attributes.offset);
+    pins_.reserve(in_place ? pages : 0);
+    return true;
+}
+
+bool StreamedChunk::add_page(Buffer buffer) {
+    const bool in_place = request_.source == Request::Source::kPagesInPlace;
+    const uint32_t index = request_.pages.count;
+    if (request_.items.count + MaxHeapTuplesPerPage > row_capacity_ ||
+        (in_place && scan_.reader.is_reading_from_disk())) {
+        ReleaseBuffer(buffer);
+        return false;
+    }
+    uint8_t* memory = lease_.buffer();
+    request_.pages.in(memory)[request_.pages.count++] = {BufferGetBlockNumber(buffer), in_place ? buffer - 1 : index,
+                                                         request_.items.count};
+    void* copy = in_place ? nullptr : request_.copies.in(memory) + size_t{index} * kPageBytes;
+    request_.items.count += scan_.reader.list_visible(buffer, request_.items.in(memory) + request_.items.count, copy);
+    if (in_place) {
+        pins_.push_back(buffer);
+    } else {
+        ReleaseBuffer(buffer);
+    }
+    return true;
+}
+
+size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
+    const size_t count = scan_.reader.read(blocks, [this](Buffer buffer) { return add_page(buffer); });
+    if (count == 0) {
+        abandon();
+        return 0;
+    }
+    blocks_.assign(blocks.begin(), blocks.begin() + static_cast<ptrdiff_t>(count));
+    request_.pages.in(lease_.buffer())[count] = {InvalidBlockNumber, 0, request_.items.count};
+    request_.input_bytes = request_.items.offset + request_.items.bytes();
+    lease_.slot().request = request_;
+    lease_.submit();
+    return count;
+}
+
+void StreamedChunk::keep_on_host(std::span<const BlockNumber> blocks) {
+    blocks_.assign(blocks.begin(), blocks.end());
+    batch_.clear();
+    batch_.add_unchecked(scan_.reader, blocks_);
+}
+
+void StreamedChunk::harvest() {
+    batch_.clear();
+    const bool succeeded = lease_.wait();
+    if (succeeded) collect_rows();
+    abandon();
+    if (!succeeded) {
+        scan_.statistics.add(Measure::kFallbacks);
+        batch_.add_unchecked(scan_.reader, blocks_);
+    }
+}
+
+void StreamedChunk::collect_rows() {
+    const uint8_t* memory = lease_.buffer();
+    const uint32_t rows = request_.items.count;
+    const auto* selected = at_offset<uint64_t>(memory, request_.result.offset);
+    const auto* unsure = at_offset<uint64_t>(selected, bitmap_bytes(tiles_spanned(0, rows)));
+    const StreamedPage* pages = request_.pages.in(memory);
+    const uint16_t* items = request_.items.in(memory);
+
+    size_t page = 0;
+    uint64_t undecided_rows = 0;
+    for (uint32_t word = 0; word < divide_up(rows, 64U); ++word) {
+        for (uint64_t rest = selected[word]; rest != 0; rest &= rest - 1) {
+            const int bit = std::countr_zero(rest);
+            const uint32_t row = word * 64 + bit;
+            while (pages[page + 1].first_row <= row) ++page;
+            const void* contents = pins_.empty()
+                                       ? static_cast<const void*>(request_.copies.in(memory) + page * kPageBytes)
+                                       : BufferGetPage(pins_[page]);
+            const bool is_undecided = ((unsure[word] >> bit) & 1) != 0;
+            undecided_rows += static_cast<uint64_t>(is_undecided);
+            batch_.add(contents, blocks_[page], items[row],
+                       is_undecided ? Checked::kUndecided : Checked::kPassedDevice);
+        }
+    }
+    batch_.copy_tuples();
+
+    const Report& report = lease_.slot().report;
+    queue().devices[report.device % kMaxDevices].count(kRowsRechecked, undecided_rows);
+    scan_.statistics.add(report);
+    scan_.statistics.add(Measure::kRechecked, undecided_rows);
+    scan_.statistics.add(Measure::kRemovedByDevice, rows - batch_.size());
+    scan_.statistics.add(Measure::kPagesStreamed, blocks_.size());
+    scan_.statistics.add(Measure::kPagesInPlace, pins_.size());
+}
+
+void StreamedChunk::abandon() {
+    lease_.release();
+    // Newest first, which is how a resource owner finds them fastest.
+    for (; !pins_.empty(); pins_.pop_back()) ReleaseBuffer(pins_.back());
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,48 @@
+// One chunk of heap pages on its way to a device and back.
+#pragma once
+
+#include "src/executor/chunk_lease.h"
+#include "src/executor/scan_context.h"
+#include "src/executor/tuple_batch.h"
+#include "src/executor/tuple_layout.h"
+
+namespace pg_gpu {
+
+class StreamedChunk {
+public:
+    StreamedChunk(const ScanContext& scan, const TupleLayout& layout) : scan_(scan), layout_(layout) {}
+
+    // Takes room in the queue for up to `pages` pages. Returns false if there is none.
+    bool reserve(uint32_t pages, bool in_place, LeaseHolder& holder);
+
+    // Feeds as many of the blocks as it can, from the first on, and submits them. Returns how many. If that is
+    // none, the room is given back.
+    size_t submit(std::span<const BlockNumber> blocks);
+
+    // Takes the blocks for the host to evaluate instead.
+    void keep_on_host(std::span<const BlockNumber> blocks);
+
+    // Waits for the device and fills the batch. If the device fails, the batch has every row, unchecked.
+    void harvest();
+    void abandon();
+
+    [[nodiscard]] bool is_in_flight() const { return lease_.is_held(); }
+    [[nodiscard]] BlockNumber first_block() const { return blocks_.front(); }
+    [[nodiscard]] TupleBatch& batch() { return batch_; }
+    [[nodiscard]] const TupleBatch& batch() const { return batch_; }
+
+private:
+    bool add_page(Buffer buffer);
+    void collect_rows();
+
+    const ScanContext& scan_;
+    const TupleLayout& layout_;
+    ChunkLease lease_;
+    Request request_{};
+    uint32_t row_capacity_ = 0;
+    Vector<BlockNumber> blocks_;
+    Vector<Buffer> pins_;
+    TupleBatch batch_;
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,24 @@
+// The library's entry point.
+#include "src/admin/settings.h"
+#include "src/admin/shared_state.h"
+#include "src/admin/supervisor.h"
+#include "src/executor/chunk_lease.h"
+#include "src/executor/scan_node.h"
+#include "src/planner/scan_path.h"
+
+#pragma GCC visibility push(default)
+extern "C" {
+PG_MODULE_MAGIC;
+
+void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
+    // Loaded any other way, the library does nothing, and its functions say why.
+    if (!process_shared_preload_libraries_in_progress) return;
+    pg_gpu::define_settings();
+    pg_gpu::request_shared_state();
+    pg_gpu::register_supervisor();
+    pg_gpu::install_lease_hooks();
+    pg_gpu::register_scan_node();
+    pg_gpu::install_planner_hooks();
+}
+}
+#pragma GCC visibility pop

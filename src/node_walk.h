@@ -1,0 +1,51 @@
+// PostgreSQL's expression walker and mutator, for lambdas.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "nodes/nodeFuncs.h"
+}
+
+namespace pg_gpu {
+
+// Before PostgreSQL 16 a callback is declared without its parameters.
+template <class Result>
+auto node_callback(Result (*function)(Node*, void*)) {
+#if PG_VERSION_NUM >= 160000
+    return function;
+#else
+    return reinterpret_cast<Result (*)()>(reinterpret_cast<void (*)()>(function));
+#endif
+}
+
+// Whether `test` holds for any child of the node. It is not called for null children.
+template <class Test>
+bool any_child(const Node* node, Test test) {
+    const auto call =
+        +[](Node* child, void* context) -> bool { return child != nullptr && (*static_cast<Test*>(context))(child); };
+    return expression_tree_walker(as<Node>(node), node_callback(call), &test);
+}
+
+// Whether `test` holds for the node or anything below it.
+template <class Test>
+bool any_node(const Node* node, const Test& test) {
+    return node != nullptr && (test(node) || any_child(node, [&](const Node* child) { return any_node(child, test); }));
+}
+
+// A copy of the node with each child replaced.
+template <class Replace>
+Node* with_children(const Node* node, Replace replace) {
+    const auto call = +[](Node* child, void* context) -> Node* {
+        return child == nullptr ? nullptr : (*static_cast<Replace*>(context))(child);
+    };
+    return expression_tree_mutator(as<Node>(node), node_callback(call), &replace);
+}
+
+// The expression under any casts that change no bits.
+inline const Node* without_relabeling(const Node* node) {
+    while (IsA(node, RelabelType)) node = as<Node>(as<RelabelType>(node)->arg);
+    return node;
+}
+
+}  // namespace pg_gpu

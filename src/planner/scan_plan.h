@@ -1,0 +1,46 @@
+// What the planner tells the executor about a GpuScan. The clauses themselves are the node's custom_exprs, in
+// the order in which PostgreSQL would evaluate them.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "nodes/plannodes.h"
+#include "nodes/value.h"
+}
+
+namespace pg_gpu {
+
+struct ClausePlacement {
+    const char* refusal;  // why it stays on the host, or null
+    bool promotable;      // it may be evaluated before clauses of a lower security level
+};
+
+struct ScanPlan {
+    Vector<ClausePlacement> clauses;
+    bool may_stop_early = false;
+
+    // A plan is copied and sent to parallel workers, so it can hold only nodes.
+    [[nodiscard]] List* to_nodes() const {
+        List* nodes = lappend(NIL, makeBoolean(may_stop_early));
+        for (const ClausePlacement& clause : clauses) {
+            nodes = lappend(nodes, makeString(pstrdup(clause.refusal != nullptr ? clause.refusal : "")));
+            nodes = lappend(nodes, makeBoolean(clause.promotable));
+        }
+        return nodes;
+    }
+
+    static ScanPlan from_nodes(const List* list) {
+        const std::span<Node*> nodes = each(list);
+        size_t next = 0;
+        ScanPlan plan;
+        plan.may_stop_early = boolVal(nodes[next++]);
+        while (next < nodes.size()) {
+            const char* refusal = strVal(nodes[next++]);
+            plan.clauses.push_back({*refusal != '\0' ? refusal : nullptr, boolVal(nodes[next++])});
+        }
+        return plan;
+    }
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,313 @@
+// A stand-in for libcuda.so.1, so that the CUDA device is tested where there is no GPU.
+//
+// It runs the kernels' host build in emulated warps, at the moment of each call, and refuses what the driver would:
+// calls with no context, copies outside an allocation or from memory that is not registered, oversized launches.
+//
+//   STAND_IN_CUDA_DEVICES   how many cards there are (1)
+//   STAND_IN_CUDA_MEMORY    each card's memory, in MB (1024)
+//   CUDA_VISIBLE_DEVICES    the indexes of those that are shown
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "kernels/catalog.h"
+#include "test/driver/emulated_warp.h"
+
+struct CUctx_st {
+    int card;
+    CUresult fault = CUDA_SUCCESS;  // sticks, as a real one does
+};
+struct CUmod_st {};
+struct CUfunc_st {
+    pg_gpu::Kernel kernel;
+};
+struct CUstream_st {};
+struct CUevent_st {
+    std::chrono::steady_clock::time_point time;
+    bool was_queried = false;
+};
+
+namespace {
+
+constexpr int kMaxSharedBytes = 64 << 10;
+
+struct Range {
+    size_t bytes;
+    int card;
+};
+using Ranges = std::map<CUdeviceptr, Range>;
+
+std::mutex mutex;
+Ranges allocations;
+Ranges registrations;
+std::vector<int> visible;
+thread_local CUcontext current = nullptr;
+
+int number_from(const char* variable, int otherwise) {
+    const char* text = getenv(variable);
+    return text != nullptr ? static_cast<int>(strtol(text, nullptr, 10)) : otherwise;
+}
+
+size_t card_bytes() { return static_cast<size_t>(number_from("STAND_IN_CUDA_MEMORY", 1024)) << 20; }
+
+size_t free_bytes() {
+    size_t free = card_bytes();
+    for (const auto& [address, range] : allocations) free -= range.card == current->card ? range.bytes : 0;
+    return free;
+}
+
+CUdeviceptr address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+void* pointer(CUdeviceptr device) { return reinterpret_cast<void*>(device); }
+
+bool covers(const Ranges& ranges, CUdeviceptr start, size_t bytes) {
+    const std::lock_guard lock(mutex);
+    const auto after = ranges.upper_bound(start);
+    return after != ranges.begin() && start + bytes <= std::prev(after)->first + std::prev(after)->second.bytes;
+}
+
+template <class Work>
+CUresult in_context(Work work) {
+    if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+    return current->fault != CUDA_SUCCESS ? current->fault : work();
+}
+
+template <class Handle>
+CUresult create(Handle** handle) {
+    return in_context([&] {
+        *handle = new Handle();
+        return CUDA_SUCCESS;
+    });
+}
+
+template <class Handle>
+CUresult destroy(Handle* handle) {
+    delete handle;
+    return CUDA_SUCCESS;
+}
+
+template <class T, class Given>
+CUresult answer(T* out, Given value) {
+    *out = static_cast<T>(value);
+    return CUDA_SUCCESS;
+}
+
+CUresult copy(void* to, const void* from, CUdeviceptr device, const void* host, size_t bytes) {
+    return in_context([&] {
+        if (!covers(allocations, device, bytes) || !covers(registrations, address(host), bytes)) {
+            return CUDA_ERROR_INVALID_VALUE;
+        }
+        memcpy(to, from, bytes);
+        return CUDA_SUCCESS;
+    });
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+#pragma GCC visibility push(default)
+#undef cuEventElapsedTime
+extern "C" {
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+    static const std::map<CUresult, const char*> names = {
+        {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
+        {CUDA_ERROR_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
+        {CUDA_ERROR_INVALID_CONTEXT, "CUDA_ERROR_INVALID_CONTEXT"},
+        {CUDA_ERROR_LAUNCH_FAILED, "CUDA_ERROR_LAUNCH_FAILED"},
+    };
+    const auto found = names.find(error);
+    return found != names.end() ? answer(name, found->second) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
+
+CUresult cuInit(unsigned /*flags*/) {
+    const int cards = number_from("STAND_IN_CUDA_DEVICES", 1);
+    visible.clear();
+    if (const char* list = getenv("CUDA_VISIBLE_DEVICES")) {
+        std::istringstream items(list);
+        for (int card = 0; items >> card && card >= 0 && card < cards; items.ignore()) visible.push_back(card);
+    } else {
+        for (int card = 0; card < cards; ++card) visible.push_back(card);
+    }
+    return visible.empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) { return answer(count, visible.size()); }
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, visible.at(ordinal)); }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) { return answer(bytes, card_bytes()); }
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+    snprintf(name, size, "Stand-in GPU %d", device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+    *uuid = {};
+    return answer(&uuid->bytes[3], device);
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, 9);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+    case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return answer(value, 0);
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 2);
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return answer(value, 32);
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
+    case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return answer(value, 1000000);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return answer(value, kMaxSharedBytes);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return answer(value, 228 << 10);
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return answer(value, device);
+    case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT: return answer(value, 1);
+    default: return answer(value, 1024);
+    }
+}
+
+CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device) {
+    return answer(context, current = new CUctx_st{device});
+}
+
+CUresult cuCtxDestroy(CUcontext context) {
+    if (current == context) current = nullptr;
+    return destroy(context);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
+CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) { return create(module); }
+CUresult cuModuleUnload(CUmodule module) { return destroy(module); }
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
+    static std::array<CUfunc_st, pg_gpu::kKernelNames.size()> functions;
+    for (size_t i = 0; i < functions.size(); ++i) {
+        if (strcmp(name, pg_gpu::kKernelNames[i]) != 0) continue;
+        functions[i].kernel = static_cast<pg_gpu::Kernel>(i);
+        return answer(function, &functions[i]);
+    }
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction /*function*/) {
+    return answer(value, attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 64 : 75);
+}
+
+CUresult cuFuncSetAttribute(CUfunction /*function*/, CUfunction_attribute /*attribute*/, int value) {
+    return value <= kMaxSharedBytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction /*function*/, int /*threads*/,
+                                                     size_t /*shared_bytes*/) {
+    return answer(blocks, 1);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads,
+                        unsigned /*y*/, unsigned /*z*/, unsigned block_bytes, CUstream /*stream*/, void** arguments,
+                        void** /*extra*/) {
+    return in_context([&] {
+        const pg_gpu::Job& job = *static_cast<pg_gpu::Job*>(arguments[0]);
+        const uint32_t warp_bytes = *static_cast<uint32_t*>(arguments[1]);
+        if (blocks == 0 || threads > 64 || block_bytes > kMaxSharedBytes || threads / 32 * warp_bytes > block_bytes) {
+            return CUDA_ERROR_INVALID_VALUE;
+        }
+        // Last warp first, and shared memory dirty, since a kernel may assume neither.
+        const uint32_t warps = blocks * threads / 32;
+        for (uint32_t index = warps; index-- > 0;) {
+            std::vector<uint8_t> shared(warp_bytes, 0xA5);
+            if (!pg_gpu::warp::run_emulated([&] {
+                    run_on_host(function->kernel, job, {index, warps, shared.data()});
+                })) {
+                current->fault = CUDA_ERROR_LAUNCH_FAILED;
+            }
+        }
+        return CUDA_SUCCESS;
+    });
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+    return in_context([&] {
+        const std::lock_guard lock(mutex);
+        *total = card_bytes();
+        return answer(free, free_bytes());
+    });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
+    return in_context([&] {
+        const std::lock_guard lock(mutex);
+        if (bytes > free_bytes()) return CUDA_ERROR_OUT_OF_MEMORY;
+        *memory = address(memset(aligned_alloc(256, pg_gpu::align_up<size_t>(bytes, 256)), 0xA5, bytes));
+        allocations[*memory] = {bytes, current->card};
+        return CUDA_SUCCESS;
+    });
+}
+
+CUresult cuMemFree(CUdeviceptr memory) {
+    const std::lock_guard lock(mutex);
+    if (allocations.erase(memory) == 0) return CUDA_ERROR_INVALID_VALUE;
+    free(pointer(memory));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostRegister(void* memory, size_t bytes, unsigned /*flags*/) {
+    return in_context([&] {
+        const std::lock_guard lock(mutex);
+        const bool is_new = registrations.insert({address(memory), {bytes, current->card}}).second;
+        return is_new ? CUDA_SUCCESS : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    });
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* device, void* host, unsigned /*flags*/) {
+    return covers(registrations, address(host), 1) ? answer(device, address(host)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr device, const void* host, size_t bytes, CUstream /*stream*/) {
+    return copy(pointer(device), host, device, host, bytes);
+}
+
+CUresult cuMemcpyDtoHAsync(void* host, CUdeviceptr device, size_t bytes, CUstream /*stream*/) {
+    return copy(host, pointer(device), device, host, bytes);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr device, unsigned char value, size_t bytes, CUstream /*stream*/) {
+    return in_context([&] {
+        if (!covers(allocations, device, bytes)) return CUDA_ERROR_INVALID_VALUE;
+        memset(pointer(device), value, bytes);
+        return CUDA_SUCCESS;
+    });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return create(stream); }
+CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return create(event); }
+CUresult cuEventDestroy(CUevent event) { return destroy(event); }
+
+CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
+    return in_context([&] { return answer(event, CUevent_st{std::chrono::steady_clock::now()}); });
+}
+
+// Not ready the first time, so that callers have to poll.
+CUresult cuEventQuery(CUevent event) {
+    return in_context([&] {
+        const bool is_ready = event->was_queried;
+        event->was_queried = true;
+        return is_ready ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    });
+}
+
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+    return answer(milliseconds, std::chrono::duration<float, std::milli>(end->time - start->time).count());
+}
+}
+#pragma GCC visibility pop
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
