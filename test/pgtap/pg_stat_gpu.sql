@@ -15,13 +15,14 @@ SELECT ok(bool_and(service_pid > 0 AND service_pid NOT IN (SELECT pid FROM pg_st
 -- 9,000 visible rows, of which 9 are too wide for the device.
 CREATE TABLE items AS SELECT id, CASE WHEN id % 1000 = 0 THEN 1e60 + id ELSE id END AS n FROM generate_series(1, 10000) id;
 DELETE FROM items WHERE id <= 1000;
-SET pg_gpu.force = on;
 SET pg_gpu.enable_cache = off;
 SET pg_gpu.read_in_place = off;
 SET pg_gpu.chunk_size = '64kB';
 
+-- Forcing the whole session would offload, and count, pgTAP's own queries too.
+\set forced '{"pg_gpu.force": "on"}'
 SELECT counters() AS mark \gset
-SELECT figure('SELECT id FROM items WHERE n * n > 5', 'Chunks') AS chunks \gset
+SELECT figure('SELECT id FROM items WHERE n * n > 5', 'Chunks', :'forced') AS chunks \gset
 SELECT cmp_ok(:chunks, '>', 1, 'the scan has several chunks');
 SELECT is(counted(:'mark', counter), expected, counter || ' counts a scan')
 FROM (VALUES ('chunks', :chunks), ('rows_scanned', 9000), ('rows_rechecked', 9),
@@ -30,7 +31,7 @@ FROM (VALUES ('chunks', :chunks), ('rows_scanned', 9000), ('rows_rechecked', 9),
 SELECT is(sum(queue_depth)::int, 0, 'nothing stays in the queue') FROM pg_stat_gpu;
 
 SELECT counters() AS mark \gset
-SELECT count(*) AS planned FROM gpu_scans('SELECT id FROM items WHERE id > 5', 'COSTS off') \gset
+SELECT count(*) AS planned FROM gpu_scans('SELECT id FROM items WHERE id > 5', 'COSTS off', :'forced') \gset
 SELECT is(counters(), :'mark', 'planning alone counts nothing');
 SET pg_gpu.enabled = off;
 SELECT count(*) AS scanned FROM items WHERE id > 5 \gset

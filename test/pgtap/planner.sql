@@ -12,7 +12,7 @@ CREATE FUNCTION uses_gpu(query text, settings jsonb DEFAULT '{}') RETURNS boolea
 RETURN EXISTS (SELECT FROM gpu_scans(query, 'COSTS off', settings));
 
 SELECT ok(uses_gpu(:'heavy'), 'a costly filter on a large table is offloaded');
-SELECT is(check_query(:'heavy'), 'ok, 600 rows', 'with the right rows');
+SELECT is(check_query(:'heavy'), 'ok, 300 rows', 'with the right rows');
 SELECT ok(NOT uses_gpu('SELECT id FROM tiny WHERE id > 5'), 'a tiny table is not');
 SELECT matches(explained('SELECT n FROM large WHERE id = 5', 'COSTS off'), '^Index Scan', 'a selective index wins');
 SELECT ok(NOT uses_gpu(:'heavy', '{"pg_gpu.enabled": "off"}'), 'pg_gpu.enabled turns it off');

@@ -29,6 +29,9 @@ step lock_dividing { SELECT * FROM accounts WHERE 1000 / balance < 20 FOR UPDATE
 step lock_joined {
 	SELECT * FROM accounts a JOIN floors f USING (id) WHERE balance > 5 AND floor > 5 AND balance > floor ORDER BY id FOR UPDATE OF a;
 }
+step update_joined {
+	UPDATE accounts a SET balance = balance + floor FROM floors f WHERE a.id = 1000 AND f.id = 1000 AND balance > floor RETURNING a.*;
+}
 step skip_locked { SELECT * FROM accounts WHERE balance > 50 FOR UPDATE SKIP LOCKED; }
 step read_committed { RESET default_transaction_isolation; }
 step offloaded {
@@ -46,5 +49,6 @@ permutation raise lock_split commit offloaded
 permutation zero lock_dividing commit offloaded
 permutation drain lock_joined commit offloaded
 permutation raise lock_joined commit offloaded
+permutation raise update_joined commit offloaded
 permutation drain skip_locked commit offloaded
 permutation repeatable raise update commit read_committed offloaded

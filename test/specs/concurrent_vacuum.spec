@@ -13,7 +13,7 @@ teardown { DROP TABLE mark, items; }
 session cleaner
 setup { SET statement_timeout = '10s'; }
 step update { UPDATE items SET t = 'changed' WHERE id % 100 = 1; }
-step freeze { VACUUM (FREEZE, DISABLE_PAGE_SKIPPING) items; }
+step freeze { VACUUM (FREEZE, DISABLE_PAGE_SKIPPING, TRUNCATE off) items; }
 
 session scanner
 setup { SET pg_gpu.force = on; SET pg_gpu.chunk_size = '32kB'; SET pg_gpu.read_in_place = on; }

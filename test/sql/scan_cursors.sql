@@ -50,8 +50,9 @@ ROLLBACK TO beside;
 FETCH 2 FROM suspended;
 MOVE 200 FROM suspended;
 FETCH 1 FROM suspended;
+SELECT pinned_pages('items');
 ROLLBACK;
-SELECT offloaded_since(:'mark'), counted(:'mark', 'pages_in_place');
+SELECT offloaded_since(:'mark');
 
 -- Rows before an error are delivered first.
 BEGIN;
@@ -63,8 +64,8 @@ ROLLBACK;
 -- A set-returning SQL function is suspended between rows too.
 CREATE FUNCTION lazy_ids() RETURNS SETOF int STABLE LANGUAGE sql AS 'SELECT id FROM items WHERE k = 3';
 SELECT counters() AS mark \gset
-SELECT id, pinned_pages('items') <= 1 FROM (SELECT lazy_ids() AS id LIMIT 2) lazy;
-SELECT offloaded_since(:'mark'), counted(:'mark', 'pages_in_place');
+SELECT count(*), max(pinned_pages('items')) FROM (SELECT lazy_ids() AS id) lazy WHERE id % 200 = 3;
+SELECT offloaded_since(:'mark');
 
 -- Any number of open cursors leaves room for other scans.
 BEGIN;

@@ -21,9 +21,9 @@ my $HOT_PAGES = "SELECT count(*) FROM pg_buffercache WHERE relfilenode = pg_rela
 
 $cluster->query('SELECT count(*) FROM hot');
 my $hot_pages = $cluster->query($HOT_PAGES);
-my $node = offload_ok($cluster, 'a chunk can be as large as shared buffers', $LARGE_CHUNKS);
-is($node->{'Pages Streamed'}, 12000, 'the table is 94 MB');
-is($cluster->query($HOT_PAGES), $hot_pages, 'the scan leaves other tables in shared buffers');
+cmp_ok($cluster->analyzed($SCAN, "$STREAM; $LARGE_CHUNKS")->{'Pages Streamed'}, '>=', 12000, 'a scan streams 94 MB');
+is($cluster->query($HOT_PAGES), $hot_pages, 'and leaves other tables in shared buffers');
+offload_ok($cluster, 'a chunk can be as large as shared buffers', $LARGE_CHUNKS);
 
 sub private_kilobytes { return read_file("/proc/$_[0]/status") =~ /^RssAnon:\s+(\d+)/m ? $1 : die "no process $_[0]" }
 

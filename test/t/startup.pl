@@ -41,7 +41,7 @@ cmp_ok(scalar $cluster->log_lines(qr/pg_gpu: (?=.*registers)(?=.*PTX)/), '>=', 2
     'the kernels are logged with their registers and PTX version');
 is(scalar $cluster->log_lines(qr/using the CPU device/), 0, 'the CPU device is not announced');
 
-my %listed = map { $_ => 1 } split /\n/, $cluster->query(q{SELECT attribute FROM gpu_info(1) WHERE value <> ''});
+my %listed = map { $_ => 1 } split /\n/, $cluster->query(q{SELECT lower(attribute) FROM gpu_info(1) WHERE value <> ''});
 is_deeply([ grep { !$listed{$_} } split /,\s+/, 'name, kind, compute capability, multiprocessors, warp size,
     core clock, global memory size, free memory, bus width, memory clock, peak bandwidth, shared memory,
     constant memory, l2 size, largest block, largest grid, threads per multiprocessor, registers per block,

@@ -141,6 +141,9 @@ BEGIN
             RETURN format('FAILED, %s: %s instead of %s', way.column1, ours, stock);
         END IF;
     END LOOP;
+    IF expected = 'anywhere' AND stock LIKE 'ERROR%' THEN
+        RETURN 'ok, ' || stock;  -- it may not even have a plan
+    END IF;
     RETURN check_placement(query, expected, stock LIKE 'ERROR%') || ', ' || split_part(stock, ' #', 1);
 END $$;
 

@@ -94,7 +94,7 @@ sub new_standby {
     my $standby = ref($self)->_create;
     $self->_run(qw(pg_basebackup --no-sync --checkpoint=fast --write-recovery-conf), $self->_connection,
         '-D', $standby->{data});
-    $standby->configure(unix_socket_directories => $standby->{folder});
+    $standby->configure(unix_socket_directories => $standby->{folder}, wal_retrieve_retry_interval => '100ms');
     return $standby;
 }
 
