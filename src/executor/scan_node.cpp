@@ -19,7 +19,8 @@ TableScan& scan_of(void* node) { return *static_cast<ScanNode*>(node)->scan; }
 void begin(CustomScanState* node, EState* executor, int /*flags*/) {
     // Rows come as heap tuples, as bare values, or from EvalPlanQual in the table's own kind of slot.
     PlanState& state = node->ss.ps;
-    ExecInitScanTupleSlot(executor, &node->ss, RelationGetDescr(node->ss.ss_currentRelation), &TTSOpsHeapTuple);
+    ExecInitScanTupleSlot(executor, &node->ss, RelationGetDescr(node->ss.ss_currentRelation),
+                          executor->es_epq_active != nullptr ? &TTSOpsBufferHeapTuple : &TTSOpsHeapTuple);
     state.scanopsfixed = false;
     state.resultopsfixed = true;
     state.resultops = &TTSOpsVirtual;

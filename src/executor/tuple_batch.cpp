@@ -60,7 +60,9 @@ Checked TupleBatch::store(size_t index, Relation relation, TupleTableSlot* slot)
     const Row& row = rows_[index];
     current_ = {row.length, tid_of(row.position), RelationGetRelid(relation),
                 at_offset<HeapTupleHeaderData>(tuples_.data(), row.offset)};
-    ExecStoreHeapTuple(&current_, slot, false);
+    ExecForceStoreHeapTuple(&current_, slot, false);  // copies only under EvalPlanQual
+    slot->tts_tid = current_.t_self;
+    slot->tts_tableOid = current_.t_tableOid;
     return row.checked;
 }
 
