@@ -13,6 +13,8 @@ $cluster->query(q{
     CREATE TABLE items WITH (fillfactor = 10) AS
     SELECT id, id % 10 AS k, repeat('x', 500) AS filler FROM generate_series(1, 12000) id;
     CREATE TABLE hot AS SELECT id FROM generate_series(1, 20000) id});
+# With checksums, setting hint bits writes WAL, and then no scan, stock's included, keeps to its ring.
+$cluster->query('VACUUM items');
 $cluster->restart;
 $cluster->wait_for_service;
 
