@@ -11,7 +11,7 @@ BUILD=${BUILD:-build}
 # A calling make must not pass on its flags, and libpq's variables could name somebody's cluster.
 unset MAKEFLAGS MAKELEVEL MAKEOVERRIDES MFLAGS
 for variable in $(compgen -e PG); do
-    [[ $variable == PG_* ]] || unset "$variable"
+    [[ $variable != PG[[:upper:]]* ]] || unset "$variable"
 done
 
 step() { printf '==> %s\n' "$*"; }
