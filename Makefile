@@ -142,8 +142,10 @@ $(BUILD)/test-driver/%.cpp.o: %.cpp $(BUILD)/host.flags
 	@mkdir -p $(@D)
 	$(COMPILE) $(CUDA_FLAGS) -DPG_GPU_EMULATED_WARP -o $@ $<
 
+# Not every test driver can be told where the expected files are, but each looks beside its output.
 test-output:
-	@mkdir -p $(TEST_OUTPUT)/regress $(TEST_OUTPUT)/isolation
+	@for suite in regress isolation; do \
+		mkdir -p $(TEST_OUTPUT)/$$suite && ln -sfn $(CURDIR)/expected $(TEST_OUTPUT)/$$suite/expected; done
 
 tidy-flags:
 	@echo $(COMMON_FLAGS) $(CUDA_FLAGS) $(SERVER_INCLUDES)
