@@ -8,10 +8,11 @@
 
 namespace pg_gpu {
 
-enum class Kernel : uint8_t { kGather, kDeform, kSelect, kEvaluate };
+enum class Kernel : uint8_t { kGather, kDeform, kSelect, kEvaluate, kMeasure, kPack, kCount, kEmit, kDeliver };
 
 // The entry points of kernels/entry_points.cu, in the order of Kernel.
-inline constexpr std::array kKernelNames = {"gather", "deform", "select_rows", "evaluate"};
+inline constexpr std::array kKernelNames = {"gather",       "deform",     "select_rows", "evaluate", "measure",
+                                            "pack_columns", "count_rows", "emit",        "deliver"};
 
 // The kernels are compiled for blocks of at most this many warps.
 constexpr uint32_t kMaxBlockWarps = 4;

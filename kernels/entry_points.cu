@@ -1,7 +1,9 @@
 // The kernels' build for the GPU. Each takes a job, and the bytes of dynamic shared memory that each warp has.
 #include "kernels/catalog.h"
 #include "kernels/deform.h"
+#include "kernels/emit.h"
 #include "kernels/evaluate.h"
+#include "kernels/pack.h"
 
 namespace pg_gpu {
 namespace {
@@ -28,5 +30,10 @@ ENTRY_POINT(gather, gather_kernel, 8)
 ENTRY_POINT(deform, deform_kernel, 4)
 ENTRY_POINT(select_rows, select_kernel, 8)
 ENTRY_POINT(evaluate, evaluate_kernel, 6)
+ENTRY_POINT(measure, measure_kernel, 4)
+ENTRY_POINT(pack_columns, pack_kernel, 4)
+ENTRY_POINT(count_rows, count_kernel, 8)
+ENTRY_POINT(emit, emit_kernel, 8)
+ENTRY_POINT(deliver, deliver_kernel, 8)
 
 }  // namespace pg_gpu

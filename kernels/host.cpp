@@ -1,7 +1,9 @@
 // The kernels' build for the host.
 #include "kernels/catalog.h"
 #include "kernels/deform.h"
+#include "kernels/emit.h"
 #include "kernels/evaluate.h"
+#include "kernels/pack.h"
 
 namespace pg_gpu {
 
@@ -11,6 +13,11 @@ void run_on_host(Kernel kernel, const Job& job, Worker worker) {
     case Kernel::kDeform: return deform_kernel(job, worker);
     case Kernel::kSelect: return select_kernel(job, worker);
     case Kernel::kEvaluate: return evaluate_kernel(job, worker);
+    case Kernel::kMeasure: return measure_kernel(job, worker);
+    case Kernel::kPack: return pack_kernel(job, worker);
+    case Kernel::kCount: return count_kernel(job, worker);
+    case Kernel::kEmit: return emit_kernel(job, worker);
+    case Kernel::kDeliver: return deliver_kernel(job, worker);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "kernels/column.h"
 #include "kernels/program.h"
+#include "kernels/row_set.h"
 
 namespace pg_gpu {
 
@@ -35,6 +36,8 @@ struct Part {
     uint32_t end_row;
 };
 
+struct Measurement;
+
 struct Job {
     // Heap pages, for the deform kernel.
     const StreamedPage* pages;
@@ -58,6 +61,24 @@ struct Job {
     // A bit for each row of each tile. An undecided row is selected too.
     uint32_t* selected;
     uint32_t* undecided;
+
+    // The program's columns come first, then any that are only returned or kept.
+    uint32_t column_count;
+    Storage storages[kMaxColumns];
+
+    // For keeping a streamed chunk's columns.
+    Measurement* measurements;
+    uint8_t* dictionaries;
+    const Segment* packed;
+
+    // For a resident chunk's row set.
+    uint32_t output_count;
+    uint8_t outputs[kMaxColumns];
+    RowRun* tile_runs;     // within the tile's part
+    RowSetHeader* totals;  // starts as zeros
+    uint8_t* result;
+    uint8_t* delivered;  // the host's copy, which may be the same
+    size_t result_bytes;
 };
 
 // A tile of a job: kTileRows rows of one segment, from a multiple of kTileRows on.

@@ -89,6 +89,14 @@ PORTABLE uint32_t count_bits(uint32_t word) {
 #endif
 }
 
+PORTABLE uint32_t count_bits(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return __popcll(word);
+#else
+    return __builtin_popcountll(word);
+#endif
+}
+
 // The word must not be zero.
 PORTABLE uint32_t lowest_bit(uint32_t word) {
 #ifdef __CUDA_ARCH__

@@ -110,6 +110,12 @@ PORTABLE PrefixSum<T> prefix_sum(T value) {
 // Each returns the value that it found.
 namespace atomic {
 
+// For a value that other warps are changing.
+template <class T>
+PORTABLE T read(const T* source) {
+    return *static_cast<const volatile T*>(source);
+}
+
 PORTABLE uint32_t add(uint32_t* target, uint32_t value) {
 #ifdef __CUDA_ARCH__
     return atomicAdd(target, value);

@@ -10,12 +10,30 @@ RETURNS TABLE (
     device_id integer, name text, kind text, state text, service_pid integer,
     chunks bigint, rows_scanned bigint, rows_rechecked bigint,
     pages_streamed bigint, pages_in_place bigint, pages_resident bigint, fallbacks bigint,
-    queue_depth integer, restarts bigint, last_error text)
+    cache_bytes bigint, cache_limit bigint, queue_depth integer, restarts bigint, last_error text)
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
 
 CREATE VIEW pg_stat_gpu AS SELECT * FROM pg_stat_get_gpu();
 COMMENT ON VIEW pg_stat_gpu IS 'the state of each device and the work that it has done';
 GRANT SELECT ON pg_stat_gpu TO PUBLIC;
+
+CREATE FUNCTION gpu_cache_load(relation regclass, columns name[] DEFAULT NULL) RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
+COMMENT ON FUNCTION gpu_cache_load(regclass, name[]) IS 'puts columns of a table on the devices; returns the pages resident';
+
+CREATE FUNCTION gpu_cache_drop(relation regclass) RETURNS void
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT;
+COMMENT ON FUNCTION gpu_cache_drop(regclass) IS 'takes a table off the devices';
+
+CREATE FUNCTION pg_stat_get_gpu_cache()
+RETURNS TABLE (
+    datname name, relid oid, relation regclass, device_id integer, columns name[],
+    bytes bigint, segments bigint, pages_resident bigint, pages_stale bigint)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE;
+
+CREATE VIEW pg_stat_gpu_cache AS SELECT * FROM pg_stat_get_gpu_cache();
+COMMENT ON VIEW pg_stat_gpu_cache IS 'what each device holds of each table';
+GRANT SELECT ON pg_stat_gpu_cache TO PUBLIC;
 
 -- Restoring a dump must work on a server that does not preload the library, so this only warns.
 DO $$

@@ -2,6 +2,8 @@
 #include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
 #include "src/admin/supervisor.h"
+#include "src/cache/follower.h"
+#include "src/cache/survey.h"
 #include "src/executor/chunk_lease.h"
 #include "src/executor/scan_node.h"
 #include "src/planner/scan_path.h"
@@ -16,7 +18,9 @@ void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
     pg_gpu::define_settings();
     pg_gpu::request_shared_state();
     pg_gpu::register_supervisor();
+    pg_gpu::register_follower();
     pg_gpu::install_lease_hooks();
+    pg_gpu::install_survey_hooks();
     pg_gpu::register_scan_node();
     pg_gpu::install_planner_hooks();
 }

@@ -63,6 +63,7 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         rows.text_or_null(devices().empty() ? nullptr : name_of(device.kind.load())).text(name_of(device.state.load()));
         rows.datum(Int32GetDatum(pid), pid == 0);
         for (const auto& counter : device.counters) rows.integer(static_cast<int64>(counter));
+        rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
         rows.integer(queue_depth(id)).integer(queue().restarts).text_or_null(device.last_error.read().data());
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "src/admin/settings.h"
 
+#include "src/cache/table_names.h"
 #include "src/device/device_list.h"
 
 extern "C" {
@@ -35,6 +36,25 @@ bool check_devices(char** value, void** /*extra*/, GucSource /*source*/) {
     return list.problem == nullptr;
 }
 
+bool check_exclusions(char** value, void** /*extra*/, GucSource /*source*/) {
+    if (parse_table_names(*value)) return true;
+    GUC_check_errdetail("Use a comma-separated list of table, schema.table or database.schema.table.");
+    return false;
+}
+
+bool check_prewarm(char** value, void** /*extra*/, GucSource /*source*/) {
+    const std::optional<Vector<TableName>> names = parse_table_names(*value);
+    const auto is_whole = [](const TableName& name) { return name.database != nullptr; };
+    if (names && std::all_of(names->begin(), names->end(), is_whole)) return true;
+    GUC_check_errdetail("Use a comma-separated list of database.schema.table.");
+    return false;
+}
+
+constexpr config_enum_entry kCacheRules[] = {{"both", Settings::kBothRules, false},
+                                             {"no_horizon", Settings::kNoHorizon, false},
+                                             {"no_follower", Settings::kNoFollower, false},
+                                             {nullptr, 0, false}};
+
 }  // namespace
 
 void define_settings() {
@@ -57,6 +77,17 @@ void define_settings() {
                   {256, 16, 65536}, PGC_POSTMASTER, GUC_UNIT_MB);
     define_number("pg_gpu.cache_size", "Memory for cached columns on each device: 0 for none, -1 to choose.",
                   &settings.cache_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
+    define_number("pg_gpu.cache_map_size", "Shared memory for knowing which pages are cached, used as needed.",
+                  &settings.cache_map_megabytes, {512, 1, 16384}, PGC_POSTMASTER, GUC_UNIT_MB);
+    DefineCustomStringVariable("pg_gpu.cache_exclude", "Tables that are never cached.", nullptr,
+                               &settings.cache_exclude, "", PGC_SUSET, GUC_LIST_INPUT, check_exclusions, nullptr,
+                               nullptr);
+    DefineCustomStringVariable("pg_gpu.prewarm", "Tables to load into the cache whenever the service starts.", nullptr,
+                               &settings.prewarm, "", PGC_SIGHUP, GUC_LIST_INPUT | GUC_SUPERUSER_ONLY, check_prewarm,
+                               nullptr, nullptr);
+    DefineCustomEnumVariable("pg_gpu.debug_cache_rules", "For tests: switches off a rule that keeps the cache exact.",
+                             nullptr, &settings.debug_cache_rules, Settings::kBothRules, kCacheRules, PGC_SUSET,
+                             GUC_NOT_IN_SAMPLE | GUC_NO_SHOW_ALL | GUC_DISALLOW_IN_FILE, nullptr, nullptr, nullptr);
     define_number("pg_gpu.device_timeout", "How long the service may hold a chunk before it is restarted.",
                   &settings.device_timeout_ms, {10000, 100, 3600000}, PGC_SIGHUP, GUC_UNIT_MS);
     MarkGUCPrefixReserved("pg_gpu");

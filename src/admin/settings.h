@@ -6,6 +6,8 @@
 namespace pg_gpu {
 
 struct Settings {
+    enum CacheRules : uint8_t { kBothRules, kNoHorizon, kNoFollower };
+
     bool enabled;
     bool force;
     bool enable_cache;
@@ -16,6 +18,10 @@ struct Settings {
     int chunk_pages;
     int queue_megabytes;
     int cache_megabytes;
+    int cache_map_megabytes;
+    char* cache_exclude;
+    char* prewarm;
+    int debug_cache_rules;
     int device_timeout_ms;
 };
 

@@ -2,6 +2,7 @@
 
 #include "src/admin/settings.h"
 #include "src/admin/waiting.h"
+#include "src/cache/directory.h"
 #include "src/executor/chunk_lease.h"
 
 extern "C" {
@@ -23,6 +24,7 @@ void request() {
     if (next_request_hook != nullptr) next_request_hook();
     RequestAddinShmemSpace(lease_table_bytes(arena_bytes()));
     RequestNamedLWLockTranche("pg_gpu_queue", 1);
+    RequestNamedLWLockTranche("pg_gpu_cache", 1);
 }
 
 // Runs in the postmaster, at start and again after a crash.
@@ -38,6 +40,7 @@ void start_up() {
     bool found = false;
     create_lease_table(ShmemInitStruct("pg_gpu leases", lease_table_bytes(arena_bytes()), &found), arena_bytes(),
                        &GetNamedLWLockTranche("pg_gpu_queue")->lock);
+    Directory::create(&GetNamedLWLockTranche("pg_gpu_cache")->lock);
 }
 
 }  // namespace

@@ -45,6 +45,7 @@ int stop_service() {
     const int status = kill_and_reap();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
+        device.cache_bytes = 0;
     }
     queue().service_pid = 0;
     ++queue().generation;
@@ -59,6 +60,7 @@ public:
     [[noreturn]] void run() {
         while (!ShutdownRequestPending) {
             if (ConfigReloadPending) reload();
+            queue().cache_size = settings.cache_megabytes * (int64_t{1} << 20);
             if (service_pid == 0) {
                 queue().fail_pending();
                 if (Clock::now() >= start_time_) start();

@@ -52,6 +52,7 @@ private:
 
     void reclaim_if_idle(uint32_t index) {
         if (uses_[index] != Use::kAbandoned || queue().slots[index].state() != Slot::State::kIdle) return;
+        queue().segments.release(std::exchange(queue().slots[index].report.segment, 0));
         arena_.release(extents_[index]);
         uses_[index] = Use::kFree;
         --abandoned_;
@@ -77,6 +78,7 @@ std::array<Holding, Queue::kSlots> holdings;
 uint32_t held = 0;
 uint32_t pins_held = 0;
 uint64_t leases_taken = 0;
+uint64_t runs = 0;
 ExecutorRun_hook_type next_run_hook = nullptr;
 
 void give_back(uint32_t index) {
@@ -95,6 +97,7 @@ void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is
 template <class... Arguments>
 void run_then_settle(Arguments... arguments) {
     const uint64_t earlier = leases_taken;
+    ++runs;
     (next_run_hook != nullptr ? next_run_hook : standard_ExecutorRun)(arguments...);
     for (uint32_t index = 0; held > 0 && index < Queue::kSlots; ++index) {
         if (holdings[index].number > earlier) holdings[index].holder->settle();
@@ -140,6 +143,8 @@ bool ChunkLease::wait() const {
     queue().devices[std::max(chunk.device.load(), 0) % kMaxDevices].count(kFallbacks);
     return false;
 }
+
+uint64_t executor_runs() { return runs; }
 
 uint32_t pin_share() { return NBuffers / (MaxBackends + NUM_AUXILIARY_PROCS); }
 

@@ -46,6 +46,9 @@ private:
 uint32_t pin_share();
 uint32_t spare_pins();
 
+// How many calls of ExecutorRun this process has begun.
+uint64_t executor_runs();
+
 // The most that one chunk should take of the arena.
 size_t max_lease_bytes();
 

@@ -4,11 +4,16 @@
 
 extern "C" {
 #include "access/heapam.h"
+#include "access/parallel.h"
 #include "executor/instrument.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
 #if PG_VERSION_NUM >= 170000
 #include "storage/read_stream.h"
+#endif
+#if PG_VERSION_NUM >= 180000
+#include "storage/aio.h"
+#include "storage/fd.h"
 #endif
 }
 
@@ -21,17 +26,48 @@ static_assert(BLCKSZ == kPageBytes && SizeOfPageHeaderData == kPageHeaderBytes &
                   offsetof(HeapTupleHeaderData, t_hoff) == kDataStartOffset,
               "pg_gpu needs PostgreSQL's default page size and layout");
 
+namespace {
+
+// A locker changes nothing that a snapshot sees, and neither does a transaction that is known to have aborted.
+PageAge age_of(Page page, OffsetNumber last, TransactionId xmin) {
+    PageAge age{true, false, InvalidTransactionId};
+    const auto note = [&](TransactionId writer) {
+        if (!TransactionIdIsNormal(writer)) return;
+        age.is_settled = age.is_settled && NormalTransactionIdPrecedes(writer, xmin);
+        if (!TransactionIdIsValid(age.newest) || NormalTransactionIdFollows(writer, age.newest)) age.newest = writer;
+    };
+    for (OffsetNumber item = FirstOffsetNumber; item <= last && age.is_settled; ++item) {
+        const ItemIdData* pointer = PageGetItemId(page, item);
+        if (!ItemIdIsNormal(pointer)) continue;
+        auto* tuple = at_offset<HeapTupleHeaderData>(page, ItemIdGetOffset(pointer));
+        if (HeapTupleHeaderXminInvalid(tuple)) continue;
+        note(HeapTupleHeaderGetXmin(tuple));
+        if ((tuple->t_infomask & HEAP_XMAX_INVALID) == 0 && !HEAP_XMAX_IS_LOCKED_ONLY(tuple->t_infomask)) {
+            note(HeapTupleHeaderGetUpdateXid(tuple));
+        }
+        if ((tuple->t_infomask & HEAP_MOVED) != 0) note(HeapTupleHeaderGetXvac(tuple));
+    }
+    return age;
+}
+
+}  // namespace
+
 HeapReader::HeapReader(Relation relation, Snapshot snapshot, BlockNumber table_pages)
     : relation_(relation), snapshot_(snapshot) {
     if (!RelationUsesLocalBuffers(relation) && table_pages > static_cast<BlockNumber>(NBuffers) / 4) {
         strategy_ = GetAccessStrategy(BAS_BULKREAD);
     }
+#if PG_VERSION_NUM >= 180000
+    // Two processes that only feed a device keep all the I/O workers busy. Any more do better to read for
+    // themselves, with the system's read-ahead.
+    uses_stream_ = ParallelWorkerNumber < 1 || io_method != IOMETHOD_WORKER || (io_direct_flags & IO_DIRECT_DATA) != 0;
+#endif
 }
 
 void HeapReader::begin(std::span<const BlockNumber> blocks) {
     unread_ = blocks;
 #if PG_VERSION_NUM >= 170000
-    if (stream_ != nullptr) return;
+    if (stream_ != nullptr || !uses_stream_) return;
     const auto next_block = [](ReadStream* /*stream*/, void* reader, void* /*buffer_data*/) {
         std::span<const BlockNumber>& unread = static_cast<HeapReader*>(reader)->unread_;
         return unread.empty() ? InvalidBlockNumber : std::exchange(unread, unread.subspan(1)).front();
@@ -49,12 +85,12 @@ void HeapReader::begin(std::span<const BlockNumber> blocks) {
 Buffer HeapReader::next() {
     CHECK_FOR_INTERRUPTS();
     const int64 reads = pgBufferUsage.shared_blks_read;
+    Buffer buffer = InvalidBuffer;
 #if PG_VERSION_NUM >= 170000
-    const Buffer buffer = read_stream_next_buffer(stream_, nullptr);
-#else
-    const BlockNumber block = std::exchange(unread_, unread_.subspan(1)).front();
-    const Buffer buffer = ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
+    if (stream_ != nullptr) buffer = read_stream_next_buffer(stream_, nullptr);
 #endif
+    if (stream_ == nullptr) buffer = read_one(std::exchange(unread_, unread_.subspan(1)).front());
+    for (size_t offset = 0; offset < 256; offset += 64) __builtin_prefetch(BufferGetPage(buffer) + offset);
     const bool missed = strategy_ != nullptr && pgBufferUsage.shared_blks_read != reads;
     pages_since_miss_ = missed ? 0 : pages_since_miss_ + 1;
     return buffer;
@@ -63,7 +99,7 @@ Buffer HeapReader::next() {
 void HeapReader::end() {
     unread_ = {};
 #if PG_VERSION_NUM >= 170000
-    read_stream_reset(stream_);
+    if (stream_ != nullptr) read_stream_reset(stream_);
 #endif
 }
 
@@ -74,7 +110,7 @@ void HeapReader::close() {
     if (strategy_ != nullptr) FreeAccessStrategy(std::exchange(strategy_, nullptr));
 }
 
-uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy) {
+uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy, PageAge* age) {
     heap_page_prune_opt(relation_, buffer);
     LockBuffer(buffer, BUFFER_LOCK_SHARE);
     Page page = BufferGetPage(buffer);
@@ -102,6 +138,8 @@ uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy) {
         }
         if (visible) items[count++] = item;
     }
+    if (age != nullptr)
+        *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, snapshot_->xmin);
     if (copy != nullptr) memcpy(copy, page, BLCKSZ);
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     count_rows_read(relation_, count);

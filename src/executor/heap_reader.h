@@ -14,6 +14,13 @@ struct ReadStream;
 
 namespace pg_gpu {
 
+// Whether every snapshot from some xmin on sees the same tuples on a page, for as long as the page does not change.
+struct PageAge {
+    bool is_settled;       // every inserter and deleter is older than this snapshot's xmin
+    bool by_flag;          // which the page's all-visible flag said
+    TransactionId newest;  // of them, or InvalidTransactionId
+};
+
 class HeapReader {
 public:
     HeapReader(Relation relation, Snapshot snapshot, BlockNumber table_pages);
@@ -24,14 +31,24 @@ public:
     size_t read(std::span<const BlockNumber> blocks, Visit visit) {
         begin(blocks);
         size_t accepted = 0;
-        while (accepted < blocks.size() && visit(next())) ++accepted;
+        // One page ahead, so that its header is on its way from memory while this one is looked at.
+        for (Buffer ahead = blocks.empty() ? InvalidBuffer : next(); ahead != InvalidBuffer; ++accepted) {
+            const Buffer buffer = std::exchange(ahead, accepted + 1 < blocks.size() ? next() : InvalidBuffer);
+            if (visit(buffer)) continue;
+            if (ahead != InvalidBuffer) ReleaseBuffer(ahead);
+            break;
+        }
         end();
         return accepted;
     }
 
+    [[nodiscard]] Buffer read_one(BlockNumber block) const {
+        return ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
+    }
+
     // Lists a pinned page's visible items, and returns their number. If `copy` is given, the page is copied to it
     // under the same lock. The tuples stay where they are for as long as the page is pinned.
-    uint32_t list_visible(Buffer buffer, uint16_t* items, void* copy = nullptr);
+    uint32_t list_visible(Buffer buffer, uint16_t* items, void* copy = nullptr, PageAge* age = nullptr);
 
     // Whether pages are being read into a small ring of buffers, which holding their pins would defeat.
     [[nodiscard]] bool is_reading_from_disk() const { return pages_since_miss_ < kPagesAfterMiss; }
@@ -49,8 +66,9 @@ private:
     Relation relation_;
     Snapshot snapshot_;
     BufferAccessStrategy strategy_ = nullptr;
+    [[maybe_unused]] bool uses_stream_ = true;
     [[maybe_unused]] MemoryContext memory_ = CurrentMemoryContext;
-    [[maybe_unused]] ReadStream* stream_ = nullptr;
+    ReadStream* stream_ = nullptr;
     std::span<const BlockNumber> unread_;
     uint64_t pages_since_miss_ = kPagesAfterMiss;
 };

@@ -109,10 +109,10 @@ void Qualifier::forget_constants() {
     }
     MemoryContextReset(constant_memory_);
     program_ = nullptr;
-    has_tried_constants_ = false;
+    has_tried_constants_ = has_moved_clauses_ = false;
 }
 
-bool Qualifier::has_unknown_constants() const {
+bool Qualifier::is_provisional() const {
     return std::any_of(constants_.begin(), constants_.end(), [](const ScanConstant& one) { return !one.is_known; });
 }
 
@@ -138,6 +138,7 @@ void Qualifier::compile() {
             compiler.skip(clause.original);
         } else if (const char* refusal = compiler.add(clause.compilable, clause.promotable)) {
             clause.refusal = MemoryContextStrdup(constant_memory_, refusal);
+            has_moved_clauses_ = true;
         }
         has_host_clauses_ = has_host_clauses_ || clause.refusal != nullptr;
     }

@@ -5,8 +5,8 @@
 // reaches it; the program is then compiled again.
 #pragma once
 
-#include "src/compiler/column_set.h"
 #include "src/compiler/scan_constants.h"
+#include "src/executor/scan_context.h"
 #include "src/planner/scan_plan.h"
 
 extern "C" {
@@ -15,7 +15,7 @@ extern "C" {
 
 namespace pg_gpu {
 
-class Qualifier {
+class Qualifier final : public DeviceWork {
 public:
     struct Clause {
         Node* original;
@@ -32,12 +32,11 @@ public:
     // For when parameters have changed.
     void forget_constants();
 
-    // Compiles it if need be. It is valid until the next call.
-    const Program& program();
-    [[nodiscard]] bool has_unknown_constants() const;
+    const Program& program() override;
+    [[nodiscard]] bool is_provisional() const override;
+    [[nodiscard]] bool needs_whole_rows() const override { return has_moved_clauses_; }
+    [[nodiscard]] const ColumnSet& columns() const override { return columns_; }
 
-    // Every column that any program of this scan may read.
-    [[nodiscard]] ColumnSet& columns() { return columns_; }
     [[nodiscard]] std::span<const Clause> clauses() const { return clauses_; }
 
     // On the scan tuple: the host's clauses, and with `recheck` the device's too.
@@ -61,6 +60,7 @@ private:
     const Program* program_ = nullptr;
     bool has_tried_constants_ = false;
     bool has_host_clauses_ = true;
+    bool has_moved_clauses_ = false;
 };
 
 }  // namespace pg_gpu

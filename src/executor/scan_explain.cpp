@@ -21,9 +21,17 @@ constexpr Line kCounts[] = {
     {"Rows Removed by Host Filter", Measure::kRemovedByHost, false},
     {"Rows Rechecked", Measure::kRechecked, true},
     {"Chunks", Measure::kChunks, true},
+    {"Pages Resident", Measure::kPagesResident, true},
+    {"Pages Skipped", Measure::kPagesSkipped, false},
     {"Pages Streamed", Measure::kPagesStreamed, true},
     {"Pages Read in Place", Measure::kPagesInPlace, false},
-    {"Pages Resident", Measure::kPagesResident, false},
+    {"Pages Not Cached", Measure::kPagesNotCached, false},
+    {"Pages Changed", Measure::kPagesChanged, false},
+    {"Pages Lacking Columns", Measure::kPagesLackingColumns, false},
+    {"Pages Too New for Snapshot", Measure::kPagesTooNew, false},
+    {"Pages Kept", Measure::kPagesKept, false},
+    {"Pages Too Recent to Keep", Measure::kPagesTooRecent, false},
+    {"Heap Fetches", Measure::kHeapFetches, false},
     {"Fallbacks", Measure::kFallbacks, false},
 };
 
@@ -32,6 +40,7 @@ constexpr Line kTimes[] = {
     {"Copy In Time", Measure::kCopyInTime, true},
     {"Kernel Time", Measure::kKernelTime, true},
     {"Copy Out Time", Measure::kCopyOutTime, true},
+    {"Follower Wait Time", Measure::kFollowerWaitTime, true},
 };
 
 void explain_clauses(const char* label, List* clauses, PlanState* node, List* ancestors, ExplainState* output) {
@@ -66,6 +75,7 @@ void explain_scan(TableScan& scan, PlanState* node, List* ancestors, ExplainStat
 
     const ScanStatistics& statistics = scan.statistics();
     explain_devices(statistics, output);
+    if (scan.cache_bypass() != nullptr) ExplainPropertyText("Cache Bypassed", scan.cache_bypass(), output);
     for (const Line& line : kCounts) {
         if (line.even_if_zero || statistics[line.measure] != 0 || output->format != EXPLAIN_FORMAT_TEXT) {
             ExplainPropertyUInteger(line.label, nullptr, statistics[line.measure], output);

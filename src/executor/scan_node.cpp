@@ -16,6 +16,19 @@ struct ScanNode {
 
 TableScan& scan_of(void* node) { return *static_cast<ScanNode*>(node)->scan; }
 
+// The partitions of one table are initialised one after another, in the order in which they will be scanned.
+void link_to_previous(TableScan& scan, EState* executor) {
+    static TableScan* previous = nullptr;
+    static const EState* previous_executor = nullptr;
+    if (scan.plan().parent == 0 || executor->es_epq_active != nullptr) return;
+    if (previous_executor == executor && previous->plan().parent == scan.plan().parent) previous->precede(scan);
+    previous = &scan;
+    if (std::exchange(previous_executor, executor) == executor) return;
+    auto* forget = make<MemoryContextCallback>();
+    forget->func = [](void* /*argument*/) { previous_executor = nullptr; };
+    MemoryContextRegisterResetCallback(executor->es_query_cxt, forget);
+}
+
 void begin(CustomScanState* node, EState* executor, int /*flags*/) {
     // Rows come as heap tuples, as bare values, or from EvalPlanQual in the table's own kind of slot.
     PlanState& state = node->ss.ps;
@@ -27,6 +40,8 @@ void begin(CustomScanState* node, EState* executor, int /*flags*/) {
     ExecAssignScanProjectionInfo(&node->ss);
     node->ss.ss_ScanTupleSlot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
     as<ScanNode>(node)->scan = make<TableScan>(node->ss, *as<CustomScan>(state.plan));
+    // A scan with parameters from the executor may be pruned, or run with other values.
+    if (state.plan->extParam == nullptr && !state.plan->parallel_aware) link_to_previous(scan_of(node), executor);
 }
 
 TupleTableSlot* execute(CustomScanState* node) {
@@ -51,8 +66,8 @@ const CustomExecMethods kExecMethods = {
     .MarkPosCustomScan = nullptr,
     .RestrPosCustomScan = nullptr,
     .EstimateDSMCustomScan = [](CustomScanState* node, ParallelContext*) { return scan_of(node).shared_bytes(); },
-    .InitializeDSMCustomScan = [](CustomScanState* node, ParallelContext*,
-                                  void* memory) { scan_of(node).create_shared(memory); },
+    .InitializeDSMCustomScan = [](CustomScanState* node, ParallelContext* parallel,
+                                  void* memory) { scan_of(node).create_shared(memory, parallel->nworkers); },
     .ReInitializeDSMCustomScan = [](CustomScanState* node, ParallelContext*, void*) { scan_of(node).reset_shared(); },
     .InitializeWorkerCustomScan = [](CustomScanState* node, shm_toc*,
                                      void* memory) { scan_of(node).attach_shared(memory); },

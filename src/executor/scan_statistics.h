@@ -15,11 +15,20 @@ enum class Measure : uint8_t {
     kPagesStreamed,
     kPagesInPlace,
     kPagesResident,
+    kPagesSkipped,
+    kPagesNotCached,
+    kPagesChanged,
+    kPagesLackingColumns,
+    kPagesTooNew,
+    kPagesKept,
+    kPagesTooRecent,
+    kHeapFetches,
     kFallbacks,
     kQueueTime,  // this and the rest in nanoseconds
     kCopyInTime,
     kKernelTime,
     kCopyOutTime,
+    kFollowerWaitTime,
     kCount
 };
 

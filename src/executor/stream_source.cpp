@@ -17,11 +17,23 @@ bool devices_read_in_place() {
 
 }  // namespace
 
-StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply)
-    : scan_(scan), supply_(supply), layout_(RelationGetDescr(scan.reader.relation()), scan.qualifier.columns()) {
-    for (StreamedChunk*& one : chunks_) one = make<StreamedChunk>(scan, layout_);
+StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler)
+    : scan_(scan),
+      supply_(supply),
+      filler_(filler),
+      layout_(RelationGetDescr(scan.reader.relation()), scan.work.columns()) {
+    if (filler != nullptr && filler->is_active()) {
+        const TupleDesc table = RelationGetDescr(scan.reader.relation());
+        ColumnSet kept;
+        for (const int16 attribute : std::span(filler->map().attributes.data(), filler->map().column_count)) {
+            kept.add(attribute, TupleDescAttr(table, attribute - 1)->atttypid,
+                     TupleDescAttr(table, attribute - 1)->atttypmod);
+        }
+        filling_layout_.emplace(table, kept);
+    }
+    for (StreamedChunk*& one : chunks_) one = make<StreamedChunk>(scan);
     // Until a scan constant is known, every row that needs it comes back to be rechecked.
-    page_limit_ = scan.qualifier.has_unknown_constants() ? 1 : scan.may_stop_early ? kFirstPages : UINT16_MAX;
+    page_limit_ = scan.work.is_provisional() ? 1 : scan.may_stop_early ? kFirstPages : UINT16_MAX;
 }
 
 Position StreamSource::position() const {
@@ -33,12 +45,14 @@ Position StreamSource::position() const {
 }
 
 std::span<const BlockNumber> StreamSource::next_blocks(uint32_t count) {
-    if (pending_.size() < count) supply_.take(count - pending_.size(), pending_);
+    if (pending_.empty()) supply_.take(count, pending_);
     return {pending_.data(), std::min<size_t>(pending_.size(), count)};
 }
 
 bool StreamSource::start_on_device(StreamedChunk& next) {
-    uint32_t pages = std::min<uint32_t>(page_limit_, settings.chunk_pages);
+    const bool fills = filling_layout_ && filler_->is_active();
+    uint32_t pages =
+        std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages), fills ? kMaxSegmentPages : UINT32_MAX});
     const uint32_t pinnable = std::min(pages, pin_share() / 2);
     const bool in_place = settings.read_in_place && !RelationUsesLocalBuffers(scan_.reader.relation()) &&
                           !scan_.reader.is_reading_from_disk() && devices_read_in_place() &&
@@ -46,8 +60,9 @@ bool StreamSource::start_on_device(StreamedChunk& next) {
     if (in_place && pinnable > spare_pins()) return false;  // a chunk in flight will free some
     pages = in_place ? pinnable : std::min<uint32_t>(pages, max_lease_bytes() / kPageBytes);
 
+    const StreamedChunk::Feeding feeding{in_place, fills ? *filling_layout_ : layout_, fills ? filler_ : nullptr};
     std::span<const BlockNumber> blocks = next_blocks(pages);
-    while (!blocks.empty() && !next.reserve(blocks.size(), in_place, *this)) {
+    while (!blocks.empty() && !next.reserve(blocks.size(), feeding, *this)) {
         if (count_ > 0 || blocks.size() <= kHostPages) return false;
         blocks = blocks.first(blocks.size() / 4);
     }

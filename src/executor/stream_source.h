@@ -9,18 +9,19 @@ namespace pg_gpu {
 
 class StreamSource final : public RowSource, LeaseHolder {
 public:
-    StreamSource(const ScanContext& scan, BlockSupply& supply);
+    // The filler may be null.
+    StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler);
 
     [[nodiscard]] Position position() const override;
     [[nodiscard]] bool has_row() const override { return is_consuming_ && next_row_ < chunk(0).batch().size(); }
     void advance() override;
     Checked take(TupleTableSlot* slot) override;
     void close() override;
+    void settle() override;
 
 private:
     static constexpr size_t kMaxDepth = 3;
 
-    void settle() override;
     [[nodiscard]] StreamedChunk& chunk(size_t index) const { return *chunks_[(first_ + index) % kMaxDepth]; }
     bool start_chunk();
     bool start_on_device(StreamedChunk& next);
@@ -28,7 +29,9 @@ private:
 
     const ScanContext& scan_;
     BlockSupply& supply_;
+    Filler* filler_;
     TupleLayout layout_;
+    std::optional<TupleLayout> filling_layout_;
     std::array<StreamedChunk*, kMaxDepth> chunks_{};
     size_t first_ = 0;
     size_t count_ = 0;

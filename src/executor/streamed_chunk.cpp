@@ -10,27 +10,34 @@ constexpr size_t kMaxDeformedBytes = size_t{48} << 20;
 
 }  // namespace
 
-bool StreamedChunk::reserve(uint32_t pages, bool in_place, LeaseHolder& holder) {
-    const Program& program = scan_.qualifier.program();
-    row_capacity_ = std::min<size_t>(size_t{pages} * MaxHeapTuplesPerPage, kMaxDeformedBytes / layout_.row_bytes);
+bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder& holder) {
+    const bool in_place = feeding.in_place;
+    const TupleLayout& layout = feeding.layout;
+    filler_ = feeding.filler;
+    const Program& program = scan_.work.program();
+    row_capacity_ = std::min<size_t>(size_t{pages} * MaxHeapTuplesPerPage, kMaxDeformedBytes / layout.row_bytes);
 
     BlockLayout block;
     block.add<uint8_t>(program.size);
     request_ = {};
     request_.source = in_place ? Request::Source::kPagesInPlace : Request::Source::kCopiedPages;
-    request_.column_count = layout_.column_count;
-    request_.attributes = {block.add<uint8_t>(layout_.block.size()).offset, layout_.attribute_count};
+    request_.column_count = layout.column_count;
+    request_.storages = layout.storages;
+    if (filler_ != nullptr) request_.column_slots = filler_->map().slots;
+    request_.measurements = block.add<Measurement>(filler_ != nullptr ? layout.column_count : 0);
+    request_.attributes = {block.add<uint8_t>(layout.block.size()).offset, layout.attribute_count};
     request_.parts = block.add<Part>(1);
     request_.first_tiles = block.add<uint32_t>(1);
-    request_.segment = block.add<uint8_t>(Segment::header_bytes(layout_.column_count));
+    request_.segment = block.add<uint8_t>(Segment::header_bytes(layout.column_count));
     request_.pages = {block.add<StreamedPage>(pages + 1).offset, 0};
     request_.items = {block.add<uint16_t>(row_capacity_).offset, 0};
     request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
+    request_.packed_header = block.add<uint8_t>(filler_ != nullptr ? Segment::header_bytes(kMaxColumns) : 0);
     request_.copies = block.add<uint8_t>(in_place ? 0 : size_t{pages} * kPageBytes, kPageBytes);
     if (!lease_.acquire(block.size(), in_place ? pages : 0, holder)) return false;
 
     memcpy(lease_.buffer(), &program, program.size);
-    std::copy(layout_.block.begin(), layout_.block.end(), lease_.buffer() + request_.attributes.offset);
+    std::copy(layout.block.begin(), layout.block.end(), lease_.buffer() + request_.attributes.offset);
     pins_.reserve(in_place ? pages : 0);
     return true;
 }
@@ -47,7 +54,10 @@ bool StreamedChunk::add_page(Buffer buffer) {
     request_.pages.in(memory)[request_.pages.count++] = {BufferGetBlockNumber(buffer), in_place ? buffer - 1 : index,
                                                          request_.items.count};
     void* copy = in_place ? nullptr : request_.copies.in(memory) + size_t{index} * kPageBytes;
-    request_.items.count += scan_.reader.list_visible(buffer, request_.items.in(memory) + request_.items.count, copy);
+    PageAge age{};
+    request_.items.count += scan_.reader.list_visible(buffer, request_.items.in(memory) + request_.items.count, copy,
+                                                      fill_ ? &age : nullptr);
+    if (fill_) fill_->add_page(index, age);
     if (in_place) {
         pins_.push_back(buffer);
     } else {
@@ -57,6 +67,7 @@ bool StreamedChunk::add_page(Buffer buffer) {
 }
 
 size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
+    fill_ = filler_ != nullptr ? filler_->begin(blocks) : std::nullopt;
     const size_t count = scan_.reader.read(blocks, [this](Buffer buffer) { return add_page(buffer); });
     if (count == 0) {
         abandon();
@@ -65,6 +76,9 @@ size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
     blocks_.assign(blocks.begin(), blocks.begin() + static_cast<ptrdiff_t>(count));
     request_.pages.in(lease_.buffer())[count] = {InvalidBlockNumber, 0, request_.items.count};
     request_.input_bytes = request_.items.offset + request_.items.bytes();
+    if (fill_) scan_.statistics.add(Measure::kPagesTooRecent, count - fill_->settled_count);
+    request_.keeps = fill_ && fill_->settled_count > 0;
+    if (!request_.keeps) request_.measurements.count = 0;
     lease_.slot().request = request_;
     lease_.submit();
     return count;
@@ -80,6 +94,7 @@ void StreamedChunk::harvest() {
     batch_.clear();
     const bool succeeded = lease_.wait();
     if (succeeded) collect_rows();
+    if (succeeded && fill_ && request_.keeps) filler_->publish(*fill_, blocks_, lease_.slot().report);
     abandon();
     if (!succeeded) {
         scan_.statistics.add(Measure::kFallbacks);

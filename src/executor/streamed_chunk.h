@@ -1,6 +1,7 @@
 // One chunk of heap pages on its way to a device and back.
 #pragma once
 
+#include "src/cache/filler.h"
 #include "src/executor/chunk_lease.h"
 #include "src/executor/scan_context.h"
 #include "src/executor/tuple_batch.h"
@@ -10,10 +11,16 @@ namespace pg_gpu {
 
 class StreamedChunk {
 public:
-    StreamedChunk(const ScanContext& scan, const TupleLayout& layout) : scan_(scan), layout_(layout) {}
+    explicit StreamedChunk(const ScanContext& scan) : scan_(scan) {}
+
+    struct Feeding {
+        bool in_place;
+        const TupleLayout& layout;
+        Filler* filler;  // null unless the columns are to be kept
+    };
 
     // Takes room in the queue for up to `pages` pages. Returns false if there is none.
-    bool reserve(uint32_t pages, bool in_place, LeaseHolder& holder);
+    bool reserve(uint32_t pages, const Feeding& feeding, LeaseHolder& holder);
 
     // Feeds as many of the blocks as it can, from the first on, and submits them. Returns how many. If that is
     // none, the room is given back.
@@ -36,7 +43,8 @@ private:
     void collect_rows();
 
     const ScanContext& scan_;
-    const TupleLayout& layout_;
+    Filler* filler_ = nullptr;
+    std::optional<Fill> fill_;
     ChunkLease lease_;
     Request request_{};
     uint32_t row_capacity_ = 0;

@@ -2,53 +2,158 @@
 
 #include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
-#include "src/executor/stream_source.h"
+#include "src/cache/eligibility.h"
+#include "src/executor/resident_source.h"
+#include "src/node_walk.h"
 #include "src/planner/extension.h"
 
 extern "C" {
+#include "access/parallel.h"
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
+#include "utils/plancache.h"
 }
 
 namespace pg_gpu {
+namespace {
+
+constexpr int kSiblingsAhead = 8;
+
+// A prepared plan was costed for what was resident at the time. When that has changed much, it is planned again.
+void check_residency(double assumed, const ScanMap& map) {
+    static Instant last_reset;
+    const double actual = 1 - static_cast<double>(map.streamed_pages) / map.end_block;
+    if (map.end_block < kMaxSegmentPages || std::abs(actual - assumed) < 0.5 || IsParallelWorker() ||
+        Clock::now() < last_reset + std::chrono::milliseconds(200)) {
+        return;
+    }
+    last_reset = Clock::now();
+    ResetPlanCache();
+}
+
+}  // namespace
 
 TableScan::TableScan(ScanState& node, const CustomScan& plan)
     : node_(node),
       plan_(ScanPlan::from_nodes(plan.custom_private)),
       qualifier_(&node.ps, plan.custom_exprs, plan_),
+      columns_(qualifier_.columns()),
       scan_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan", ALLOCSET_START_SMALL_SIZES)),
-      source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)) {}
+      source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)) {
+    choose_columns(plan);
+}
+
+// A row can be made of cached columns unless it needs a system column or the whole tuple.
+void TableScan::choose_columns(const CustomScan& plan) {
+    const TupleDesc table = RelationGetDescr(node_.ss_currentRelation);
+    const auto add_outputs = [&](const Node* node) {
+        const Var* column = as<Var>(node);
+        if (!IsA(node, Var) || column->varattno == TableOidAttributeNumber) return false;
+        if (column->varattno <= 0) return true;
+        const std::optional<uint32_t> index = plan_.expects_many_rows
+                                                  ? columns_.add(column->varattno, column->vartype, column->vartypmod)
+                                                  : columns_.find(column->varattno);
+        if (std::count(output_attributes_.begin(), output_attributes_.end(), column->varattno) == 0) {
+            output_attributes_.push_back(column->varattno);
+        }
+        // A numeric's default has a longer header than one that is rebuilt, which pg_column_size would show.
+        return !index || (columns_[*index].layout.storage == Storage::kDecimal &&
+                          TupleDescAttr(table, column->varattno - 1)->atthasmissing);
+    };
+    outputs_are_cacheable_ = !any_node(as<Node>(plan.scan.plan.targetlist), add_outputs);
+    for (const Qualifier::Clause& clause : qualifier_.clauses()) {
+        if (clause.compilable == nullptr && any_node(clause.original, add_outputs)) outputs_are_cacheable_ = false;
+    }
+    if (!outputs_are_cacheable_) columns_.truncate(qualifier_.columns().size());
+}
+
+// A prepared plan may outlive the setting or the extension.
+bool TableScan::may_offload() const { return settings.enabled && extension_is_installed(); }
+
+const ScanMap& TableScan::map() const { return shared_ != nullptr ? *as<ScanMap>(shared_ + 1) : *survey_.map; }
+
+void TableScan::survey() {
+    const InContext in(scan_memory_);
+    if (may_offload() && settings.force && !queue().any_device(DeviceState::kReady) && queue().restarts == 0) {
+        wait_for_devices();
+    }
+    Relation relation = node_.ss_currentRelation;
+    const bool is_first = !std::exchange(was_surveyed_, true);
+    const char* bypass = !may_offload()                             ? "pg_gpu is off"
+                         : node_.ps.state->es_epq_active != nullptr ? "rows are being rechecked"
+                                                                    : why_transaction_bypasses_cache();
+    survey_.release();
+    survey_ =
+        Survey::take({relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
+                      qualifier_.columns().size(), is_first ? SurveyRequest::kScan : SurveyRequest::kRescan, bypass},
+                     statistics_);
+    if (is_first) check_residency(plan_.resident_share, *survey_.map);
+}
 
 void TableScan::open() {
     if (reader_ != nullptr) return;
+    if (shared_ == nullptr && survey_.map == nullptr) survey();
     const InContext in(scan_memory_);
-    Relation relation = node_.ss_currentRelation;
-    Snapshot snapshot = node_.ps.state->es_snapshot;
-    PredicateLockRelation(relation, snapshot);
-    pgstat_count_heap_scan(relation);
-    cursor_.end = shared_ != nullptr ? shared_->cursor.end : RelationGetNumberOfBlocks(relation);
-    reader_ = make<HeapReader>(relation, snapshot, cursor_.end);
-    walker_ = make<PageWalker>(*reader_, cursor_.end);
+    reader_ = make<HeapReader>(node_.ss_currentRelation, node_.ps.state->es_snapshot, map().end_block);
+    walker_ = make<PageWalker>(*reader_, map().end_block);
+}
+
+// What a sequential scan does before its first page.
+void TableScan::begin_scan() {
+    PredicateLockRelation(node_.ss_currentRelation, node_.ps.state->es_snapshot);
+    pgstat_count_heap_scan(node_.ss_currentRelation);
 }
 
 void TableScan::start_sources(BlockNumber first_block) {
     open();
     const InContext in(source_memory_);
-    // A prepared plan may outlive the setting or the extension.
-    const bool may_offload = settings.enabled && extension_is_installed();
-    if (may_offload && settings.force && !queue().any_device(DeviceState::kReady) && queue().restarts == 0) {
-        wait_for_devices();
-    }
     qualifier_.program();
-    const auto* scan =
-        make<ScanContext>(ScanContext{qualifier_, *reader_, shared_ != nullptr ? shared_->statistics : statistics_,
-                                      plan_.may_stop_early || was_rescanned_ || first_block > 0, may_offload});
-    cursor_.next = first_block;
+    const ScanMap& pages = map();
+    ScanStatistics& statistics = shared_ != nullptr ? shared_->statistics : statistics_;
+    ScanCursors& cursors = shared_ != nullptr ? shared_->cursors : cursors_;
+    if (shared_ == nullptr) cursors.start_at(pages, first_block);
+    const bool may_stop_early = plan_.may_stop_early || was_cut_short_ || first_block > 0;
+    const auto& scan = *make<ScanContext>(ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload()});
+
+    auto& outputs = *make<ScanOutputs>();
+    outputs.all = &columns_;
+    outputs.from_device =
+        outputs_are_cacheable_ && (pages.has_outputs || columns_.size() == qualifier_.columns().size());
+    for (const AttrNumber attribute : output_attributes_) {
+        if (outputs.from_device) outputs.columns.push_back(columns_.find(attribute).value_or(0));
+    }
+    const uint32_t processes = shared_ != nullptr ? shared_->processes : 1;
+    const Plan& plan = *node_.ps.plan;
+    const double row_bytes =
+        static_cast<double>(outputs.row_set_bytes(0, 8)) / 8 + (outputs.from_device ? plan.plan_width : 0);
+
     auto& sources = *make<Vector<RowSource*>>();
-    sources.push_back(make<StreamSource>(*scan, *make<AllBlocks>(shared_ != nullptr ? shared_->cursor : cursor_)));
+    uint32_t devices_used = 0;
+    for (const ScanMap::Resident& resident : pages[pages.residents]) devices_used |= 1U << resident.device;
+    for (; devices_used != 0; devices_used &= devices_used - 1) {
+        const uint32_t device = std::countr_zero(devices_used);
+        auto* source = make<ResidentSource>(scan, pages, outputs, device, cursors.windows[device],
+                                            ResidentSource::Expectation{plan_.selected_rows * row_bytes, processes});
+        source->start();
+        sources.push_back(source);
+    }
+    if (pages.streamed_pages > 0) {
+        Filler* filler = make<Filler>(node_.ss_currentRelation, node_.ps.state->es_snapshot, pages, statistics);
+        sources.push_back(make<StreamSource>(scan, *make<BlockSupply>(pages[pages.runs], cursors.streamed), filler));
+    }
     sources_ = sources;
-    mode_ = Mode::kMerging;
+}
+
+// Only resident windows are put in flight, which reads no page and evaluates nothing that could raise.
+void TableScan::start_siblings() {
+    TableScan* next = sibling_;
+    for (int i = 0; i < kSiblingsAhead && next != nullptr && !IsInParallelMode(); ++i, next = next->sibling_) {
+        if (next->mode_ != Mode::kUnstarted || next->was_surveyed_ || next->plan_.resident_share < 0.5) continue;
+        next->start_sources(0);
+        next->mode_ = Mode::kStartedEarly;
+    }
 }
 
 void TableScan::stop_sources() {
@@ -70,6 +175,7 @@ std::optional<Checked> TableScan::next_merged() {
         if (earliest == nullptr) return std::nullopt;
         if (earliest->has_row()) {
             position_ = position;
+            const InContext in(node_.ps.ps_ExprContext->ecxt_per_tuple_memory);
             return earliest->take(node_.ss_ScanTupleSlot);
         }
         ExecClearTuple(node_.ss_ScanTupleSlot);
@@ -83,8 +189,12 @@ std::optional<Checked> TableScan::next_candidate() {
     if (mode_ == Mode::kWalking) {
         if (walker_->step_forward_in_page(position_, node_.ss_ScanTupleSlot)) return Checked::kNotAtAll;
         start_sources(block_of(position_) + 1);
+    } else if (mode_ != Mode::kMerging) {
+        begin_scan();
+        if (mode_ == Mode::kUnstarted) start_sources(0);
+        start_siblings();
     }
-    if (mode_ == Mode::kUnstarted) start_sources(0);
+    mode_ = Mode::kMerging;
     const std::optional<Checked> checked = next_merged();
     if (!checked) {
         stop_sources();
@@ -95,8 +205,9 @@ std::optional<Checked> TableScan::next_candidate() {
 
 std::optional<Checked> TableScan::previous_candidate() {
     open();
-    if (mode_ == Mode::kMerging) stop_sources();
-    if (mode_ == Mode::kAtEnd || mode_ == Mode::kUnstarted) position_ = position_of(cursor_.end);
+    stop_sources();
+    if (mode_ == Mode::kUnstarted || mode_ == Mode::kStartedEarly) begin_scan();
+    if (mode_ != Mode::kMerging && mode_ != Mode::kWalking) position_ = position_of(map().end_block);
     const bool found = walker_->step_back(position_, node_.ss_ScanTupleSlot);
     mode_ = found ? Mode::kWalking : Mode::kUnstarted;
     if (!found) return std::nullopt;
@@ -123,42 +234,48 @@ TupleTableSlot* TableScan::next() {
     }
 }
 
-void TableScan::flush_statistics() {
-    ScanStatistics& target = shared_ != nullptr ? shared_->statistics : statistics_;
-    target.add(Measure::kRemovedByDevice, std::exchange(removed_by_device_, 0));
-    target.add(Measure::kRemovedByHost, std::exchange(removed_by_host_, 0));
-}
-
 void TableScan::end() {
     stop_sources();
     if (reader_ != nullptr) std::exchange(reader_, nullptr)->close();
+    survey_.release();
     MemoryContextReset(scan_memory_);
 }
 
+// The processes of a parallel scan keep its map, and so the leader keeps the pins.
 void TableScan::rescan() {
-    was_rescanned_ = was_rescanned_ || mode_ == Mode::kMerging;
-    end();
+    was_cut_short_ = was_cut_short_ || mode_ == Mode::kMerging;
+    if (shared_ == nullptr) {
+        end();
+    } else {
+        stop_sources();
+    }
     mode_ = Mode::kUnstarted;
     // Under EvalPlanQual and Gather, parameters change without a note in chgParam.
     qualifier_.forget_constants();
 }
 
-void TableScan::create_shared(void* memory) {
-    shared_ = new (memory) Shared{};
-    reset_shared();
+size_t TableScan::shared_bytes() {
+    end();
+    survey();
+    return sizeof(Shared) + survey_.map->size;
 }
 
-void TableScan::reset_shared() {
-    shared_->cursor.end = RelationGetNumberOfBlocks(node_.ss_currentRelation);
-    shared_->cursor.next = 0;
+void TableScan::create_shared(void* memory, int workers) {
+    shared_ = new (memory) Shared{};
+    shared_->processes = workers + 1;
+    memcpy(static_cast<void*>(shared_ + 1), survey_.map, survey_.map->size);
 }
+
+void TableScan::reset_shared() { shared_->cursors.start_at(map(), 0); }
 
 void TableScan::attach_shared(void* memory) { shared_ = static_cast<Shared*>(memory); }
 
 // PostgreSQL calls this whenever the executor stops, even for a cursor that will go on, but a parallel scan never
 // goes on.
 void TableScan::detach_shared() {
-    flush_statistics();
+    ScanStatistics& target = shared_ != nullptr ? shared_->statistics : statistics_;
+    target.add(Measure::kRemovedByDevice, std::exchange(removed_by_device_, 0));
+    target.add(Measure::kRemovedByHost, std::exchange(removed_by_host_, 0));
     if (shared_ == nullptr) return;
     stop_sources();
     mode_ = Mode::kAtEnd;

@@ -2,13 +2,10 @@
 // clauses. Going forward it uses the devices; going backward it walks the pages itself.
 #pragma once
 
-#include "src/executor/block_supply.h"
+#include "src/cache/survey.h"
 #include "src/executor/page_walker.h"
-#include "src/executor/scan_context.h"
-
-extern "C" {
-#include "access/parallel.h"
-}
+#include "src/executor/qualifier.h"
+#include "src/executor/resident_rows.h"
 
 namespace pg_gpu {
 
@@ -21,43 +18,61 @@ public:
     void rescan();
     void end();
 
+    // Names the scan of the next partition, which this one starts early so that its round trip is hidden.
+    void precede(TableScan& sibling) { sibling_ = &sibling; }
+    [[nodiscard]] const ScanPlan& plan() const { return plan_; }
+
     // For a parallel scan. The leader creates the shared state, and workers attach to it.
-    static size_t shared_bytes() { return sizeof(Shared); }
-    void create_shared(void* memory);
+    size_t shared_bytes();
+    void create_shared(void* memory, int workers);
     void reset_shared();
     void attach_shared(void* memory);
     void detach_shared();
 
     [[nodiscard]] Qualifier& qualifier() { return qualifier_; }
     [[nodiscard]] const ScanStatistics& statistics() const { return statistics_; }
+    [[nodiscard]] const char* cache_bypass() const { return survey_.bypass; }
 
 private:
+    // Followed by the map.
     struct Shared {
-        BlockCursor cursor;
+        ScanCursors cursors;
         ScanStatistics statistics;
+        uint32_t processes;
     };
 
-    enum class Mode : uint8_t { kUnstarted, kMerging, kWalking, kAtEnd };
+    enum class Mode : uint8_t { kUnstarted, kStartedEarly, kMerging, kWalking, kAtEnd };
 
+    void choose_columns(const CustomScan& plan);
+    [[nodiscard]] bool may_offload() const;
+    [[nodiscard]] const ScanMap& map() const;
+    void survey();
     void open();
+    void begin_scan();
     void start_sources(BlockNumber first_block);
+    void start_siblings();
     void stop_sources();
     std::optional<Checked> next_candidate();
     std::optional<Checked> next_merged();
     std::optional<Checked> previous_candidate();
     bool passes(Checked checked);
-    void flush_statistics();
 
     ScanState& node_;
     ScanPlan plan_;
     Qualifier qualifier_;
+    ColumnSet columns_;  // the qualifier's, then any more that are wanted for output
+    Vector<AttrNumber> output_attributes_;
+    bool outputs_are_cacheable_ = true;
     ScanStatistics statistics_;
     uint64_t removed_by_device_ = 0;
     uint64_t removed_by_host_ = 0;
-    bool was_rescanned_ = false;
+    bool was_surveyed_ = false;
+    bool was_cut_short_ = false;
+    TableScan* sibling_ = nullptr;
 
     Shared* shared_ = nullptr;
-    BlockCursor cursor_{};
+    Survey survey_{};
+    ScanCursors cursors_{};
     HeapReader* reader_ = nullptr;
     PageWalker* walker_ = nullptr;
     MemoryContext scan_memory_;    // from the start of the scan to its end or rescan

@@ -29,7 +29,8 @@ void TupleBatch::copy_tuples() {
             __builtin_prefetch(source(row[kLookAhead]) + PG_CACHE_LINE_SIZE);
         }
         const ItemIdData pointer = *line_pointer(row->page, row->position);
-        if (pointer.lp_len < SizeofHeapTupleHeader || pointer.lp_off + pointer.lp_len > BLCKSZ) {
+        if (pointer.lp_flags != LP_NORMAL || pointer.lp_len < SizeofHeapTupleHeader ||
+            pointer.lp_off + pointer.lp_len > BLCKSZ) {
             ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
                     errmsg("invalid line pointer %u in block %u", static_cast<uint16_t>(row->position),
                            block_of(row->position)));

@@ -31,7 +31,7 @@ TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_cou
                             Attribute::kNone, {absent(null), false}};
         if (const std::optional<uint32_t> column = columns.find(form->attnum)) {
             const TypeLayout& layout = columns[*column].layout;
-            attribute.storage = layout.storage;
+            attribute.storage = storages[*column] = layout.storage;
             attribute.column = static_cast<int8_t>(*column);
             attribute.fixed_scale = layout.fixed_scale;
             bool is_null = true;

@@ -15,6 +15,7 @@ struct TupleLayout {
     Vector<uint8_t> block;  // the Attributes, then the bytes of their missing values
     uint32_t attribute_count = 0;
     uint32_t column_count;
+    std::array<Storage, kMaxColumns> storages{};
     size_t row_bytes = sizeof(uint32_t);  // of device memory, once deformed
 };
 

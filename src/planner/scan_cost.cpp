@@ -2,28 +2,48 @@
 #include "src/planner/scan_cost.h"
 
 #include "src/admin/shared_state.h"
+#include "src/cache/eligibility.h"
+#include "src/cache/survey.h"
+#include "src/node_walk.h"
 
 extern "C" {
+#include "access/table.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/spccache.h"
 }
 
 namespace pg_gpu {
 namespace {
 
-struct DeviceRates {
-    double tuple;   // of cpu_tuple_cost, for each row scanned
+struct RowRates {
+    double tuple;   // of cpu_tuple_cost
     double clause;  // of the clauses' cost on the host
+
+    [[nodiscard]] Cost of(const QualCost& clauses) const { return tuple * cpu_tuple_cost + clause * clauses.per_tuple; }
 };
 
-constexpr DeviceRates kGpuRates{0.08, 0.01};
-constexpr DeviceRates kCpuRates{0.6, 0.4};
+struct DeviceRates {
+    RowRates streamed;
+    RowRates resident;
+};
+
+// Resident rows are charged more than they take, since the planner also charges an index for pages in memory.
+constexpr DeviceRates kGpuRates{{0.08, 0.01}, {0.006, 0.001}};
+constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}};
 
 // In units of cpu_tuple_cost.
-constexpr double kRoundTripTuples = 10000;  // compiling, and waiting for the first chunk
+constexpr double kRoundTripTuples = 6000;   // compiling, and waiting for the first chunk
+constexpr double kOverlappedTuples = 500;   // the same for a resident partition, which is started early
 constexpr double kPageTuples = 5;           // preparing a page
-constexpr double kResultTuples = 1.5;       // handing a row back
+constexpr double kStreamedRowTuples = 1.5;  // handing a row back
+constexpr double kResidentRowTuples = 0.8;
+
+constexpr double kLargeTablePages = 1024;
+constexpr double kHandfulOfRows = 100;
+// A first fill is costed as if this much of it were resident already.
+constexpr double kFillCredit = 0.5;
 
 const DeviceRates& device_rates() {
     const bool has_gpu = std::any_of(devices().begin(), devices().end(), [](const DeviceStatus& device) {
@@ -39,7 +59,35 @@ double processes(const Path& path) {
     return workers + (parallel_leader_participation ? std::max(1 - 0.3 * workers, 0.0) : 0);
 }
 
+// The top of a table's tree of partitions or children, and about how large the tree is.
+struct Tree {
+    Tree(const PlannerInfo* root, const RelOptInfo* table) : top(table), pages(table->pages) {
+        if (table->reloptkind != RELOPT_OTHER_MEMBER_REL) return;
+        top = root->simple_rel_array[bms_singleton_member(table->top_parent_relids)];
+        pages = std::max(pages, root->total_table_pages);
+    }
+
+    const RelOptInfo* top;
+    double pages;
+};
+
+bool would_fit(const RelOptInfo* table, const Tree& tree, const ColumnSet& columns) {
+    double room = 0;
+    for (const DeviceStatus& device : devices())
+        room += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
+    double row_bytes = sizeof(uint32_t);
+    for (const ColumnSet::Member& column : columns) {
+        const int32 width = table->attr_widths[column.attribute - table->min_attr];
+        row_bytes += holds_bytes(column.layout.storage) ? std::max(width, 16) : 4;
+    }
+    return table->tuples * row_bytes * tree.pages / std::max<double>(table->pages, 1) <= room;
+}
+
 }  // namespace
+
+bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table) {
+    return Tree(root, table).pages >= kLargeTablePages;
+}
 
 ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split) : rows_(table->rows) {
     QualCost device;
@@ -49,16 +97,46 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     double page_cost = 0;
     get_tablespace_page_costs(table->reltablespace, nullptr, &page_cost);
     const DeviceRates& rates = device_rates();
-    const double selected = split.host == NIL
-                                ? table->rows
-                                : table->tuples * clauselist_selectivity(root, split.device, 0, JOIN_INNER, nullptr);
+    const Tree tree(root, table);
+    plan_.may_stop_early = root->tuple_fraction > 0 || root->limit_tuples >= 0;
+    plan_.parent = tree.top == table ? 0 : static_cast<int>(tree.top->relid);
+    plan_.selected_rows = split.host == NIL
+                              ? table->rows
+                              : table->tuples * clauselist_selectivity(root, split.device, 0, JOIN_INNER, nullptr);
+    // Every partition is expected to give at least one row, which says nothing.
+    plan_.expects_many_rows =
+        plan_.selected_rows > kHandfulOfRows || (plan_.selected_rows > 1 && tree.top->rows > kHandfulOfRows);
 
-    startup_ = device.startup + host.startup + table->reltarget->cost.startup + kRoundTripTuples * cpu_tuple_cost;
-    reading_ = page_cost * table->pages;
-    feeding_ = table->pages * kPageTuples * cpu_tuple_cost +
-               table->tuples * (rates.tuple * cpu_tuple_cost + rates.clause * device.per_tuple);
-    host_ =
-        selected * (kResultTuples * cpu_tuple_cost + host.per_tuple) + table->rows * table->reltarget->cost.per_tuple;
+    double credit = 0;
+    Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
+    if (why_transaction_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr) {
+        ColumnSet columns = split.columns;
+        any_node(as<Node>(table->reltarget->exprs), [&](const Node* node) {
+            const Var* column = as<Var>(node);
+            if (plan_.expects_many_rows && IsA(node, Var) && column->varattno > 0 &&
+                column->varno == static_cast<int>(table->relid)) {
+                columns.add(column->varattno, column->vartype, column->vartypmod);
+            }
+            return false;
+        });
+        const bool fits = would_fit(table, tree, columns);
+        const auto resident =
+            static_cast<double>(resident_pages(relation, columns, fits ? columns.size() : split.columns.size()));
+        plan_.resident_share = std::min(resident / std::max<double>(table->pages, 1), 1.0);
+        credit = fits && tree.pages >= kLargeTablePages ? kFillCredit : 0;
+    }
+    table_close(relation, NoLock);
+
+    const double streamed = (1 - plan_.resident_share) * (1 - credit);
+    const bool overlaps = plan_.parent != 0 && (credit > 0 || plan_.resident_share > 0.5);
+    startup_ = device.startup + host.startup + table->reltarget->cost.startup +
+               (overlaps ? kOverlappedTuples : kRoundTripTuples) * cpu_tuple_cost;
+    undivided_ = streamed * page_cost * table->pages + (1 - streamed) * table->tuples * rates.resident.of(device);
+    feeding_ = (1 - plan_.resident_share) *
+               (table->pages * kPageTuples * cpu_tuple_cost + table->tuples * rates.streamed.of(device));
+    const double row_tuples = streamed * kStreamedRowTuples + (1 - streamed) * kResidentRowTuples;
+    host_ = plan_.selected_rows * (row_tuples * cpu_tuple_cost + host.per_tuple) +
+            table->rows * table->reltarget->cost.per_tuple;
 }
 
 void ScanCost::apply_to(Path& path) const {
@@ -67,6 +145,6 @@ void ScanCost::apply_to(Path& path) const {
     path.total_cost = startup_ + offloaded(path) + host_ / processes(path);
 }
 
-Cost ScanCost::offloaded(const Path& path) const { return reading_ + feeding_ / processes(path); }
+Cost ScanCost::offloaded(const Path& path) const { return undivided_ + feeding_ / processes(path); }
 
 }  // namespace pg_gpu

@@ -15,12 +15,19 @@ public:
     // The part of the path's cost that is not the evaluation of expressions on the host.
     [[nodiscard]] Cost offloaded(const Path& path) const;
 
+    // What the executor is told, apart from the clauses.
+    [[nodiscard]] const ScanPlan& plan() const { return plan_; }
+
 private:
+    ScanPlan plan_;
     double rows_;
     Cost startup_;
-    Cost reading_;  // what no number of workers shortens
+    Cost undivided_;  // what no number of workers shortens: the disk, and the device's pass over resident rows
     Cost feeding_;
     Cost host_;
 };
+
+// Whether the table is large, or is a part of one that is, so that it is worth a first fill.
+bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table);
 
 }  // namespace pg_gpu

@@ -31,7 +31,7 @@ planner_hook_type next_planner_hook = nullptr;
 // Of the plan that is being made.
 Cost offloaded_cost = 0;
 
-Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses,
+Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* table, CustomPath* path, List* targets, List* clauses,
                 List* /*children*/) {
     const ClauseSplit split(table, clauses);
     CustomScan* scan = makeNode(CustomScan);
@@ -40,7 +40,9 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
     scan->flags = path->flags;
     scan->methods = &kScanPlanMethods;
     scan->custom_exprs = split.all;
-    scan->custom_private = ScanPlan{split.placements, root->tuple_fraction > 0 || root->limit_tuples >= 0}.to_nodes();
+    ScanPlan plan = ScanPlan::from_nodes(as<List>(lsecond(path->custom_private)));
+    plan.clauses = split.placements;
+    scan->custom_private = plan.to_nodes();
     offloaded_cost += floatVal(linitial(path->custom_private));
     return &scan->scan.plan;
 }
@@ -58,7 +60,8 @@ Path* make_path(RelOptInfo* table, const ScanCost& cost, int workers) {
     path.parallel_workers = workers;
     cost.apply_to(path);
     custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    custom->custom_private = lappend(NIL, makeFloat(psprintf("%f", cost.offloaded(path))));
+    custom->custom_private =
+        lappend(lappend(NIL, makeFloat(psprintf("%f", cost.offloaded(path)))), cost.plan().to_nodes());
     custom->methods = &kPathMethods;
     return &path;
 }
@@ -79,16 +82,17 @@ bool is_plain_heap_scan(RelOptInfo* table, const RangeTblEntry* entry) {
 }
 
 // Whether an index already does better than any scan of the whole table could. It spares short queries the rest.
-bool has_cheap_path(const RelOptInfo* table) {
-    return std::any_of(each<Path>(table->pathlist).begin(), each<Path>(table->pathlist).end(), [](const Path* path) {
-        return path->param_info == nullptr && path->total_cost < kMinimumPages * seq_page_cost;
-    });
+bool has_cheap_path(const PlannerInfo* root, const RelOptInfo* table) {
+    const bool is_partition = table->reloptkind == RELOPT_OTHER_MEMBER_REL && is_in_large_tree(root, table);
+    const Cost cheap = (is_partition ? kMinimumPages / 8 : kMinimumPages) * seq_page_cost;
+    return std::any_of(each<Path>(table->pathlist).begin(), each<Path>(table->pathlist).end(),
+                       [&](const Path* path) { return path->param_info == nullptr && path->total_cost < cheap; });
 }
 
 void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
     if (!settings.enabled || !enable_seqscan || table->baserestrictinfo == NIL) return;
-    if (!settings.force && (has_cheap_path(table) || !queue().any_device(DeviceState::kReady))) return;
+    if (!settings.force && (has_cheap_path(root, table) || !queue().any_device(DeviceState::kReady))) return;
     if (!is_plain_heap_scan(table, entry) || !extension_is_installed()) return;
 
     const ClauseSplit split(table, in_evaluation_order(root, table));

@@ -58,7 +58,9 @@ struct DeviceStatus {
     std::atomic<uint32_t> lanes;  // how many chunks it works on at once
     std::atomic<uint64_t> free_memory;
     std::atomic<uint64_t> copy_bandwidth;  // host to device, bytes a second; 0 if it shares the host's memory
-    std::atomic<uint32_t> failures;        // in a row
+    std::atomic<uint64_t> cache_bytes;     // of device memory that the cache holds
+    std::atomic<uint64_t> cache_limit;
+    std::atomic<uint32_t> failures;  // in a row
     std::atomic<Instant> retry_time;
     SharedText<128> name;
     SharedText<4096> attributes;  // a line for each: its name, a tab, its value

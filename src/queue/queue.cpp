@@ -19,20 +19,19 @@ bool Slot::claim() {
     return state_.compare_exchange_strong(expected, State::kRunning);
 }
 
-void Slot::finish(bool succeeded) {
+bool Slot::finish(bool succeeded) {
     State expected = State::kRunning;
-    if (!state_.compare_exchange_strong(expected, succeeded ? State::kDone : State::kFailed) &&
-        expected == State::kAbandoned) {
-        state_ = State::kIdle;
-    }
+    const bool is_awaited = state_.compare_exchange_strong(expected, succeeded ? State::kDone : State::kFailed);
+    if (!is_awaited && expected == State::kAbandoned) state_ = State::kIdle;
     finished.ring();
+    return is_awaited;
 }
 
 Queue* Queue::create(size_t arena_bytes) {
     void* memory =
         mmap(nullptr, header_bytes() + arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
-    auto* queue = new (memory) Queue{};
+    auto* queue = new (memory) Queue();
     queue->arena_bytes_ = arena_bytes;
     return queue;
 }

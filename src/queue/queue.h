@@ -28,7 +28,7 @@ public:
 
     // For the service. `claim` fails if the chunk was withdrawn.
     bool claim();
-    void finish(bool succeeded);
+    bool finish(bool succeeded);  // false if nobody is waiting any more
 
     Request request;
     Report report;
@@ -90,7 +90,9 @@ public:
     std::atomic<uint32_t> generation;    // of the service: what an earlier one held is lost
     std::atomic<uint32_t> restarts;
     std::atomic<Instant> progress_time;  // when the service last took or finished a chunk
+    std::atomic<int64_t> cache_size;     // the setting, in bytes, or negative for automatic
     Doorbell work;
+    SegmentHandles segments;
 
 private:
     static constexpr size_t header_bytes() { return align_up(sizeof(Queue), size_t{1} << 16); }

@@ -4,29 +4,73 @@
 // the program, then the sections named here. The result and any copied pages come after that.
 #pragma once
 
-#include "kernels/job.h"
-#include "src/queue/doorbell.h"
+#include "kernels/pack.h"
+#include "src/queue/segment_handles.h"
 
 namespace pg_gpu {
 
+constexpr uint32_t kMaxSegmentPages = 1024;
+
+// A bit for each page of a segment.
+struct PageMask {
+    std::array<uint32_t, kMaxSegmentPages / 32> words;
+
+    [[nodiscard]] bool has(uint32_t page) const { return ((words[page / 32] >> (page % 32)) & 1) != 0; }
+    void set(uint32_t page) { words[page / 32] |= 1U << (page % 32); }
+    void clear(uint32_t page) { words[page / 32] &= ~(1U << (page % 32)); }
+
+    template <class Visit>
+    void for_each_clear(uint32_t first, uint32_t end, Visit visit) const {
+        for (uint32_t word = first / 32; word * 32 < end; ++word) {
+            for (uint32_t rest = ~words[word]; rest != 0; rest &= rest - 1) {
+                const uint32_t page = word * 32 + lowest_bit(rest);
+                if (page >= first && page < end) visit(page);
+            }
+        }
+    }
+};
+
+struct SegmentUse {
+    static constexpr uint32_t kAllPages = UINT32_MAX;
+
+    SegmentHandle handle;
+    uint32_t mask;  // of its pages that count, in the chunk's list
+};
+
 struct Request {
-    enum class Source : uint8_t { kCopiedPages, kPagesInPlace };
+    enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident };
 
     Source source;
     uint32_t input_bytes;
     uint32_t column_count;
+    std::array<Storage, kMaxColumns> storages;
+    std::array<uint8_t, kMaxColumns> column_slots;  // in the segments that are read or made
 
+    // Heap pages.
+    bool keeps;  // their columns, as a segment
     Section<Attribute> attributes;
     Section<StreamedPage> pages;  // not counting the entry that ends the list
     Section<uint16_t> items;
     Section<uint8_t> copies;
 
-    // Left blank for the service, since they hold device addresses.
+    // Resident segments: their rows in a window of blocks.
+    Section<SegmentUse> uses;
+    Section<PageMask> masks;
+    uint32_t first_block;
+    uint32_t end_block;
+    uint32_t output_count;
+    std::array<uint8_t, kMaxColumns> outputs;
+
+    // Left blank for the service, which needs memory that the device can copy from.
     Section<Part> parts;
     Section<uint32_t> first_tiles;
     Section<uint8_t> segment;
+    Section<Measurement> measurements;
+    Section<uint8_t> packed_header;
+    Section<RowSetHeader> totals;
 
-    // For heap pages: the bitmap of selected rows, then that of undecided ones, in whole tiles.
+    // For heap pages: the bitmap of selected rows, then that of undecided ones, in whole tiles. For resident
+    // segments: a row set.
     Section<uint8_t> result;
 };
 
@@ -45,6 +89,12 @@ struct Timings {
 struct Report {
     uint32_t device;
     Timings timings;
+    uint64_t rows;  // that the chunk covers
+    uint32_t pages_resident;
+    uint32_t pages_skipped;
+    uint32_t parts;
+    SegmentHandle segment;   // if it was kept. It is released with the slot, unless the backend clears this
+    uint64_t segment_bytes;  // that it takes or would have taken
 };
 
 // Places arrays one after another in a block of bytes.

@@ -16,7 +16,8 @@ Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, st
     : id_(id),
       queue_(queue),
       device_(candidate.open()),
-      arena_(device_->map_host(queue.arena(), queue.arena_bytes(), false)) {
+      arena_(device_->map_host(queue.arena(), queue.arena_bytes(), false)),
+      store_(*device_, queue, id) {
     map_shared_buffers(shared_buffers);
     status().reads_in_place = shared_buffers_ != nullptr;
     status().lanes = device_->description().lanes;

@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "src/device/device.h"
-#include "src/queue/queue.h"
+#include "src/service/segment_store.h"
 
 namespace pg_gpu {
 
@@ -17,6 +16,7 @@ public:
     [[nodiscard]] Queue& queue() const { return queue_; }
     [[nodiscard]] DeviceStatus& status() const { return queue_.devices[id_]; }
     [[nodiscard]] Device& device() const { return *device_; }
+    [[nodiscard]] SegmentStore& store() { return store_; }
 
     // As kernels address them. Shared buffers are null if the device cannot read them.
     [[nodiscard]] uint8_t* mapped_buffer(const Slot& slot) const { return arena_ + slot.buffer_offset; }
@@ -31,6 +31,7 @@ private:
     Queue& queue_;
     std::unique_ptr<Device> device_;
     uint8_t* arena_;
+    SegmentStore store_;
     const uint8_t* shared_buffers_ = nullptr;
 };
 

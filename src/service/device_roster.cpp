@@ -109,6 +109,7 @@ void DeviceRoster::tend(Scheduler& scheduler) {
         DeviceStatus& status = queue_.devices[id];
         if (contexts_[id] != nullptr) {
             try {
+                contexts_[id]->store().tend();
                 status.free_memory = contexts_[id]->device().free_memory();
             } catch (const DeviceError& error) {
                 exit_on_fault(*contexts_[id], error);

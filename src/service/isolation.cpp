@@ -80,7 +80,7 @@ bool isolate_process(pid_t parent, int log_pipe, const void* queue, std::span<ui
         if (mapping.holds(shared_buffers.data()) && is_ordinary) {
             check(mprotect(start, size, PROT_READ), "mprotect");
             buffers_mapped = true;
-        } else if (mapping.holds(shared_buffers.data()) || mapping.mentions("/SYSV") ||
+        } else if (mapping.holds(shared_buffers.data()) || is_ordinary || mapping.mentions("/SYSV") ||
                    mapping.mentions("/PostgreSQL.") || mapping.mentions("/pg_dynshmem/") ||
                    mapping.mentions("io_uring")) {
             // While anyone has the System V interlock segment attached, the server refuses to start again.

@@ -1,7 +1,7 @@
 // One stream of a device and its working memory: takes a chunk through the kernels.
 //
 // A loader starts a chunk and a poller completes it. The memory grows to the largest chunk seen and is then
-// reused, so a scan allocates nothing.
+// reused, so a scan allocates nothing. lane_streamed.cpp and lane_resident.cpp have the two kinds of chunk.
 #pragma once
 
 #include "src/service/context.h"
@@ -15,25 +15,44 @@ public:
     [[nodiscard]] Context& context() const { return context_; }
     [[nodiscard]] Slot& slot() const { return *slot_; }
 
-    // Issues all of a claimed chunk's work. If it throws OutOfDeviceMemory, it has issued nothing.
-    void start(Slot& slot, Doorbell& bell);
+    // Issues a claimed chunk's work. Returns false, having issued nothing, if the device lacks the memory for it
+    // or a segment that it names.
+    bool start(Slot& slot, Doorbell& bell);
     [[nodiscard]] bool rings_when_done() const { return rings_; }
 
-    // Whether the chunk's result and report are complete.
+    // Whether the chunk's result and report are complete. It may issue more work.
     bool poll();
 
 private:
+    static constexpr size_t kAlignment = 256;
+
+    [[nodiscard]] const Request& request() const { return slot_->request; }
+    [[nodiscard]] uint8_t* buffer() const { return context_.queue().buffer(*slot_); }
+    [[nodiscard]] bool is_host() const { return context_.device().description().shares_host_memory; }
+    [[nodiscard]] Report& report() const { return slot_->report; }
+
+    // Returns null if the device has no memory.
     uint8_t* reserve(size_t bytes);
-    void start_streamed();
-    void qualify(Job& job);
-    void report();
+    void copy_input();
+    void qualify();
+    void end_use();
+
+    bool start_streamed();
+    bool start_packing();
+    bool start_resident();
+    bool list_parts();
 
     Context& context_;
     std::unique_ptr<Stream> stream_;
     DeviceMemory memory_;
     size_t capacity_ = 0;
+
     Slot* slot_ = nullptr;
+    Doorbell* bell_ = nullptr;
+    Job job_{};
     bool rings_ = false;
+    bool is_packing_ = false;
+    uint64_t use_ = 0;  // of the segment store, or 0
 };
 
 }  // namespace pg_gpu

@@ -13,8 +13,14 @@ void Scheduler::add(Context& context) {
 
 bool Scheduler::can_serve(uint32_t device, const Slot& slot) const {
     const Pool& pool = pools_[device];
+    if (slot.source == Request::Source::kResident && slot.device != static_cast<int32_t>(device)) return false;
     return !pool.lanes.empty() &&
            (slot.source != Request::Source::kPagesInPlace || pool.lanes.front()->context().shared_buffers() != nullptr);
+}
+
+// A resident chunk is short, so streamed ones leave it a lane.
+bool Scheduler::has_lane(uint32_t device, const Slot& slot) const {
+    return pools_[device].free.size() > (slot.source == Request::Source::kResident ? 0 : 1);
 }
 
 std::optional<uint32_t> Scheduler::device_for(const Slot& slot) const {
@@ -34,7 +40,7 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
             const std::optional<uint32_t> device = device_for(slot);
             if (!device) {
                 if (slot.claim()) slot.finish(false);
-            } else if (!pools_[*device].free.empty() &&
+            } else if (has_lane(*device, slot) &&
                        (oldest == nullptr || slot.queued_time.load() < oldest->queued_time.load())) {
                 oldest = &slot;
                 chosen = *device;
@@ -49,7 +55,7 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
         }
         oldest->device = static_cast<int32_t>(chosen);
         queue_.progress_time = Clock::now();
-        turn_ = chosen + 1;
+        if (oldest->source != Request::Source::kResident) turn_ = chosen + 1;
         Lane* lane = pools_[chosen].free.back();
         pools_[chosen].free.pop_back();
         return Assignment{oldest, lane};

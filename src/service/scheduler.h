@@ -31,6 +31,7 @@ private:
     };
 
     [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;
+    [[nodiscard]] bool has_lane(uint32_t device, const Slot& slot) const;
     [[nodiscard]] std::optional<uint32_t> device_for(const Slot& slot) const;
 
     Queue& queue_;

@@ -85,7 +85,8 @@ private:
             exit_on_fault(lane.context(), error);
         }
         spin_until_ = Clock::now() + spin_after_work(lane);
-        lane.slot().finish(true);
+        const SegmentHandle kept = lane.slot().report.segment;
+        if (!lane.slot().finish(true)) lane.context().queue().segments.release(kept);
         scheduler_.release(lane);
         return true;
     }
@@ -111,7 +112,7 @@ public:
     }
 
     [[noreturn]] void tend(DeviceRoster& roster) {
-        for (;; std::this_thread::sleep_for(200ms)) roster.tend(scheduler_);
+        for (;; std::this_thread::sleep_for(100ms)) roster.tend(scheduler_);
     }
 
 private:
@@ -131,12 +132,11 @@ private:
     Duration start(Slot& slot, Lane& lane) {
         Poller& poller = pollers_[next_poller_++ % pollers_.size()];
         try {
-            lane.start(slot, poller.bell());
-        } catch (const OutOfDeviceMemory& error) {
-            lane.context().status().last_error.assign(error.what());
-            slot.finish(false);
-            scheduler_.release(lane);
-            return Duration::zero();
+            if (!lane.start(slot, poller.bell())) {
+                slot.finish(false);
+                scheduler_.release(lane);
+                return Duration::zero();
+            }
         } catch (const DeviceError& error) {
             exit_on_fault(lane.context(), error);
         }

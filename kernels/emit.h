@@ -1,0 +1,117 @@
+// The kernels that turn a resident chunk's bitmap into a row set: one finds each tile's place, one writes the rows,
+// and one moves what was written to the host. If the rows do not fit, only the header is valid.
+#pragma once
+
+#include "kernels/deform.h"
+#include "kernels/select.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kEmitSharedBytes = kTileRows * sizeof(uint16_t);
+
+// A warp takes a part, and a lane a tile.
+PORTABLE void count_kernel(const Job& job, Worker worker) {
+    for (uint32_t part = worker.index; part < job.part_count; part += worker.count) {
+        const uint32_t end = part + 1 < job.part_count ? job.first_tiles[part + 1] : job.tile_count;
+        uint32_t total = 0;
+        for (uint32_t first = job.first_tiles[part]; first < end; first += warp::kLanes) {
+            const uint32_t tile = first + warp::lane();
+            uint32_t count = 0;
+            if (tile < end) {
+                const auto* words = reinterpret_cast<const WideWord*>(job.selected + size_t{tile} * kTileWords);
+                UNROLL
+                for (uint32_t i = 0; i < kTileWords / 4; ++i) {
+                    const WideWord word = words[i];
+                    count += count_bits(word.halves[0]) + count_bits(word.halves[1]);
+                }
+            }
+            const auto place = warp::prefix_sum(count);
+            if (tile < end) job.tile_runs[tile] = {total + place.before, count};
+            total += place.total;
+        }
+        if (warp::lane() == 0) {
+            const uint32_t start = total == 0 ? 0 : atomic::add(&job.totals->rows, total);
+            at_offset<RowRun>(job.result, sizeof(RowSetHeader))[part] = {start, total};
+        }
+    }
+}
+
+PORTABLE size_t strings_offset(const Job& job) {
+    RowSetLayout layout(job.part_count, job.totals->rows);
+    for (uint32_t i = 0; i < job.output_count; ++i) layout.add_column(job.storages[job.outputs[i]]);
+    return layout.next_column;
+}
+
+// Every lane calls it. Returns the Datum's offset among the strings.
+PORTABLE uint32_t emit_string(const Job& job, size_t strings, Value value, Storage storage) {
+    const Bytes text = value.is_present() ? unpack<Bytes>(value) : Bytes{};
+    const bool is_short = text.size <= kMaxShortVarlena && (value.tag & kLongHeaderDetail) == 0;
+    const uint32_t header = !value.is_present() || storage == Storage::kFixedBytes ? 0 : is_short ? 1 : 4;
+    const uint32_t size = header + text.size;
+    // Once it has overflowed the count only has to stay too large, and must not wrap.
+    const bool is_hopeless = atomic::read(&job.totals->string_bytes) > (1U << 30);
+    const uint32_t offset = claim_together(&job.totals->string_bytes, is_hopeless ? 0 : align_up(size, 8U));
+    if (size == 0 || is_hopeless || strings + offset + size > job.result_bytes) return offset;
+    uint8_t* target = job.result + strings + offset;
+    if (header == 1) *target = static_cast<uint8_t>(size << 1 | 1);
+    if (header == 4) *reinterpret_cast<uint32_t*>(target) = size << 2;
+    for (uint32_t i = 0; i < text.size; ++i) target[header + i] = text.data[i];
+    return offset;
+}
+
+PORTABLE void emit_kernel(const Job& job, Worker worker) {
+    const size_t strings = strings_offset(job);
+    if (job.totals->rows == 0 || strings > job.result_bytes) return;
+    auto* rows = reinterpret_cast<uint16_t*>(worker.shared);
+    for (uint32_t index = worker.index; index < job.tile_count; index += worker.count) {
+        const RowRun run = job.tile_runs[index];
+        if (run.count == 0) continue;
+        const Tile tile = Tile::of(job, index);
+        const uint32_t start =
+            at_offset<RowRun>(job.result, sizeof(RowSetHeader))[tile.part - job.parts].first + run.first;
+        TileMask::load(job.selected, index).list(rows, [](uint32_t held, uint32_t bit) {
+            return static_cast<uint16_t>(TileMask::position(held) * 32 + bit);
+        });
+        for (uint32_t first = 0; first < run.count; first += warp::kLanes) {
+            const bool is_row = first + warp::lane() < run.count;
+            const uint32_t in_tile = rows[is_row ? first + warp::lane() : 0];
+            const uint32_t row = tile.first_row + in_tile;
+            const uint32_t out = start + first + warp::lane();
+            uint16_t flags =
+                (job.undecided[index * kTileWords + in_tile / 32] >> (in_tile % 32)) & RowPlace::kUndecided;
+            RowSetLayout layout(job.part_count, job.totals->rows);
+            for (uint32_t i = 0; i < job.output_count; ++i) {
+                const Storage storage = job.storages[job.outputs[i]];
+                const RowSetLayout::Fields fields = layout.add_column(storage);
+                Value value = is_row ? tile.column(job, job.outputs[i])[row] : absent(null);
+                if (value.is_undecided()) flags |= RowPlace::kIncomplete;
+                if (holds_bytes(storage)) value.low = emit_string(job, strings, value, storage);
+                if (!is_row) continue;
+                at_offset<int64_t>(job.result, fields.low)[out] = value.low;
+                if (fields.high != 0) at_offset<int64_t>(job.result, fields.high)[out] = value.high;
+                job.result[fields.tag + out] = value.tag;
+            }
+            const uint32_t locator = tile.segment->locators[row];
+            if (is_row) {
+                at_offset<RowPlace>(job.result, layout.places)[out] = {tile.segment->blocks[page_of(locator)],
+                                                                       static_cast<uint16_t>(item_of(locator)), flags};
+            }
+        }
+        warp::sync();
+    }
+}
+
+// Only the device knows how much there is, so it writes to the host itself instead of waiting to be asked.
+PORTABLE void deliver_kernel(const Job& job, Worker worker) {
+    const size_t used = strings_offset(job) + job.totals->string_bytes;
+    const bool has_rows = job.totals->rows != 0 && used <= job.result_bytes;
+    const size_t words = has_rows && job.delivered != job.result ? divide_up(used, sizeof(uint64_t)) : 0;
+    const uint32_t first = worker.index * warp::kLanes + warp::lane();
+    if (first == 0) *reinterpret_cast<RowSetHeader*>(job.delivered) = *job.totals;
+    static_assert(sizeof(RowSetHeader) == sizeof(uint64_t));
+    for (size_t i = first; i < words; i += worker.count * warp::kLanes) {
+        if (i > 0) reinterpret_cast<uint64_t*>(job.delivered)[i] = reinterpret_cast<const uint64_t*>(job.result)[i];
+    }
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,197 @@
+#include "src/cache/directory.h"
+
+#include "src/admin/shared_state.h"
+#include "src/cache/directory_memory.h"
+#include "src/cache/wal_position.h"
+
+namespace pg_gpu {
+namespace {
+
+Directory* shared_directory = nullptr;
+
+void clear_stale(CachedTable& table, PageRange& range, uint32_t page) {
+    if (range.stale.has(page)) --table.stale_pages[range.owners[page]];
+    range.stale.clear(page);
+}
+
+}  // namespace
+
+// A table, with its link in the hash table.
+struct Directory::Bucket {
+    CachedTable table;
+    Bucket* next;
+};
+
+Directory& directory() {
+    queue();  // raises if the library was not preloaded
+    return *shared_directory;
+}
+
+void CachedSegment::release() {
+    if (--references > 0) return;
+    queue().segments.release(handle);
+    directory_memory::release(this);
+}
+
+Directory::Directory(LWLock* lock) : lock_(lock) { dlist_init(&tables_); }
+
+void Directory::create(LWLock* lock) {
+    shared_directory = new (directory_memory::create(sizeof(Directory))) Directory(lock);
+}
+
+void Directory::lock(LWLockMode mode) {
+    LWLockAcquire(lock_, mode);
+    if (mode == LW_EXCLUSIVE && !is_current()) {
+        generation_ = queue().generation;
+        drop_all();
+    }
+}
+
+bool Directory::is_current() const { return generation_ == queue().generation; }
+
+size_t Directory::bucket_of(const FileKey& file) {
+    return finish_hash(mix_hash(mix_hash(0, file.number), file.database)) % kBuckets;
+}
+
+CachedTable* Directory::find(const FileKey& file) const {
+    if (!is_current()) return nullptr;
+    Bucket* entry = buckets_[bucket_of(file)];
+    while (entry != nullptr && entry->table.file != file) entry = entry->next;
+    return entry != nullptr ? &entry->table : nullptr;
+}
+
+CachedTable* Directory::add(const FileKey& file, Oid relation, Oid root) {
+    void* memory = is_current() ? directory_memory::allocate(sizeof(Bucket)) : nullptr;
+    if (memory == nullptr) return nullptr;
+    auto* entry = new (memory) Bucket{};
+    CachedTable& table = entry->table;
+    table.file = file;
+    table.relation = relation;
+    table.root = root;
+    table.id = ++tables_added_;
+    table.created = end_of_wal();
+    dlist_init(&table.segments);
+    // With nothing cached the follower rests, and nothing before now can matter.
+    if (is_empty()) {
+        followed = table.created;
+        wake_follower();
+    }
+    entry->next = std::exchange(buckets_[bucket_of(file)], entry);
+    dlist_push_tail(&tables_, &table.node);
+    return &table;
+}
+
+void Directory::drop(CachedTable& table) {
+    for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
+        bytes_[segment.device] -= segment.bytes;
+        segment.release();
+    });
+    for (PageRange* range : std::span(table.ranges, table.range_count)) directory_memory::release(range);
+    directory_memory::release(table.ranges);
+    dlist_delete(&table.node);
+    Bucket** link = &buckets_[bucket_of(table.file)];
+    while (&(*link)->table != &table) link = &(*link)->next;
+    directory_memory::release(std::exchange(*link, (*link)->next));
+}
+
+void Directory::drop_all() {
+    for_each_table([this](CachedTable& table) { drop(table); });
+}
+
+bool Directory::track(CachedTable& table, BlockNumber block) {
+    const uint32_t index = block / PageRange::kPages;
+    if (index >= table.range_count) {
+        const uint32_t count = std::bit_ceil(index + 1);
+        auto* ranges = static_cast<PageRange**>(directory_memory::allocate(count * sizeof(PageRange*)));
+        if (ranges == nullptr) return false;
+        std::copy_n(table.ranges, table.range_count, ranges);
+        directory_memory::release(std::exchange(table.ranges, ranges));
+        table.range_count = count;
+    }
+    if (table.ranges[index] == nullptr) {
+        table.ranges[index] = static_cast<PageRange*>(directory_memory::allocate(sizeof(PageRange)));
+    }
+    return table.ranges[index] != nullptr;
+}
+
+// For pages that no longer exist.
+void Directory::forget_stale_from(CachedTable& table, BlockNumber first) {
+    for (uint64_t block = first; block < uint64_t{table.range_count} * PageRange::kPages; ++block) {
+        if (PageRange* range = table.range_of(block)) clear_stale(table, *range, block % PageRange::kPages);
+    }
+}
+
+CachedSegment* Directory::owner(const CachedTable& table, BlockNumber block) {
+    const PageRange* range = table.range_of(block);
+    const uint32_t page = block % PageRange::kPages;
+    if (range == nullptr || !range->owned.has(page)) return nullptr;
+    return static_cast<CachedSegment*>(directory_memory::expand(range->owners[page]));
+}
+
+void Directory::note_change(CachedTable& table, BlockNumber block, XLogRecPtr position) {
+    PageRange* range = table.range_of(block);
+    if (range == nullptr) return;
+    XLogRecPtr& last_change = range->last_changes[block % PageRange::kPages];
+    last_change = std::max(last_change, position);
+    if (const CachedSegment* segment = owner(table, block); segment != nullptr && position > segment->stamp) {
+        disown(table, block, true);
+    }
+}
+
+// The segment goes with its last page.
+void Directory::disown(CachedTable& table, BlockNumber block, bool is_stale) {
+    CachedSegment* segment = owner(table, block);
+    if (segment == nullptr) return;
+    PageRange& range = *table.range_of(block);
+    const uint32_t page = block % PageRange::kPages;
+    range.owned.clear(page);
+    --table.live_pages;
+    if (is_stale) {
+        range.stale.set(page);
+        range.owners[page] = segment->device;
+        ++table.stale_pages[segment->device];
+    }
+    const std::span<BlockNumber> blocks = segment->blocks();
+    segment->live.clear(std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin());
+    if (--segment->live_count > 0) return;
+    dlist_delete(&segment->node);
+    bytes_[segment->device] -= segment->bytes;
+    segment->release();
+}
+
+void Directory::evict(CachedTable& table, CachedSegment& segment, bool is_stale) {
+    ++segment.references;
+    for (uint32_t page = 0; page < segment.page_count; ++page) {
+        if (segment.live.has(page)) disown(table, segment.blocks()[page], is_stale);
+    }
+    segment.release();
+}
+
+CachedSegment* Directory::allocate_segment(uint32_t pages) {
+    void* memory = directory_memory::allocate(sizeof(CachedSegment) + pages * sizeof(BlockNumber));
+    if (memory == nullptr) return nullptr;
+    auto* segment = new (memory) CachedSegment{};
+    segment->references = 1;
+    segment->page_count = pages;
+    return segment;
+}
+
+void Directory::publish(CachedTable& table, CachedSegment& segment) {
+    for (uint32_t index = 0; index < segment.page_count; ++index) {
+        if (!segment.live.has(index)) continue;
+        const BlockNumber block = segment.blocks()[index];
+        disown(table, block, false);
+        PageRange& range = *table.range_of(block);
+        const uint32_t page = block % PageRange::kPages;
+        clear_stale(table, range, page);
+        range.owned.set(page);
+        range.owners[page] = directory_memory::compress(&segment);
+        ++segment.live_count;
+    }
+    segment.number = ++table.publications;
+    table.live_pages += segment.live_count;
+    bytes_[segment.device] += segment.bytes;
+    dlist_push_tail(&table.segments, &segment.node);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,176 @@
+// The directory of the cache: which segment holds the current version of which heap page.
+//
+// It lives in a shared mapping of its own, at the same address in every process, and one lock covers it.
+// A page may be wrongly reported stale (it is then streamed), but never wrongly reported current.
+#pragma once
+
+#include "src/server.h"
+
+#include "src/queue/queue.h"
+
+extern "C" {
+#include "access/xlogdefs.h"
+#include "datatype/timestamp.h"
+#include "lib/ilist.h"
+#include "storage/block.h"
+#include "storage/latch.h"
+#include "storage/lwlock.h"
+}
+
+namespace pg_gpu {
+
+// A relation's file, as WAL records name it.
+struct FileKey {
+    Oid tablespace;
+    Oid database;
+    Oid number;
+
+    bool operator==(const FileKey& other) const = default;
+};
+
+// A column as it was when it was cached.
+struct ColumnKey {
+    int16 attribute;
+    Oid type;
+    int32 typmod;
+    uint64_t missing_value;  // a hash, or 0
+
+    bool operator==(const ColumnKey& other) const = default;
+};
+
+// What one streamed chunk left on a device. Only `live` changes after it is published. Followed by its blocks.
+struct CachedSegment {
+    dlist_node node;
+    std::atomic<uint32_t> references;  // the directory's, and one for each scan that uses it
+    uint32_t device;
+    SegmentHandle handle;
+    uint64_t bytes;
+    uint64_t slots;     // a bit for each of the table's columns that it has
+    uint64_t horizon;   // no snapshot with an older xmin may use it
+    XLogRecPtr stamp;   // it shows every change up to here
+    uint64_t number;    // among the table's publications
+    bool trusts_flags;  // some pages were judged by their all-visible flag, which a standby's snapshot may not do
+    uint32_t rows;
+    uint32_t page_count;
+    uint32_t live_count;
+    BlockNumber first_block;
+    BlockNumber last_block;
+    PageMask live;  // the pages of which it holds the current version
+
+    [[nodiscard]] std::span<BlockNumber> blocks() const { return {as<BlockNumber>(this + 1), page_count}; }
+    void release();  // needs no lock
+};
+
+// Consecutive heap pages. It exists from before any of them is first read for keeping.
+struct PageRange {
+    static constexpr uint32_t kPages = kMaxSegmentPages;
+
+    PageMask owned;
+    PageMask stale;                       // were owned, and have changed since
+    std::array<uint32_t, kPages> owners;  // of an owned page its segment, and of a stale one its device
+    std::array<XLogRecPtr, kPages> last_changes;
+};
+
+struct CachedTable {
+    dlist_node node;
+    FileKey file;
+    Oid relation;
+    Oid root;            // of its partition tree, or itself
+    uint64_t id;         // never used again, so that a fill can tell that the table was dropped meanwhile
+    XLogRecPtr created;  // the end of WAL at the time
+
+    std::array<ColumnKey, kMaxColumns> columns;
+    uint32_t column_count;
+
+    PageRange** ranges;  // by block number; any may be null
+    uint32_t range_count;
+    dlist_head segments;
+    uint64_t publications;
+    uint64_t live_pages;
+    std::array<uint64_t, kMaxDevices> stale_pages;
+
+    // The last two statements that scanned it.
+    std::atomic<uint64_t> last_use;
+    std::atomic<uint64_t> previous_use;
+    std::atomic<bool> last_use_lacked_columns;
+
+    [[nodiscard]] PageRange* range_of(BlockNumber block) const {
+        return block / PageRange::kPages < range_count ? ranges[block / PageRange::kPages] : nullptr;
+    }
+};
+
+// Calls `visit` for each member of a list. It may unlink the member that it is given, and no other.
+template <class Member, class Visit>
+void for_each_in(const dlist_head& list, Visit visit) {
+    for (dlist_node* node = list.head.next; node != &list.head;) {
+        visit(*reinterpret_cast<Member*>(std::exchange(node, node->next)));
+    }
+}
+
+class Directory {
+public:
+    static void create(LWLock* lock);  // in the postmaster
+
+    // An error releases the lock.
+    void lock(LWLockMode mode);
+    [[nodiscard]] bool is_locked_by_me() const { return LWLockHeldByMe(lock_); }
+    void unlock() { LWLockRelease(lock_); }
+
+    // These need the lock. Tables of an earlier service are not found.
+    [[nodiscard]] CachedTable* find(const FileKey& file) const;
+    [[nodiscard]] bool is_current() const;
+    [[nodiscard]] bool is_empty() const { return dlist_is_empty(as<dlist_head>(&tables_)); }
+    [[nodiscard]] uint64_t bytes_on(uint32_t device) const { return bytes_[device]; }
+    template <class Visit>
+    void for_each_table(Visit visit) const {
+        for_each_in<CachedTable>(tables_, visit);
+    }
+
+    // These need it exclusively. Those that allocate return null or false if the directory is full.
+    CachedTable* add(const FileKey& file, Oid relation, Oid root);
+    void drop(CachedTable& table);
+    void drop_all();
+    static bool track(CachedTable& table, BlockNumber block);
+    static void forget_stale_from(CachedTable& table, BlockNumber first);
+    void note_change(CachedTable& table, BlockNumber block, XLogRecPtr position);
+    void disown(CachedTable& table, BlockNumber block, bool is_stale);
+    void evict(CachedTable& table, CachedSegment& segment, bool is_stale = false);
+    [[nodiscard]] static CachedSegment* owner(const CachedTable& table, BlockNumber block);
+
+    // A segment is made outside the lock. Its `live` pages, which must be tracked, pass to it.
+    static CachedSegment* allocate_segment(uint32_t pages);
+    void publish(CachedTable& table, CachedSegment& segment);
+
+    std::atomic<uint64_t> clock{0};  // counts uses of tables
+
+    // The follower has applied every record that ends at or before `followed`. It moves only under the lock.
+    std::atomic<XLogRecPtr> followed{0};
+    Doorbell follower_progress;
+    std::atomic<Latch*> follower_latch{nullptr};
+
+private:
+    static constexpr size_t kBuckets = 4096;
+    struct Bucket;
+
+    explicit Directory(LWLock* lock);
+    [[nodiscard]] static size_t bucket_of(const FileKey& file);
+
+    LWLock* lock_;
+    uint32_t generation_ = 0;  // of the service that holds the segments
+    uint64_t tables_added_ = 0;
+    dlist_head tables_{};
+    std::array<Bucket*, kBuckets> buckets_{};
+    std::array<uint64_t, kMaxDevices> bytes_{};
+};
+
+Directory& directory();
+
+class DirectoryLock {
+public:
+    explicit DirectoryLock(LWLockMode mode) { directory().lock(mode); }
+    DirectoryLock(const DirectoryLock&) = delete;
+    DirectoryLock& operator=(const DirectoryLock&) = delete;
+    ~DirectoryLock() { directory().unlock(); }
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,125 @@
+#include "src/cache/eligibility.h"
+
+#include "src/admin/settings.h"
+#include "src/cache/table_names.h"
+#include "src/compiler/datums.h"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "access/parallel.h"
+#include "access/xact.h"
+#include "catalog/catalog.h"
+#include "catalog/partition.h"
+#include "catalog/pg_am.h"
+#include "commands/dbcommands.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+List* ancestors_of(Relation relation) {
+    return relation->rd_rel->relispartition ? get_partition_ancestors(RelationGetRelid(relation)) : NIL;
+}
+
+bool is_named(Oid relation, const TableName& name) {
+    const auto matches = [](const char* wanted, const char* actual) {
+        return actual != nullptr && strcmp(wanted, actual) == 0;
+    };
+    return matches(name.table, get_rel_name(relation)) &&
+           (name.schema == nullptr || matches(name.schema, get_namespace_name(get_rel_namespace(relation)))) &&
+           (name.database == nullptr || matches(name.database, get_database_name(MyDatabaseId)));
+}
+
+bool is_excluded(Relation relation) {
+    const std::optional<Vector<TableName>> names = parse_table_names(settings.cache_exclude);
+    if (!names || names->empty()) return false;
+    const List* family = lappend_oid(ancestors_of(relation), RelationGetRelid(relation));
+    for (int i = 0; i < list_length(family); ++i) {
+        for (const TableName& name : *names) {
+            if (is_named(list_nth_oid(family, i), name)) return true;
+        }
+    }
+    return false;
+}
+
+// Such a transaction may write without WAL, and may roll back a column whose number is then used again.
+bool is_locked_exclusively(Relation relation) {
+    if (!IsParallelWorker()) return CheckRelationLockedByMe(relation, AccessExclusiveLock, false);
+    // This worker has the table open, so only its leader could hold such a lock.
+    LOCKTAG tag;
+    SET_LOCKTAG_RELATION(tag, MyDatabaseId, RelationGetRelid(relation));
+    int holders = 0;
+    GetLockConflicts(&tag, AccessShareLock, &holders);
+    return holders > 0;
+}
+
+}  // namespace
+
+const char* why_not_cacheable(Relation relation) {
+    if (settings.cache_megabytes == 0) return "pg_gpu.cache_size is 0";
+    if (relation->rd_rel->relam != HEAP_TABLE_AM_OID || IsCatalogRelation(relation))
+        return "it is not a user's heap table";
+    if (!RelationIsPermanent(relation)) return "the table writes no WAL";
+    if (is_locked_exclusively(relation)) return "this transaction holds an exclusive lock on the table";
+    if (is_excluded(relation)) return "the table is excluded by pg_gpu.cache_exclude";
+#if PG_VERSION_NUM < 170000
+    if (OldSnapshotThresholdActive()) return "old_snapshot_threshold is on";
+#endif
+    return nullptr;
+}
+
+const char* why_transaction_bypasses_cache() {
+    if (!settings.enable_cache) return "pg_gpu.enable_cache is off";
+    if (IsolationIsSerializable()) return "the transaction is serializable";
+    return nullptr;
+}
+
+FileKey file_of(Relation relation) {
+#if PG_VERSION_NUM >= 160000
+    return bits_as<FileKey>(relation->rd_locator);
+#else
+    return bits_as<FileKey>(relation->rd_node);
+#endif
+}
+
+Oid tree_root_of(Relation relation) {
+    const List* ancestors = ancestors_of(relation);
+    return ancestors == NIL ? RelationGetRelid(relation) : llast_oid(ancestors);
+}
+
+ColumnKey column_key(Relation relation, AttrNumber attribute) {
+    const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), attribute - 1);
+    bool is_null = true;
+    const Datum missing = getmissingattr(RelationGetDescr(relation), attribute, &is_null);
+    uint64_t hash = 0;
+    if (!is_null) {
+        const TypeLayout layout = TypeLayout::of(form->atttypid);
+        const Value value = stored_value(missing, layout);
+        const uint64_t low =
+            holds_bytes(layout.storage) && value.is_present() ? hash_bytes(unpack<Bytes>(value)) : value.low;
+        hash = mix_hash(mix_hash(value.tag, low), value.high) | 1;
+    }
+    return {attribute, form->atttypid, form->atttypmod, hash};
+}
+
+std::optional<uint32_t> slot_of(const CachedTable& table, AttrNumber attribute) {
+    for (uint32_t slot = 0; slot < table.column_count; ++slot) {
+        if (table.columns[slot].attribute == attribute) return slot;
+    }
+    return std::nullopt;
+}
+
+CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns) {
+    CachedTable* table = directory().find(file_of(relation));
+    if (table == nullptr || table->relation != RelationGetRelid(relation)) return nullptr;
+    for (const ColumnKey& column : columns) {
+        const std::optional<uint32_t> slot = slot_of(*table, column.attribute);
+        if (slot && table->columns[*slot] != column) return nullptr;
+    }
+    return table;
+}
+
+}  // namespace pg_gpu

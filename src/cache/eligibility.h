@@ -1,0 +1,26 @@
+// Which tables and transactions may use the cache, and how the directory knows a table and its columns.
+#pragma once
+
+#include "src/cache/directory.h"
+
+extern "C" {
+#include "utils/rel.h"
+}
+
+namespace pg_gpu {
+
+// Each returns null if nothing stands in the way, and otherwise the reason.
+const char* why_not_cacheable(Relation relation);
+const char* why_transaction_bypasses_cache();
+
+FileKey file_of(Relation relation);
+Oid tree_root_of(Relation relation);
+ColumnKey column_key(Relation relation, AttrNumber attribute);
+
+// The relation's entry, if it has one and its columns are still the relation's. It needs the lock.
+CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns);
+
+// The slot of the table that holds a column.
+std::optional<uint32_t> slot_of(const CachedTable& table, AttrNumber attribute);
+
+}  // namespace pg_gpu

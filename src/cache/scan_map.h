@@ -1,0 +1,82 @@
+// Where each page of one scan comes from: a pinned segment, or the heap. It is fixed when the scan starts, and is
+// one block without pointers into any process, so that a parallel scan can share it.
+#pragma once
+
+#include "src/cache/directory.h"
+
+namespace pg_gpu {
+
+struct ScanMap {
+    struct Resident {
+        const CachedSegment* segment;  // its `live` may have changed since
+        SegmentHandle handle;
+        uint32_t device;
+        uint32_t mask;  // of its pages that count, or SegmentUse::kAllPages
+        BlockNumber first_block;
+        BlockNumber last_block;
+        uint32_t rows;
+    };
+
+    // Consecutive blocks to stream.
+    struct Run {
+        BlockNumber first;
+        uint32_t count;
+        uint32_t earlier;  // blocks in the runs before it
+    };
+
+    uint32_t size;
+    BlockNumber end_block;
+    uint32_t streamed_pages;
+    Section<Resident> residents;
+    Section<PageMask> masks;
+    Section<Run> runs;
+
+    // The scan's columns and, if it fills, the others that the table has cached.
+    uint32_t column_count;
+    std::array<int16, kMaxColumns> attributes;
+    std::array<uint8_t, kMaxColumns> slots;
+    bool has_outputs;  // every resident segment has all of the scan's columns
+
+    // If it fills.
+    uint64_t table_id;  // 0 if not
+    uint64_t publications;
+    uint64_t outdated_slots;  // see make_room
+
+    template <class T>
+    [[nodiscard]] std::span<const T> operator[](Section<T> section) const {
+        return {section.in(this), section.count};
+    }
+};
+
+// How far the processes of a scan have got through its map.
+struct ScanCursors {
+    std::atomic<uint32_t> streamed;                          // blocks of the runs
+    std::array<std::atomic<uint32_t>, kMaxDevices> windows;  // each device's next block
+
+    void start_at(const ScanMap& map, BlockNumber block) {
+        const std::span<const ScanMap::Run> runs = map[map.runs];
+        const auto run = std::partition_point(
+            runs.begin(), runs.end(), [&](const ScanMap::Run& other) { return other.first + other.count <= block; });
+        streamed = run == runs.end() ? map.streamed_pages : run->earlier + (std::max(block, run->first) - run->first);
+        for (auto& window : windows) window = block;
+    }
+};
+
+// Collects ascending blocks into runs.
+class RunList {
+public:
+    void add(BlockNumber first, uint32_t count) {
+        if (count == 0) return;
+        if (!runs.empty() && runs.back().first + runs.back().count == first) {
+            runs.back().count += count;
+        } else {
+            runs.push_back({first, count, pages});
+        }
+        pages += count;
+    }
+
+    Vector<ScanMap::Run> runs;
+    uint32_t pages = 0;
+};
+
+}  // namespace pg_gpu

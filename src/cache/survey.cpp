@@ -1,0 +1,333 @@
+#include "src/cache/survey.h"
+
+#include "src/admin/settings.h"
+#include "src/admin/shared_state.h"
+#include "src/cache/eligibility.h"
+#include "src/cache/eviction.h"
+#include "src/cache/wal_position.h"
+#include "src/executor/chunk_lease.h"
+
+extern "C" {
+#include "access/transam.h"
+#include "utils/resowner.h"
+}
+
+namespace pg_gpu {
+
+// Not in query memory, which an abort may free first.
+struct SegmentPins {
+    dlist_node node;
+    ResourceOwner owner;
+    Vector<CachedSegment*> segments;
+
+    void release() {
+        for (CachedSegment* segment : segments) segment->release();
+        dlist_delete(&node);
+        this->~SegmentPins();
+        pfree(this);
+    }
+};
+
+namespace {
+
+dlist_head all_pins = DLIST_STATIC_INIT(all_pins);
+
+// What holds for every table of one run of the executor, so that a thousand partitions do not each wait for the
+// follower, and so that a self-join is one use.
+struct RunState {
+    uint64_t run;
+    std::optional<bool> follower_caught_up;
+    uint64_t use;
+};
+
+RunState& this_run() {
+    static RunState state{};
+    if (state.run != executor_runs() || state.use == 0) state = {executor_runs(), {}, ++directory().clock};
+    return state;
+}
+
+Vector<ColumnKey> keys_of(Relation relation, const ColumnSet& columns) {
+    Vector<ColumnKey> keys;
+    for (const ColumnSet::Member& column : columns) keys.push_back(column_key(relation, column.attribute));
+    return keys;
+}
+
+// Nothing if the table has not got them all.
+std::optional<uint64_t> slots_of(const CachedTable& table, std::span<const ColumnKey> columns) {
+    uint64_t slots = 0;
+    for (const ColumnKey& column : columns) {
+        const std::optional<uint32_t> slot = slot_of(table, column.attribute);
+        if (!slot) return std::nullopt;
+        slots |= uint64_t{1} << *slot;
+    }
+    return slots;
+}
+
+class Surveyor {
+public:
+    Surveyor(const SurveyRequest& request, ScanStatistics& statistics) : request_(request), statistics_(statistics) {
+        header_.end_block = request.end_block;
+    }
+
+    // Returns why the cache cannot be consulted, or null.
+    const char* consult() {
+        keys_ = keys_of(request_.relation, request_.columns);
+        xmin_ = full_xmin(request_.snapshot);
+        if (!wait_for_follower()) return "the follower lags behind WAL";
+
+        Directory& cache = directory();
+        cache.lock(LW_SHARED);
+        CachedTable* table = find_cached(request_.relation, keys_);
+        if (table == nullptr || !slots_of(*table, keys_) || table->live_pages < request_.end_block) {
+            cache.unlock();
+            const Oid root = tree_root_of(request_.relation);
+            cache.lock(LW_EXCLUSIVE);
+            table = prepare_to_fill(root);
+        }
+        if (table != nullptr) divide_pages(*table);
+        cache.unlock();
+        return table == nullptr ? "pg_gpu.cache_map_size is used up" : nullptr;
+    }
+
+    void stream_all() { runs_.add(0, request_.end_block); }
+
+    [[nodiscard]] const ScanMap* finish() {
+        BlockLayout layout;
+        layout.add<ScanMap>(1);
+        header_.residents = layout.add<ScanMap::Resident>(residents_.size());
+        header_.masks = layout.add<PageMask>(masks_.size());
+        header_.runs = layout.add<ScanMap::Run>(runs_.runs.size());
+        header_.streamed_pages = runs_.pages;
+        header_.size = static_cast<uint32_t>(layout.size());
+        void* map = new (MemoryContextAllocHuge(CurrentMemoryContext, header_.size)) ScanMap(header_);
+        std::copy(residents_.begin(), residents_.end(), header_.residents.in(map));
+        std::copy(masks_.begin(), masks_.end(), header_.masks.in(map));
+        std::copy(runs_.runs.begin(), runs_.runs.end(), header_.runs.in(map));
+        return static_cast<ScanMap*>(map);
+    }
+
+    [[nodiscard]] SegmentPins* pins() const { return pins_; }
+
+private:
+    bool wait_for_follower() {
+        if (settings.debug_cache_rules == Settings::kNoFollower) return true;
+        RunState& run = this_run();
+        if (!run.follower_caught_up || request_.purpose == SurveyRequest::kLoad) {
+            directory().lock(LW_SHARED);
+            const bool is_cached = directory().find(file_of(request_.relation)) != nullptr;
+            directory().unlock();
+            // Whatever is cached from now on was read after the snapshot was taken, and so misses nothing that it sees.
+            if (!is_cached) return true;
+            // Waiting is worth it for about as long as streaming would take.
+            const Instant start = Clock::now();
+            const bool caught_up = catch_up_follower(std::chrono::nanoseconds(150) * request_.end_block,
+                                                     settings.force || request_.purpose == SurveyRequest::kLoad);
+            statistics_.add(Measure::kFollowerWaitTime, std::chrono::nanoseconds(Clock::now() - start).count());
+            run.follower_caught_up = caught_up;
+        }
+        return *run.follower_caught_up || request_.purpose == SurveyRequest::kLoad;
+    }
+
+    // Gives the table an entry, and each of the scan's columns a slot.
+    CachedTable* prepare_to_fill(Oid root) {
+        Directory& cache = directory();
+        CachedTable* table = find_cached(request_.relation, keys_);
+        const auto is_new = [&](const ColumnKey& column) { return !slot_of(*table, column.attribute); };
+        if (table == nullptr || table->column_count + std::count_if(keys_.begin(), keys_.end(), is_new) > kMaxColumns) {
+            if (CachedTable* outdated = cache.find(file_of(request_.relation))) cache.drop(*outdated);
+            table = cache.add(file_of(request_.relation), RelationGetRelid(request_.relation), root);
+            if (table == nullptr) return nullptr;
+        }
+        table->root = root;
+        for (const ColumnKey& column : keys_) {
+            if (is_new(column)) table->columns[table->column_count++] = column;
+        }
+        uint64_t stale = 0;
+        for (const uint64_t pages : table->stale_pages) stale += pages;
+        if (stale > 0 || table->live_pages > 0)
+            retire_fragments(*table, std::max<uint64_t>(4 * stale, kMaxSegmentPages));
+        return table;
+    }
+
+    void note_use(CachedTable& table) const {
+        const uint64_t use = request_.purpose == SurveyRequest::kLoad ? ++directory().clock : this_run().use;
+        if (request_.purpose == SurveyRequest::kLoad) table.last_use = table.previous_use = use;
+        if (request_.purpose == SurveyRequest::kScan && table.last_use < use)
+            table.previous_use = table.last_use.exchange(use);
+    }
+
+    [[nodiscard]] bool suits_snapshot(const CachedSegment& segment) const {
+        return settings.debug_cache_rules == Settings::kNoHorizon ||
+               (segment.horizon <= xmin_ && !(segment.trusts_flags && request_.snapshot->takenDuringRecovery));
+    }
+
+    // Adding a column means streaming the table again. That is not worth it for output alone if the result would
+    // find no room, and it must not push the table's other columns out unless it is asked for twice running.
+    uint64_t choose_slots(CachedTable& table, uint64_t all, uint64_t required) {
+        bool lacks = false;
+        for_each_in<CachedSegment>(table.segments,
+                                   [&](const CachedSegment& one) { lacks = lacks || (all & ~one.slots) != 0; });
+        if (table.last_use_lacked_columns != lacks)
+            table.last_use_lacked_columns = lacks;
+        else if (lacks)
+            header_.outdated_slots = required;
+        if (request_.purpose == SurveyRequest::kLoad) header_.outdated_slots = all;
+        bool has_room = false;
+        for (uint32_t id = 0; id < devices().size(); ++id)
+            has_room = has_room || room_on(id) > devices()[id].cache_limit / 8;
+        header_.has_outputs = !lacks || has_room;
+        return header_.has_outputs ? all : required;
+    }
+
+    void divide_pages(CachedTable& table) {
+        note_use(table);
+        const uint64_t all = slots_of(table, keys_).value_or(0);
+        const uint64_t slots =
+            choose_slots(table, all, slots_of(table, {keys_.data(), request_.required_columns}).value_or(0));
+        {
+            const InContext in(TopMemoryContext);
+            pins_ = make<SegmentPins>();
+            pins_->owner = CurrentResourceOwner;
+            dlist_push_tail(&all_pins, &pins_->node);
+        }
+        Vector<const CachedSegment*> unusable;
+        uint64_t too_new = 0;
+        uint64_t lacking = 0;
+        bool overshoots = false;
+        for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
+            overshoots = overshoots || segment.last_block >= request_.end_block;
+            if (suits_snapshot(segment) && (slots & ~segment.slots) == 0) return use(segment);
+            (suits_snapshot(segment) ? lacking : too_new) += segment.live_count;
+            unusable.push_back(&segment);
+        });
+        if (overshoots || !unusable.empty() || table.live_pages != request_.end_block) list_streamed(table, unusable);
+
+        const uint64_t others = runs_.pages - std::min<uint64_t>(runs_.pages, changed_);
+        too_new = std::min(too_new, others);
+        lacking = std::min(lacking, others - too_new);
+        statistics_.add(Measure::kPagesChanged, changed_);
+        statistics_.add(Measure::kPagesTooNew, too_new);
+        statistics_.add(Measure::kPagesLackingColumns, lacking);
+        statistics_.add(Measure::kPagesNotCached, others - too_new - lacking);
+        // An old snapshot would replace segments with poorer ones.
+        describe_columns(table, runs_.pages > 0 && too_new == 0);
+    }
+
+    void use(CachedSegment& segment) {
+        if (segment.first_block >= request_.end_block) return;
+        pins_->segments.push_back(&segment);
+        ++segment.references;
+        const bool is_whole = segment.live_count == segment.page_count;
+        const uint32_t mask = is_whole ? SegmentUse::kAllPages : static_cast<uint32_t>(masks_.size());
+        if (!is_whole) masks_.push_back(segment.live);
+        residents_.push_back(
+            {&segment, segment.handle, segment.device, mask, segment.first_block, segment.last_block, segment.rows});
+    }
+
+    void list_streamed(const CachedTable& table, const Vector<const CachedSegment*>& unusable) {
+        const uint32_t tracked =
+            std::min(table.range_count, divide_up<uint32_t>(request_.end_block, PageRange::kPages));
+        Vector<PageMask> served(tracked);
+        for (uint32_t i = 0; i < tracked; ++i) {
+            if (table.ranges[i] != nullptr) served[i] = table.ranges[i]->owned;
+        }
+        for (const CachedSegment* segment : unusable) {
+            for (uint32_t page = 0; page < segment->page_count; ++page) {
+                const BlockNumber block = segment->blocks()[page];
+                if (!segment->live.has(page) || block >= request_.end_block) continue;
+                served[block / PageRange::kPages].clear(block % PageRange::kPages);
+            }
+        }
+        BlockNumber first = 0;
+        for (uint32_t i = 0; i < tracked; ++i) {
+            const uint32_t count = std::min(PageRange::kPages, request_.end_block - first);
+            const PageRange* range = table.ranges[i];
+            served[i].for_each_clear(0, count, [&](uint32_t page) {
+                runs_.add(first + page, 1);
+                changed_ += range != nullptr && range->stale.has(page) ? 1 : 0;
+            });
+            first += count;
+        }
+        runs_.add(first, request_.end_block - first);
+    }
+
+    // A new segment also gets the columns that the table's others have, so that one version of a page serves all.
+    void describe_columns(const CachedTable& table, bool fills) {
+        uint64_t listed = 0;
+        const auto list = [&](uint32_t slot) {
+            header_.attributes[header_.column_count] = table.columns[slot].attribute;
+            header_.slots[header_.column_count++] = static_cast<uint8_t>(slot);
+            listed |= uint64_t{1} << slot;
+        };
+        const size_t own = header_.has_outputs ? keys_.size() : request_.required_columns;
+        for (size_t i = 0; i < own; ++i) list(slot_of(table, keys_[i].attribute).value_or(0));
+        if (!fills) return;
+        header_.table_id = table.id;
+        header_.publications = table.publications;
+        uint64_t held = 0;
+        for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) { held |= segment.slots; });
+        const TupleDesc description = RelationGetDescr(request_.relation);
+        for (uint64_t rest = held & ~listed; rest != 0; rest &= rest - 1) {
+            const ColumnKey& column = table.columns[std::countr_zero(rest)];
+            if (column.attribute > description->natts) continue;
+            const FormData_pg_attribute* form = TupleDescAttr(description, column.attribute - 1);
+            if (form->atttypid == column.type && form->atttypmod == column.typmod) list(std::countr_zero(rest));
+        }
+    }
+
+    const SurveyRequest& request_;
+    ScanStatistics& statistics_;
+    Vector<ColumnKey> keys_;
+    uint64_t xmin_ = 0;
+    ScanMap header_{};
+    Vector<ScanMap::Resident> residents_;
+    Vector<PageMask> masks_;
+    RunList runs_;
+    uint64_t changed_ = 0;
+    SegmentPins* pins_ = nullptr;
+};
+
+void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/, void* /*argument*/) {
+    if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
+    for_each_in<SegmentPins>(all_pins, [](SegmentPins& pins) {
+        if (pins.owner == CurrentResourceOwner) pins.release();
+    });
+}
+
+}  // namespace
+
+Survey Survey::take(const SurveyRequest& request, ScanStatistics& statistics) {
+    Surveyor surveyor(request, statistics);
+    const char* bypass = request.bypass != nullptr ? request.bypass : why_not_cacheable(request.relation);
+    if (bypass == nullptr && !queue().any_device(DeviceState::kReady)) bypass = "no device is ready";
+    if (bypass == nullptr && request.end_block > 0) bypass = surveyor.consult();
+    if (bypass != nullptr) surveyor.stream_all();
+    return {surveyor.finish(), bypass, surveyor.pins()};
+}
+
+void Survey::release() {
+    map = nullptr;
+    if (pins != nullptr) std::exchange(pins, nullptr)->release();
+}
+
+uint64_t full_xmin(Snapshot snapshot) {
+    const FullTransactionId next = ReadNextFullTransactionId();
+    return U64FromFullTransactionId(next) - static_cast<int32>(XidFromFullTransactionId(next) - snapshot->xmin);
+}
+
+uint64_t resident_pages(Relation relation, const ColumnSet& columns, uint32_t required) {
+    const Vector<ColumnKey> keys = keys_of(relation, columns);
+    uint64_t pages = 0;
+    const DirectoryLock lock(LW_SHARED);
+    const CachedTable* table = find_cached(relation, keys);
+    const std::optional<uint64_t> slots = table != nullptr ? slots_of(*table, {keys.data(), required}) : std::nullopt;
+    if (!slots) return 0;
+    for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
+        if ((*slots & ~segment.slots) == 0) pages += segment.live_count;
+    });
+    return pages;
+}
+
+void install_survey_hooks() { RegisterResourceReleaseCallback(release_resources, nullptr); }
+
+}  // namespace pg_gpu

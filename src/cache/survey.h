@@ -1,0 +1,49 @@
+// Decides, when a scan starts, which of its pages the cache can serve, and pins their segments.
+//
+// A page is served only if (1) the snapshot's xmin is not older than its segment's horizon, and (2) the follower
+// has read to the end of WAL as it was after the snapshot was taken, and saw no change after the segment's stamp.
+#pragma once
+
+#include "src/cache/scan_map.h"
+#include "src/compiler/column_set.h"
+#include "src/executor/scan_statistics.h"
+
+extern "C" {
+#include "utils/rel.h"
+#include "utils/snapshot.h"
+}
+
+namespace pg_gpu {
+
+struct SurveyRequest {
+    enum Purpose : uint8_t { kScan, kRescan, kLoad };  // only a first scan counts as a use; a load may evict anything
+
+    Relation relation;
+    Snapshot snapshot;
+    BlockNumber end_block;
+    const ColumnSet& columns;
+    uint32_t required_columns;  // the first so many; the rest are wanted for output
+    Purpose purpose;
+    const char* bypass;  // a reason not to consult the cache, or null
+};
+
+struct SegmentPins;
+
+struct Survey {
+    const ScanMap* map;
+    const char* bypass;  // why the cache was not consulted, or null
+    SegmentPins* pins;   // they belong to the resource owner that was current
+
+    static Survey take(const SurveyRequest& request, ScanStatistics& statistics);
+    void release();
+};
+
+// The snapshot's xmin as a 64-bit transaction id.
+uint64_t full_xmin(Snapshot snapshot);
+
+// For the planner: how many pages have the first `required` columns resident.
+uint64_t resident_pages(Relation relation, const ColumnSet& columns, uint32_t required);
+
+void install_survey_hooks();
+
+}  // namespace pg_gpu

@@ -1,0 +1,48 @@
+#include "src/cache/wal_position.h"
+
+#include "src/admin/waiting.h"
+#include "src/cache/directory.h"
+
+extern "C" {
+#include "access/xlog.h"
+#include "access/xlog_internal.h"
+#include "access/xlogrecovery.h"
+}
+
+namespace pg_gpu {
+
+XLogRecPtr end_of_wal() {
+    if (RecoveryInProgress()) return GetXLogReplayRecPtr(nullptr);
+    // This is where the next record will start: after the header, if the last one filled its page.
+    const XLogRecPtr next = GetXLogInsertRecPtr();
+    const bool starts_file = XLogSegmentOffset(next, wal_segment_size) < XLOG_BLCKSZ;
+    const size_t header = starts_file ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
+    return next % XLOG_BLCKSZ == header ? next - header : next;
+}
+
+void wake_follower() {
+    if (Latch* latch = directory().follower_latch) SetLatch(latch);
+}
+
+bool catch_up_follower(Duration limit, bool is_patient) {
+    Directory& cache = directory();
+    const XLogRecPtr end = end_of_wal();
+    if (cache.followed >= end) return true;
+    if (!RecoveryInProgress()) XLogFlush(end);
+
+    const Duration patience = std::chrono::milliseconds(is_patient ? 1000 : 20);
+    const Instant deadline = Clock::now() + std::max(limit, patience);
+    Instant last_progress = Clock::now();
+    for (XLogRecPtr reached = cache.followed;;) {
+        const uint32_t seen = cache.follower_progress.rings();
+        const XLogRecPtr followed = cache.followed;
+        if (followed >= end) return true;
+        const Instant now = Clock::now();
+        if (std::exchange(reached, followed) != followed) last_progress = now;
+        if (now > deadline || now > last_progress + patience) return false;
+        wake_follower();
+        doze(cache.follower_progress, seen, WaitReason::kFollower, std::chrono::milliseconds(2));
+    }
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,23 @@
+// Positions in WAL, and waiting for the follower to reach them.
+#pragma once
+
+#include "src/server.h"
+
+#include "src/queue/doorbell.h"
+
+extern "C" {
+#include "access/xlogdefs.h"
+}
+
+namespace pg_gpu {
+
+// The end of the last record inserted, or on a standby replayed. Never inside a record or a page header.
+XLogRecPtr end_of_wal();
+
+void wake_follower();
+
+// Waits until the follower has applied everything up to the present end of WAL. Gives up, and returns false, after
+// `limit`, or sooner if the follower makes no progress: after a second if patient, and otherwise almost at once.
+bool catch_up_follower(Duration limit, bool is_patient);
+
+}  // namespace pg_gpu

@@ -1,0 +1,74 @@
+#include "src/service/segment_plan.h"
+
+#include <algorithm>
+
+#include "src/queue/request.h"
+
+namespace pg_gpu {
+namespace {
+
+uint32_t width_for(uint64_t span) {
+    return span == 0 ? 0 : span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : span <= UINT32_MAX ? 4 : 8;
+}
+
+class Planner {
+public:
+    explicit Planner(uint8_t* base) : base_(base) {}
+
+    template <class T>
+    T* array(size_t count) {
+        return reinterpret_cast<T*>(address_of(base_) + layout_.add<T>(count, 32).offset);
+    }
+
+    Plane plane(size_t count, int64_t minimum, int64_t maximum) {
+        const uint32_t width = width_for(wrapping_subtract(maximum, minimum));
+        return {array<uint8_t>(count * width), minimum, maximum, width};
+    }
+    Plane plane(size_t count, const Extremes& range) { return plane(count, range.minimum(), range.maximum()); }
+
+    Column column(uint32_t rows, Storage storage, const Measurement& measured) {
+        Column column{};
+        column.tag = plane(rows, measured.tag);
+        if (!holds_bytes(storage)) {
+            column.low = plane(rows, measured.low);
+            column.high = plane(rows, measured.high);
+            return column;
+        }
+        // A dictionary costs a second load for each row, so it must at least halve the strings.
+        column.has_dictionary =
+            measured.distinct > 0 && measured.distinct <= Dictionary::kMaxEntries && measured.distinct <= rows / 2;
+        const uint32_t entries = column.has_dictionary ? measured.distinct : rows;
+        const uint32_t bytes = column.has_dictionary ? measured.distinct_bytes : measured.bytes;
+        const int64_t strings = address_of(array<uint8_t>(bytes));
+        column.low = plane(entries, strings, strings + bytes);
+        column.high = plane(entries, measured.high);
+        if (column.has_dictionary) column.code = plane(rows, 0, entries - 1);
+        return column;
+    }
+
+    [[nodiscard]] size_t size() const { return layout_.size(); }
+
+private:
+    uint8_t* base_;
+    BlockLayout layout_;
+};
+
+}  // namespace
+
+uint32_t slot_count(const Job& job) {
+    return job.column_count == 0 ? 0 : *std::max_element(job.column_slots, job.column_slots + job.column_count) + 1;
+}
+
+size_t plan_segment(const Job& job, uint32_t rows, std::span<const Measurement> measurements, uint8_t* base,
+                    Segment& header) {
+    Planner planner(base);
+    planner.array<uint8_t>(Segment::header_bytes(slot_count(job)));
+    header = {planner.array<uint32_t>(job.page_count), planner.array<uint32_t>(rows)};
+    std::fill_n(header.columns(), slot_count(job), Column{});
+    for (uint32_t i = 0; i < job.column_count; ++i) {
+        header.columns()[job.column_slots[i]] = planner.column(rows, job.storages[i], measurements[i]);
+    }
+    return planner.size();
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,77 @@
+// The segments that one device holds. Thread-safe.
+//
+// Backends decide when a segment goes, by releasing its handle. Its memory is used again only after every chunk
+// that was running at that moment has ended, since an abandoned one may still be reading it.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <set>
+#include <shared_mutex>
+#include <span>
+
+#include "src/queue/queue.h"
+#include "src/service/slab_pool.h"
+
+namespace pg_gpu {
+
+// What the host knows of a segment.
+struct StoredSegment {
+    SegmentHandle handle;
+    SlabPool::Piece memory;            // starts with the Segment
+    std::vector<Column> columns;       // by slot, as the device has them
+    std::vector<uint32_t> blocks;      // of each page
+    std::vector<uint32_t> first_rows;  // of each page, and then the number of rows
+};
+
+class SegmentStore {
+public:
+    SegmentStore(Device& device, Queue& queue, uint32_t device_id);
+
+    // Marks the time during which a chunk may touch segments.
+    uint64_t begin_use();
+    void end_use(uint64_t use);
+
+    // Returns null if there is no room. The caller fills in the rest before it tells anyone the handle.
+    StoredSegment* create(size_t bytes);
+
+    // Calls `visit(use, segment)` for each. Returns false if one of them is gone.
+    template <class Visit>
+    bool visit(std::span<const SegmentUse> uses, Visit visit) {
+        const std::shared_lock lock(mutex_);
+        for (const SegmentUse& use : uses) {
+            const size_t index = (SegmentHandles::index_of(use.handle) - device_id_) / stride_;
+            if (index >= segments_.size() || segments_[index] == nullptr || segments_[index]->handle != use.handle) {
+                return false;
+            }
+            visit(use, *segments_[index]);
+        }
+        return true;
+    }
+
+    // Frees what backends have released, and follows pg_gpu.cache_size.
+    void tend();
+
+private:
+    void collect();
+    void update_status();
+
+    Queue& queue_;
+    uint32_t device_id_;
+    uint32_t stride_;  // devices take handle indexes in turn
+    size_t automatic_limit_;
+    size_t headroom_;
+
+    std::shared_mutex mutex_;
+    SlabPool pool_;
+    std::vector<std::unique_ptr<StoredSegment>> segments_;
+    std::vector<uint32_t> free_indexes_;
+    uint64_t releases_seen_ = 0;
+    std::deque<std::pair<uint64_t, std::unique_ptr<StoredSegment>>> retired_;  // with the last use begun by then
+
+    std::mutex use_mutex_;
+    uint64_t last_use_ = 0;
+    std::set<uint64_t> running_uses_;
+};
+
+}  // namespace pg_gpu

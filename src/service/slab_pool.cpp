@@ -1,0 +1,66 @@
+#include "src/service/slab_pool.h"
+
+namespace pg_gpu {
+namespace {
+
+constexpr size_t kAlignment = 256;
+constexpr size_t kSmallestSlab = size_t{2} << 20;
+constexpr size_t kLargestSlab = size_t{128} << 20;
+
+}  // namespace
+
+std::optional<SlabPool::Piece> SlabPool::Slab::take(size_t wanted) {
+    if (free_bytes < wanted) return std::nullopt;
+    const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](const auto& other) { return other.second >= wanted; });
+    if (gap == gaps.end()) return std::nullopt;
+    const Piece piece{gap->first, wanted};
+    if (gap->second > wanted) gaps.emplace(gap->first + wanted, gap->second - wanted);
+    gaps.erase(gap);
+    free_bytes -= wanted;
+    return piece;
+}
+
+std::optional<SlabPool::Piece> SlabPool::allocate(size_t bytes, size_t limit, size_t headroom) {
+    bytes = align_up(bytes, kAlignment);
+    if (reserved_ > limit) return std::nullopt;
+    for (Slab& slab : slabs_) {
+        if (const std::optional<Piece> piece = slab.take(bytes)) return piece;
+    }
+    // Slabs grow with the pool, so that a small cache stays small. Each ends in room for reading past a plane.
+    const size_t needed = bytes + kOverreadBytes;
+    const size_t usual = std::min(std::clamp(reserved_, kSmallestSlab, kLargestSlab), limit / 8);
+    const size_t size = std::min(std::max(usual, needed), limit - reserved_);
+    if (size < needed || device_.free_memory() < size + headroom) return std::nullopt;
+    try {
+        DeviceMemory memory = device_.allocate(size);
+        uint8_t* start = memory.get();
+        slabs_.push_front({std::move(memory), size, size - kOverreadBytes, {{start, size - kOverreadBytes}}});
+    } catch (const OutOfDeviceMemory&) {
+        return std::nullopt;
+    }
+    reserved_ += size;
+    return slabs_.front().take(bytes);
+}
+
+void SlabPool::release(Piece piece) {
+    const auto slab = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& other) {
+        return other.memory.get() <= piece.start && piece.start < other.memory.get() + other.bytes;
+    });
+    slab->free_bytes += piece.bytes;
+    if (slab->free_bytes == slab->bytes - kOverreadBytes) {
+        reserved_ -= slab->bytes;
+        slabs_.erase(slab);
+        return;
+    }
+    const auto joins_next = [&](auto gap) {
+        const auto next = std::next(gap);
+        if (next == slab->gaps.end() || gap->first + gap->second != next->first) return;
+        gap->second += next->second;
+        slab->gaps.erase(next);
+    };
+    const auto gap = slab->gaps.emplace(piece.start, piece.bytes).first;
+    joins_next(gap);
+    if (gap != slab->gaps.begin()) joins_next(std::prev(gap));
+}
+
+}  // namespace pg_gpu

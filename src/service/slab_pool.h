@@ -1,0 +1,43 @@
+// Device memory for the cache: taken in slabs as it is needed, and given back when a slab is empty. Asking the
+// driver for each segment would be slow and would waste most of a small one. Not thread-safe.
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+
+#include "src/device/device.h"
+
+namespace pg_gpu {
+
+class SlabPool {
+public:
+    struct Piece {
+        uint8_t* start;
+        size_t bytes;
+    };
+
+    explicit SlabPool(Device& device) : device_(device) {}
+
+    // Returns nothing if the pool would outgrow `limit`, or would leave the device less than `headroom`.
+    std::optional<Piece> allocate(size_t bytes, size_t limit, size_t headroom);
+    void release(Piece piece);
+
+    [[nodiscard]] size_t reserved_bytes() const { return reserved_; }
+
+private:
+    struct Slab {
+        DeviceMemory memory;
+        size_t bytes;
+        size_t free_bytes;
+        std::map<uint8_t*, size_t> gaps;
+
+        std::optional<Piece> take(size_t wanted);
+    };
+
+    Device& device_;
+    std::list<Slab> slabs_;
+    size_t reserved_ = 0;
+};
+
+}  // namespace pg_gpu
