@@ -27,7 +27,7 @@ run_twice() {
 
 query=$(query_text lineitem "${QUERY:-q6}")
 [[ -n $query ]] || die "there is no query '$QUERY'" "QUERY takes: $(query_names lineitem | xargs)"
-rows=${ROWS:-$(in_dataset lineitem rows_that_fit 20000000 1500000)}
+rows=${ROWS:-$(in_dataset lineitem rows_that_fit 20000000 1500000 4)}
 require_count ROWS "$rows"
 
 make_scratch
@@ -37,7 +37,8 @@ build all
 stage_postgres
 step "Starting a throwaway cluster in $SCRATCH"
 create_cluster
-start_measured_server "$(buffers_for "$(in_dataset lineitem dataset_megabytes "$rows")")"
+launch_measured_server "$(buffers_for "$(in_dataset lineitem dataset_megabytes "$rows")")"
+await_cluster
 echo "    pg_gpu runs on: $(device_names)"
 check_gpu_in_use
 load_dataset lineitem "$rows"
@@ -46,11 +47,11 @@ prewarm
 step "The query"
 fold -s -w 100 <<< "$query"
 step "Its plan"
-with_engine gpu_default engine_explain 'COSTS OFF' "$query"
+with_engine gpu_resident engine_explain 'COSTS OFF' "$query"
 
 step "Running it twice on stock PostgreSQL, and twice with pg_gpu"
 stock=$(with_engine stock run_twice stock)
-gpu=$(with_engine gpu_default run_twice gpu)
+gpu=$(with_engine gpu_resident run_twice gpu)
 same_answers "$query" "$SCRATCH/stock/1" "$SCRATCH"/gpu/* || die "pg_gpu's answer differs from stock's"
 echo "Both give the same answer: $(head -n 1 "$SCRATCH/gpu/1")"
 echo

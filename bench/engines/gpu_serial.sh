@@ -3,6 +3,6 @@
 
 source bench/engines/gpu_streamed.sh
 
-BASELINE=stock_serial
+BASELINES=stock_serial
 
 engine_processes() { echo 1; }

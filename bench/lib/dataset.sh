@@ -6,6 +6,8 @@
 #   dataset_rows       prints how many rows to load
 #   dataset_load ROWS  fills the table
 #   dataset_fetch      optional: gets the data, or says why not and fails
+#
+# extra.sql may hold queries that run only when named, and duckdb.sql those that DuckDB spells differently.
 
 dataset_fetch() { true; }
 
@@ -44,19 +46,66 @@ load_dataset() {
     echo "    $(table_size "$1") loaded and vacuumed in $((SECONDS - start)) s"
 }
 
+# load_in_ranges DATASET ROWS: runs the data set's load.sql for ranges of row numbers, side by side.
+load_in_ranges() {
+    local rows=$2 slice first loaded=0 inserted
+    # Several ranges a core, so that all cores finish together and there is progress to show.
+    slice=$((rows / ($(core_count) * 10) + 1))
+    for ((first = 1; first <= rows; first += slice)); do
+        echo "-v first=$first -v last=$((first + slice - 1 < rows ? first + slice - 1 : rows))"
+    done |
+        xargs -L 1 -P "$(core_count)" psql -X -v ON_ERROR_STOP=1 -v "rows=$rows" -f "bench/datasets/$1/load.sql" |
+        while read -r _ _ inserted; do
+            show_progress "$loaded" $((loaded + inserted)) "$rows"
+            loaded=$((loaded + inserted))
+        done
+}
+
+# heap_bytes TABLE: with its partitions.
+heap_bytes() {
+    sql -c "SELECT coalesce(sum(pg_relation_size(relid)), pg_relation_size('$1')) FROM pg_partition_tree('$1')"
+}
+
+heap_pages() { sql -c "SELECT pg_relation_size('$1') / current_setting('block_size')::int"; }
+
+# Runs the statements that it reads, one a line, on all cores.
+sql_on_all_cores() { xargs -r -d '\n' -n 1 -P "$(core_count)" psql -XAtq -v ON_ERROR_STOP=1 -c > /dev/null; }
+
 # Reads every table into shared buffers or, if they do not all fit, into the system's page cache.
 prewarm() {
-    sql > /dev/null <<'SQL'
+    sql <<'SQL' | sql_on_all_cores
 SET client_min_messages = warning;
 CREATE EXTENSION IF NOT EXISTS pg_prewarm;
-SELECT pg_prewarm(oid, CASE WHEN sum(pg_relation_size(oid)) OVER () < pg_size_bytes(current_setting('shared_buffers'))
-                            THEN 'buffer' ELSE 'read' END)
-FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i');
+SELECT format('SELECT pg_prewarm(%s, %L, ''main'', %s, %s)', oid, mode, first, least(first + 65536, pages) - 1)
+FROM (SELECT oid, pg_relation_size(oid) / current_setting('block_size')::int AS pages,
+             CASE WHEN sum(pg_relation_size(oid)) OVER () < pg_size_bytes(current_setting('shared_buffers'))
+                  THEN 'buffer' ELSE 'read' END AS mode
+      FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')) tables,
+     generate_series(0, pages - 1, 65536) first;
 SQL
 }
 
-# query_names DATASET
-query_names() { sed -n 's/^-- name: //p' "bench/datasets/$1/queries.sql"; }
+# Shared buffers last as long as the checkpointer, through a crash restart too.
+prewarm_once() {
+    local done_file
+    done_file=$SCRATCH/prewarmed.$(sql -c "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")
+    [[ -e $done_file ]] || prewarm
+    touch "$done_file"
+}
 
-# query_text DATASET NAME
-query_text() { awk -v heading="-- name: $2" 'previous == heading; { previous = $0 }' "bench/datasets/$1/queries.sql"; }
+names_in() { [[ ! -e $1 ]] || sed -n 's/^-- name: //p' "$1"; }
+
+# query_names DATASET
+query_names() { names_in "bench/datasets/$1/queries.sql"; }
+
+# extra_query_names DATASET
+extra_query_names() { names_in "bench/datasets/$1/extra.sql"; }
+
+# query_text DATASET NAME [DIALECT]
+query_text() {
+    local name files=()
+    for name in ${3:+"$3"} queries extra; do
+        [[ ! -e bench/datasets/$1/$name.sql ]] || files+=("bench/datasets/$1/$name.sql")
+    done
+    awk -v heading="-- name: $2" 'previous == heading { print; exit } { previous = $0 }' "${files[@]}"
+}

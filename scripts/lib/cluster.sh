@@ -36,9 +36,13 @@ create_cluster() {
     echo "include '$SCRATCH/start.conf'" >> "$CLUSTER/data/postgresql.conf"
 }
 
-# start_cluster [SETTING=VALUE...]: the settings hold for this start. Returns once the database
-# "postgres" has the extension and every device is either ready or has failed.
+# start_cluster [SETTING=VALUE...]: the settings hold for this start.
 start_cluster() {
+    launch_cluster "$@"
+    await_cluster
+}
+
+launch_cluster() {
     local wrapper setting value
     # In a file, not on the command line, so that ALTER SYSTEM can still change them.
     for setting in listen_addresses= "unix_socket_directories=$PGHOST" "port=$PGPORT" fsync=off \
@@ -54,6 +58,10 @@ start_cluster() {
     setsid "${BECOME_SERVER_USER[@]}" --pdeathsig QUIT env -C "$CLUSTER" "HOME=$CLUSTER" "TMPDIR=$CLUSTER" \
         "${wrapper[@]}" "$(command -v postgres)" -D "$CLUSTER/data" >> "$SERVER_LOG" 2>&1 &
     SERVER_JOB=$!
+}
+
+# Returns once the database "postgres" has the extension and every device is either ready or has failed.
+await_cluster() {
     wait_for_server "accept connections" pg_isready -q
     sql -c 'SET client_min_messages = warning' -c 'CREATE EXTENSION IF NOT EXISTS pg_gpu' ||
         die_with_server_log "could not create the extension"

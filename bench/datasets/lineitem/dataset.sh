@@ -3,27 +3,15 @@
 
 BYTES_PER_ROW=175
 
-# 60 million, or fewer where they would take minutes to load or more than a quarter of the memory.
+# 60 million, or fewer where they would take minutes to load or leave no memory for the other tables.
 dataset_rows() {
-    echo "${ROWS:-$(rows_that_fit 60000000 3750000)}"
+    echo "${ROWS:-$(rows_that_fit 60000000 3750000 8)}"
 }
 
-# rows_that_fit MOST MOST_PER_CORE
+# rows_that_fit MOST MOST_PER_CORE MEMORY_DIVISOR
 rows_that_fit() {
-    local fitting=$(($(available_memory_bytes) / 4 / BYTES_PER_ROW / 100000 * 100000))
+    local fitting=$(($(available_memory_bytes) / $3 / BYTES_PER_ROW / 100000 * 100000))
     min "$(min "$1" $(($2 * $(core_count))))" $((fitting > 0 ? fitting : 100000))
 }
 
-dataset_load() {
-    local rows=$1 slice first loaded=0 inserted
-    # Several ranges a core, so that all cores finish together and there is progress to show.
-    slice=$((rows / ($(core_count) * 10) + 1))
-    for ((first = 1; first <= rows; first += slice)); do
-        echo "-v first=$first -v last=$(min $((first + slice - 1)) "$rows")"
-    done |
-        xargs -L 1 -P "$(core_count)" psql -X -v ON_ERROR_STOP=1 -f bench/datasets/lineitem/load.sql |
-        while read -r _ _ inserted; do
-            show_progress "$loaded" $((loaded + inserted)) "$rows"
-            loaded=$((loaded + inserted))
-        done
-}
+dataset_load() { load_in_ranges lineitem "$1"; }
