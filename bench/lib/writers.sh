@@ -3,6 +3,8 @@
 # inside one snapshot.
 
 : "${UPDATE_RATE:=1000}" "${APPEND_RATE:=50000}"
+require_count UPDATE_RATE "$UPDATE_RATE"
+require_count APPEND_RATE "$APPEND_RATE"
 APPEND_BATCH=1000
 
 writers=()

@@ -3,6 +3,7 @@
 
 writer_phase needle,q6 8
 : "${BULK_LOADERS:=$((($(core_count) + 3) / 4))}"
+require_count BULK_LOADERS "$BULK_LOADERS"
 
 start_loaders() {
     start_writer bench/pgbench/bulk_load.sql "--client=$BULK_LOADERS" "--define=file='$CLUSTER/bulk.copy'"

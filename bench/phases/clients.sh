@@ -2,6 +2,8 @@
 # CLIENTS sessions of pgbench that run q6 with varying parameters, on resident columns.
 
 : "${CLIENTS:=64}" "${CLIENTS_PROTOCOL:=simple}"
+require_count CLIENTS "$CLIENTS"
+require_among CLIENTS_PROTOCOL "simple extended prepared" "$CLIENTS_PROTOCOL"
 CLIENTS_QUERIES=q6
 CLIENTS_ENGINES=gpu_resident
 

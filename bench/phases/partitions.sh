@@ -2,6 +2,7 @@
 # lineitem's rows in PARTITIONS ranges of l_shipdate, of which needle can prune none.
 
 : "${PARTITIONS:=365}" "${PARTITIONS_QUERIES:=needle}" "${PARTITIONS_ENGINES:=stock gpu_resident}"
+require_count PARTITIONS "$PARTITIONS"
 
 phase_megabytes() { echo $(($(lineitem_megabytes "${rows_of[lineitem]}") + PARTITIONS / 8)); }
 

@@ -3,6 +3,8 @@
 
 writer_phase needle 3
 : "${WRITE_ROUNDS:=4}" "${WRITE_CLIENTS:=$(core_count)}"
+require_count WRITE_ROUNDS "$WRITE_ROUNDS"
+require_count WRITE_CLIENTS "$WRITE_CLIENTS"
 
 phase_megabytes() { lineitem_megabytes $((4 * WRITE_ROUNDS * $(setting DURATION) * WRITE_CLIENTS * 10000)); }
 
