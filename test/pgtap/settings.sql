@@ -1,13 +1,14 @@
 -- The settings' defaults, ranges and scopes, and the refusal of bad values for those of a session.
 \ir include/prologue.sql
-SELECT plan(17);
+SELECT plan(22);
 
 CREATE VIEW ours AS SELECT substr(name, 8) AS short_name, * FROM pg_settings WHERE name LIKE 'pg\_gpu.%';
 
 SELECT set_has('SELECT short_name, context FROM ours', $$
     VALUES ('enabled', 'user'), ('force', 'user'), ('enable_cache', 'user'), ('read_in_place', 'user'),
            ('chunk_size', 'user'), ('devices', 'sighup'), ('loader_threads', 'sighup'), ('poller_threads', 'sighup'),
-           ('device_timeout', 'sighup'), ('cache_size', 'sighup'), ('queue_size', 'postmaster')
+           ('device_timeout', 'sighup'), ('cache_size', 'sighup'), ('queue_size', 'postmaster'),
+           ('cache_exclude', 'superuser'), ('prewarm', 'sighup'), ('cache_map_size', 'postmaster')
 $$, 'each setting has its scope');
 SELECT set_has('SELECT short_name, boot_val FROM ours', $$VALUES ('enabled', 'on'), ('force', 'off'), ('devices', 'auto')$$,
                'offload is automatic by default');
@@ -26,7 +27,8 @@ SELECT throws_like(format('SET pg_gpu.%s = %L', name, value), format('%%"pg_gpu.
                    format('%s = %s is refused by name', name, value))
 FROM (VALUES ('chunk_size', '0'), ('chunk_size', '-1'), ('chunk_size', '33MB'), ('chunk_size', '1s'),
              ('enabled', 'maybe'), ('force', '2'), ('devices', 'cpu'), ('queue_size', '64MB'),
-             ('misspelt', 'on')) v (name, value);
+             ('cache_size', '1GB'), ('cache_exclude', 'a.b.c.d'), ('cache_exclude', 'a,,b'), ('cache_exclude', '"open'),
+             ('debug_cache_rules', 'neither'), ('misspelt', 'on')) v (name, value);
 
 SELECT * FROM finish();
 ROLLBACK;

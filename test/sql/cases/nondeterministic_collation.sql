@@ -11,7 +11,7 @@ SELECT count(*), sum(id) FROM c21_cities WHERE name COLLATE "C" = 'malmo';
 -- An error before PostgreSQL 18 and rows since, so only the verdict is shown.
 SELECT substring(check_filter('c21_cities', $$name LIKE 'mal%'$$, 'anywhere') FROM '^ok|^FAILED.*');
 BEGIN;
-DELETE FROM c21_cities WHERE name = 'MALMÖ';
+DELETE FROM c21_cities WHERE name = 'MALMÖ' AND id < 500;
 SELECT count(*), sum(id) FROM c21_cities WHERE name IS NOT NULL;
 ROLLBACK;
 SELECT count(*) FROM c21_cities WHERE name ILIKE 'mal%';

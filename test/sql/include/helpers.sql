@@ -21,6 +21,21 @@ BEGIN
     RAISE 'devices are not ready: %', (SELECT json_agg(s) FROM pg_stat_gpu s);
 END $$;
 
+-- Pages are kept only once every transaction older than their writers has ended, and autovacuum may be one.
+CREATE FUNCTION wait_for_older_writers() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    target xid8 := least(pg_snapshot_xmax(pg_current_snapshot()), pg_current_xact_id_if_assigned());
+BEGIN
+    FOR attempt IN 1..12000 LOOP
+        IF pg_snapshot_xmin(pg_current_snapshot()) >= target
+           OR current_setting('transaction_isolation') <> 'read committed' THEN
+            RETURN;
+        END IF;
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+    RAISE 'an older transaction does not end';
+END $$;
+
 -- The identity, which no device can ever run.
 CREATE FUNCTION on_host(value anyelement) RETURNS anyelement VOLATILE PARALLEL SAFE LANGUAGE plpgsql
 AS 'BEGIN RETURN value; END';
@@ -81,20 +96,21 @@ EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
     RETURN array_to_string(plan, E'\n');
 END $$;
 
--- The GpuScan nodes of a statement's plan.
+-- The nodes of a statement's plan that scan on a device.
 CREATE FUNCTION gpu_scans(statement text, options text DEFAULT 'ANALYZE', settings jsonb DEFAULT '{}')
 RETURNS SETOF jsonb LANGUAGE sql AS $$
     SELECT jsonb_path_query(explained(statement, options || ', FORMAT JSON', settings)::jsonb,
-                            'strict $.** ? (@."Custom Plan Provider" == "GpuScan")')
+                            'strict $.** ? (@."Custom Plan Provider" starts with "Gpu")')
 $$;
 
 -- One of EXPLAIN ANALYZE's figures, summed over a statement's GpuScan nodes.
 CREATE FUNCTION figure(statement text, name text, settings jsonb DEFAULT '{}') RETURNS numeric
 LANGUAGE sql RETURN (SELECT sum((node -> name)::numeric) FROM gpu_scans(statement, 'ANALYZE', settings) node);
 
--- Checks where a statement runs. One that raises is only planned.
-CREATE FUNCTION check_placement(statement text, expected placement DEFAULT 'decided',
-                                raises boolean DEFAULT false) RETURNS text LANGUAGE sql AS $$
+-- Checks where a statement runs. One that raises is only planned. One that is warm has run before, so it must
+-- stream nothing that can be cached.
+CREATE FUNCTION check_placement(statement text, expected placement DEFAULT 'decided', raises boolean DEFAULT false,
+                                warm boolean DEFAULT false) RETURNS text LANGUAGE sql AS $$
     WITH plan AS (
         SELECT count(*) AS nodes,
                count(*) FILTER (WHERE node ->> 'Device Filter' <> '') AS on_device,
@@ -102,10 +118,13 @@ CREATE FUNCTION check_placement(statement text, expected placement DEFAULT 'deci
                sum((node -> 'Chunks')::numeric) AS chunks,
                sum((node -> 'Fallbacks')::numeric) AS fallbacks,
                sum((node -> 'Rows Rechecked')::numeric) AS rechecked,
+               sum((node -> 'Pages Streamed')::numeric) FILTER (
+                   WHERE coalesce(node ->> 'Cache Bypassed', '') !~ 'serializable|exclusive lock|no WAL') AS missed,
                sum((node -> 'Actual Rows')::numeric
                    + coalesce((node -> 'Rows Removed by Device Filter')::numeric, 0)) AS scanned
         FROM gpu_scans(statement, format('ANALYZE %s, TIMING off', (NOT raises)::text),
-                       '{"pg_gpu.force": "on"}') node)
+                       '{"pg_gpu.force": "on"}'::jsonb
+                       || CASE WHEN warm THEN jsonb '{"pg_gpu.enable_cache": "on"}' ELSE '{}' END) node)
     SELECT coalesce('FAILED, ' || CASE
         WHEN expected = 'anywhere' THEN CASE WHEN fallbacks > 0 THEN 'fell back' END
         WHEN expected = 'stock' THEN CASE WHEN nodes > 0 THEN 'offloaded' END
@@ -115,6 +134,7 @@ CREATE FUNCTION check_placement(statement text, expected placement DEFAULT 'deci
         WHEN raises THEN NULL
         WHEN (chunks > 0) IS NOT TRUE THEN 'no chunks'
         WHEN (fallbacks = 0) IS NOT TRUE THEN 'fell back'
+        WHEN warm AND missed > 0 THEN format('%s pages were not resident', missed)
         WHEN expected = 'decided' AND (rechecked = 0) IS NOT TRUE
           OR expected = 'mostly decided' AND (rechecked <= scanned / 10) IS NOT TRUE
             THEN format('%s of %s rows rechecked', rechecked, scanned)
@@ -129,10 +149,13 @@ DECLARE
     stock text := stock_outcome(query);
     way record;
     ours text;
+    warm boolean;
+    old_fallbacks numeric := (SELECT sum(fallbacks) FROM pg_stat_gpu);
 BEGIN
     IF stock LIKE 'ERROR 42%' THEN
         RETURN 'FAILED, the query is invalid: ' || stock;
     END IF;
+    PERFORM wait_for_older_writers();
     FOR way IN VALUES ('copied', 'off', 'off'), ('in place', 'off', 'on'),
                       ('filling the cache', 'on', 'on'), ('resident', 'on', 'on') LOOP
         ours := outcome(query, jsonb_build_object('pg_gpu.force', 'on', 'pg_gpu.enable_cache', way.column2,
@@ -141,10 +164,15 @@ BEGIN
             RETURN format('FAILED, %s: %s instead of %s', way.column1, ours, stock);
         END IF;
     END LOOP;
+    IF (SELECT sum(fallbacks) FROM pg_stat_gpu) > old_fallbacks THEN
+        RETURN 'FAILED, fell back';
+    END IF;
     IF expected = 'anywhere' AND stock LIKE 'ERROR%' THEN
         RETURN 'ok, ' || stock;  -- it may not even have a plan
     END IF;
-    RETURN check_placement(query, expected, stock LIKE 'ERROR%') || ', ' || split_part(stock, ' #', 1);
+    -- A transaction's own writes are not kept, nor are the pages that a scan abandons at its limit.
+    warm := pg_current_xact_id_if_assigned() IS NULL AND query !~ 'LIMIT|EXISTS';
+    RETURN check_placement(query, expected, stock LIKE 'ERROR%', warm) || ', ' || split_part(stock, ' #', 1);
 END $$;
 
 -- check_query() for each line of a block.
