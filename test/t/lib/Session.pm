@@ -36,6 +36,12 @@ sub result {
     return $text;
 }
 
+# Whether what start() sent has output within that many seconds.
+sub answers_within {
+    my ($self, $seconds) = @_;
+    return scalar IO::Select->new($self->{output})->can_read($seconds);
+}
+
 sub query {
     my ($self, $sql) = @_;
     $self->start($sql);

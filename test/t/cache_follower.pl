@@ -1,0 +1,58 @@
+# A follower that lags, ends or loses its place costs speed, never rows, and writers do not wait for it.
+use strict;
+use warnings;
+use Cache;
+use Cluster;
+use Test::More;
+
+my $cluster = cache_cluster(min_wal_size => '32MB', max_wal_size => '32MB');
+$cluster->query("CALL create_pages('spare', 1); SELECT load('items')");
+my $follower = follower_pid($cluster);
+my $session = $cluster->session;
+
+# A process that is stopped while it holds a lock would block others, which a slow one does not.
+sub stop_follower {
+    wait_until('the follower is stopped outside its lock', sub {
+        kill 'STOP', $follower;
+        wait_until('it has stopped', sub { read_file("/proc/$follower/status") =~ /^State:\s+T/m });
+        $session->start("SELECT gpu_cache_drop('spare')");
+        my $is_outside = $session->answers_within(2);
+        kill 'CONT', $follower unless $is_outside;
+        $session->result;
+        return $is_outside;
+    });
+    return;
+}
+
+stop_follower();
+$cluster->query('DELETE FROM items WHERE id = 1');
+trace_is($cluster, qr/^bypassed: the follower lags/, 'a scan streams if the follower lags');
+my $node = $cluster->analyzed($ROWS, 'SET pg_gpu.enabled = on; SET pg_gpu.force = on');
+cmp_ok($node->{'Follower Wait Time'}, '>', 10, 'and EXPLAIN shows how long it waited');
+like($cluster->try_query("SET pg_gpu.enabled = on; SET pg_gpu.force = on; SET statement_timeout = '100ms'; $ROWS"),
+    qr/ERROR:  57014/, 'the wait can be interrupted');
+is($cluster->query("SET pg_gpu.debug_cache_rules = no_follower; SELECT trace_now('$ROWS')"),
+    "FAILED, the rows are not stock's", 'without it, the deleted row would come back');
+kill 'CONT', $follower;
+trace_is($cluster, 'resident 99, changed 1, kept 1', 'the follower catches up');
+
+stop_follower();
+$cluster->query('DELETE FROM items WHERE id = 100; SELECT pg_switch_wal()');
+$cluster->query('DELETE FROM items WHERE id = 200');
+$cluster->query('SELECT pg_switch_wal(); CHECKPOINT') for 1 .. 3;
+kill 'CONT', $follower;
+wait_until('the follower says so', sub { $cluster->log_lines(qr/pg_gpu: the follower lost its place/) });
+is(cached($cluster), 'nothing', 'the cache is dropped when unread WAL was recycled');
+trace_is($cluster, 'not cached 100, kept 100', 'and filled again');
+$cluster->query('DELETE FROM items WHERE id = 300');
+trace_is($cluster, 'resident 99, changed 1, kept 1', 'and followed again');
+
+kill 'TERM', $follower;
+wait_until('the follower has gone', sub { !-e "/proc/$follower" });
+$cluster->query('DELETE FROM items WHERE id = 400');
+trace_is($cluster, qr/^(?:resident|not cached|bypassed)/, 'a scan is right with no follower');
+follower_pid($cluster, $follower);
+$cluster->query("SELECT load('items'); DELETE FROM items WHERE id = 500");
+trace_is($cluster, 'resident 99, changed 1, kept 1', 'and another takes over');
+
+done_testing;
