@@ -8,11 +8,22 @@
 
 namespace pg_gpu {
 
-enum class Kernel : uint8_t { kGather, kDeform, kSelect, kEvaluate, kMeasure, kPack, kCount, kEmit, kDeliver };
+enum class Kernel : uint8_t {
+    kGather,
+    kDeform,
+    kSelect,
+    kEvaluateBasic,
+    kEvaluate,
+    kMeasure,
+    kPack,
+    kCount,
+    kEmit,
+    kDeliver
+};
 
 // The entry points of kernels/entry_points.cu, in the order of Kernel.
-inline constexpr std::array kKernelNames = {"gather",       "deform",     "select_rows", "evaluate", "measure",
-                                            "pack_columns", "count_rows", "emit",        "deliver"};
+inline constexpr std::array kKernelNames = {"gather",  "deform",       "select_rows", "evaluate_basic", "evaluate",
+                                            "measure", "pack_columns", "count_rows",  "emit",           "deliver"};
 
 // The kernels are compiled for blocks of at most this many warps.
 constexpr uint32_t kMaxBlockWarps = 4;

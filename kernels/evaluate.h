@@ -15,6 +15,7 @@ struct TileWorkspace {
     uint16_t rows[kTileRows];
     uint32_t selected[kTileWords];
     uint32_t undecided[kTileWords];
+    alignas(8) uint32_t scratch_used;
 };
 
 PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_rows) {
@@ -26,24 +27,37 @@ public:
     PORTABLE BatchEvaluator(const Job& job, const Tile& tile, TileWorkspace& workspace, Batch batch, uint16_t* rows)
         : job_(job), tile_(tile), workspace_(workspace), batch_(batch), rows_(rows) {}
 
+    template <bool kBasic>
     PORTABLE void run() {
+        if (!kBasic) empty_scratch();
         const Section<Instruction> instructions = job_.program->instructions;
         for (uint32_t i = 0; i < instructions.count && batch_.rows > 0; ++i) {
             const Instruction instruction = instructions.in(job_.program)[i];
-            if (instruction.opcode >= kFirstOperator) {
-                apply_operator(batch_, instruction);
+            if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
+                const Batch batch = batch_;  // whose address is taken, so that the original can stay in registers
+                const Instruction copy = instruction;
+                if constexpr (!kBasic) apply_operator<kBasicOperators, Operators::kCount>(batch, copy);
+            } else if (instruction.opcode >= kFirstOperator) {
+                apply_operator<0, kBasicOperators>(batch_, instruction);
             } else if (instruction.opcode == kLoad) {
                 load(instruction);
             } else if (instruction.opcode == kLoadIsNull) {
                 load_is_null(instruction);
             } else {
                 narrow(instruction);
+                if (!kBasic) empty_scratch();
             }
         }
         for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) pass(rows_[i]);
     }
 
 private:
+    PORTABLE void empty_scratch() {
+        warp::sync();
+        if (warp::lane() == 0) workspace_.scratch_used = 0;
+        warp::sync();
+    }
+
     [[nodiscard]] PORTABLE uint32_t segment_row(uint32_t index) const {
         return tile_.first_row + (rows_[index] & TileWorkspace::kRowMask);
     }
@@ -156,6 +170,7 @@ private:
     uint16_t* rows_;
 };
 
+template <bool kBasic>
 PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
     const Program& program = *job.program;
     auto& workspace = *reinterpret_cast<TileWorkspace*>(worker.shared);
@@ -177,8 +192,11 @@ PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
             return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
         });
         for (uint32_t first = 0; first < count; first += job.batch_rows) {
-            const Batch batch{registers, &program, lesser(count - first, job.batch_rows)};
-            BatchEvaluator(job, tile, workspace, batch, workspace.rows + first).run();
+            const Batch batch{registers,
+                              &program,
+                              lesser(count - first, job.batch_rows),
+                              {job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used}};
+            BatchEvaluator(job, tile, workspace, batch, workspace.rows + first).run<kBasic>();
         }
         warp::sync();
         TileMask::load(workspace.selected, 0).store(job.selected, index);

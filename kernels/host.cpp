@@ -12,7 +12,8 @@ void run_on_host(Kernel kernel, const Job& job, Worker worker) {
     case Kernel::kGather: return gather_kernel(job, worker);
     case Kernel::kDeform: return deform_kernel(job, worker);
     case Kernel::kSelect: return select_kernel(job, worker);
-    case Kernel::kEvaluate: return evaluate_kernel(job, worker);
+    case Kernel::kEvaluateBasic:
+    case Kernel::kEvaluate: return evaluate_kernel<false>(job, worker);
     case Kernel::kMeasure: return measure_kernel(job, worker);
     case Kernel::kPack: return pack_kernel(job, worker);
     case Kernel::kCount: return count_kernel(job, worker);
@@ -30,7 +31,7 @@ Value apply_on_host(Instruction instruction, const Value* operands, uint32_t cou
         instruction.operands[i] = static_cast<uint8_t>(i);
     }
     instruction.result = kCells - 1;
-    apply_operator({registers, program, 1}, instruction);
+    apply_operator<0, Operators::kCount>({registers, program, 1, {}}, instruction);
     return registers.read(instruction.result, 0);
 }
 

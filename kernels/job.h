@@ -57,6 +57,7 @@ struct Job {
 
     const Program* program;
     uint32_t batch_rows;
+    uint8_t* scratch;  // Scratch::kBytes for each worker, if the program makes strings
 
     // A bit for each row of each tile. An undecided row is selected too.
     uint32_t* selected;
@@ -88,11 +89,7 @@ struct Tile {
     uint32_t first_row;
 
     PORTABLE static Tile of(const Job& job, uint32_t index) {
-        uint32_t found = 0;
-        for (uint32_t end = job.part_count; end - found > 1;) {
-            const uint32_t middle = (found + end) / 2;
-            (job.first_tiles[middle] <= index ? found : end) = middle;
-        }
+        const uint32_t found = last_at_most(job.part_count, [&](uint32_t i) { return job.first_tiles[i] <= index; });
         const Part* part = &job.parts[found];
         return {part, part->segment, (part->first_row / kTileRows + index - job.first_tiles[found]) * kTileRows};
     }

@@ -55,6 +55,17 @@ PORTABLE constexpr T align_up(T value, T power_of_two) {
     return (value + power_of_two - 1) & ~(power_of_two - 1);
 }
 
+// The last index below `count` that passes `test`, where those that pass come first. 0 if none does.
+template <class Test>
+PORTABLE uint32_t last_at_most(uint32_t count, Test test) {
+    uint32_t found = 0;
+    while (count - found > 1) {
+        const uint32_t middle = (found + count) / 2;
+        (test(middle) ? found : count) = middle;
+    }
+    return found;
+}
+
 template <class T>
 PORTABLE T read_unaligned(const void* source) {
     T value;

@@ -62,6 +62,8 @@ struct Constant {
 struct Program {
     uint32_t size;  // of the whole block
     uint32_t register_count;
+    bool is_basic;       // it needs only the basic operators
+    bool makes_strings;  // so it needs scratch memory
     Section<RangeTest> tests;
     Section<Instruction> instructions;
     Section<Constant> constants;

@@ -50,6 +50,7 @@ struct Batch {
     RegisterFile registers;
     const Program* program;
     uint32_t rows;
+    Scratch scratch;
 };
 
 template <class T>
@@ -81,6 +82,13 @@ struct Parameter<Table<T>> : ParameterOfInstruction {
     }
 };
 
+template <>
+struct Parameter<Scratch> : ParameterOfInstruction {
+    PORTABLE static Scratch get(const Batch& batch, uint32_t /*operand*/, uint32_t /*row*/, int64_t /*immediate*/) {
+        return batch.scratch;
+    }
+};
+
 template <auto kFunction, class Signature = decltype(kFunction)>
 struct Application;
 
@@ -103,6 +111,7 @@ struct Application<kFunction, Result (*)(Parameters...)> {
     PORTABLE static void run(const Batch& batch, const Instruction& instruction) {
         run(batch, instruction, std::index_sequence_for<Parameters...>{});
     }
+    OUTLINED static void call(const Batch& batch, const Instruction& instruction) { run(batch, instruction); }
 };
 
 template <auto kFunction>
@@ -127,14 +136,21 @@ struct OperatorTable<OperatorList<kFunctions...>, std::integer_sequence<int, kIn
 template <auto kFunction>
 constexpr uint16_t kOpcode = kFirstOperator + OperatorTable<Operators>::index_of<kFunction>();
 
+constexpr int kBasicOperators = OperatorTable<Operators>::index_of<in_bytes_set>() + 1;
+
 template <int kIndex, auto kFunction>
 Application<kFunction> application_at(const Listed<kIndex, kFunction>* table);
 
 // A binary search over the opcodes, which is uniform across the warp and paid once for the batch.
-template <int kFirst = 0, int kEnd = Operators::kCount>
+template <int kFirst, int kEnd>
 PORTABLE void apply_operator(const Batch& batch, const Instruction& instruction) {
     if constexpr (kEnd - kFirst == 1) {
-        decltype(application_at<kFirst>(static_cast<OperatorTable<Operators>*>(nullptr)))::run(batch, instruction);
+        using Chosen = decltype(application_at<kFirst>(static_cast<OperatorTable<Operators>*>(nullptr)));
+        if constexpr (kFirst < kBasicOperators) {
+            Chosen::run(batch, instruction);
+        } else {
+            Chosen::call(batch, instruction);
+        }
     } else if (instruction.opcode < kFirstOperator + (kFirst + kEnd) / 2) {
         apply_operator<kFirst, (kFirst + kEnd) / 2>(batch, instruction);
     } else {

@@ -5,6 +5,16 @@ RETURNS TABLE (device_id integer, attribute text, value text)
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
 COMMENT ON FUNCTION gpu_info(integer) IS 'the properties of each device, or of the one named';
 
+CREATE FUNCTION gpu_explain(query text)
+RETURNS TABLE (relation text, clause text, offloaded boolean, reason text)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT;
+COMMENT ON FUNCTION gpu_explain(text) IS 'whether each scan clause of a query would be offloaded, and if not, why';
+
+CREATE FUNCTION gpu_expressions()
+RETURNS TABLE (kind text, function regprocedure, type regtype)
+AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_expressions() IS 'the functions, comparisons and casts that can run on a device';
+
 CREATE FUNCTION pg_stat_get_gpu()
 RETURNS TABLE (
     device_id integer, name text, kind text, state text, service_pid integer,

@@ -40,12 +40,8 @@ struct Zone {
     [[nodiscard]] PORTABLE const Period* periods() const { return at_offset<Period>(this, sizeof(Zone)); }
     [[nodiscard]] PORTABLE bool covers(int64_t instant) const { return instant >= periods()[0].start && instant < end; }
     [[nodiscard]] PORTABLE int64_t period_at(int64_t instant) const {
-        int64_t found = 0;
-        for (int64_t stop = period_count; stop - found > 1;) {
-            const int64_t middle = (found + stop) / 2;
-            (periods()[middle].start <= instant ? found : stop) = middle;
-        }
-        return found;
+        return last_at_most(static_cast<uint32_t>(period_count),
+                            [&](uint32_t i) { return periods()[i].start <= instant; });
     }
 };
 

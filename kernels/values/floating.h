@@ -73,6 +73,13 @@ PORTABLE Maybe<double> divide_floats(double a, double b) {
 
 PORTABLE double negate_float(double a) { return -a; }
 
+PORTABLE double float_magnitude(double a) { return fabs(a); }
+PORTABLE double float_sign(double a) { return a > 0 ? 1 : a < 0 ? -1 : 0; }
+PORTABLE double round_float(double a) { return rint(a); }
+PORTABLE double float_floor(double a) { return floor(a); }
+PORTABLE double float_ceiling(double a) { return ceil(a); }
+PORTABLE double truncate_float(double a) { return trunc(a); }
+
 template <class Width>
 PORTABLE double integer_to_float(int64_t a) {
     return static_cast<Width>(a);

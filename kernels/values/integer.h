@@ -58,6 +58,23 @@ PORTABLE Maybe<int64_t> integer_remainder(int64_t a, int64_t b) {
 
 PORTABLE bool compare_integers(int64_t a, int64_t b, Immediate relations) { return holds(three_way(a, b), relations); }
 
+template <class Width>
+PORTABLE Maybe<int64_t> integer_magnitude(int64_t a) {
+    return a < 0 ? negate_integer<Width>(a) : a;
+}
+
+PORTABLE int64_t bitwise_and(int64_t a, int64_t b) { return a & b; }
+PORTABLE int64_t bitwise_or(int64_t a, int64_t b) { return a | b; }
+PORTABLE int64_t bitwise_xor(int64_t a, int64_t b) { return a ^ b; }
+PORTABLE int64_t bitwise_not(int64_t a) { return ~a; }
+
+// What a count outside the word does is up to the host's processor. A smallint is shifted as an integer.
+template <class Width, bool kLeft>
+PORTABLE Maybe<int64_t> shift_bits(int64_t a, int64_t count) {
+    if (count < 0 || count >= (sizeof(Width) == 8 ? 64 : 32)) return undecided;
+    return static_cast<Width>(kLeft ? static_cast<int64_t>(static_cast<uint64_t>(a) << count) : a >> count);
+}
+
 PORTABLE bool integer_to_bool(int64_t a) { return a != 0; }
 
 }  // namespace pg_gpu

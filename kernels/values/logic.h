@@ -33,6 +33,24 @@ PORTABLE Value choose(Value condition, Value if_true, Value otherwise) {
     return condition.is_true() ? if_true : otherwise;
 }
 
+// IS TRUE and IS FALSE.
+template <bool kWanted>
+PORTABLE Maybe<bool> is_truth(Value a) {
+    if (a.is_undecided()) return undecided;
+    return kWanted ? a.is_true() : a.is_false();
+}
+
+PORTABLE Maybe<bool> is_distinct(Value a, Value b, Value are_equal) {
+    if (a.is_undecided() || b.is_undecided() || are_equal.is_undecided()) return undecided;
+    return a.is_null() || b.is_null() ? a.is_null() != b.is_null() : are_equal.is_false();
+}
+
+// For GREATEST and LEAST, which pass over NULLs and keep the first of equals.
+PORTABLE Value prefer(Value first, Value second, Value second_wins) {
+    if (first.is_undecided() || second.is_undecided() || second_wins.is_undecided()) return absent(undecided);
+    return first.is_null() || second_wins.is_true() ? second : first;
+}
+
 PORTABLE Value coalesce(Value a, Value b) { return a.is_null() ? b : a; }
 
 }  // namespace pg_gpu

@@ -30,12 +30,8 @@ struct Automaton {
     }
     [[nodiscard]] PORTABLE uint32_t classify(uint32_t code) const {
         if (code < 256) return class_of[code];
-        uint32_t found = 0;
-        for (uint32_t end = range_count; end - found > 1;) {
-            const uint32_t middle = (found + end) / 2;
-            (ranges()[middle].first <= code ? found : end) = middle;
-        }
-        return ranges()[found].character_class;
+        return ranges()[last_at_most(range_count, [&](uint32_t i) { return ranges()[i].first <= code; })]
+            .character_class;
     }
 };
 

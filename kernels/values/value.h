@@ -85,10 +85,10 @@ struct Codec<bool> {
     PORTABLE static Value pack(bool value) { return boolean(value); }
 };
 
-// A float4 is held as the double of the same value.
+// A float4 is held as the double of the same value. `high` is zero, which makes it an exact Bounded too.
 template <>
 struct Codec<double> {
-    static constexpr bool kWide = false;
+    static constexpr bool kWide = true;
     PORTABLE static double unpack(Value value) { return bits_as<double>(value.low); }
     PORTABLE static Value pack(double value) { return {bits_as<int64_t>(value), 0, 0}; }
 };

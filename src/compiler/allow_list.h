@@ -9,7 +9,7 @@ class Translator;
 struct Call;
 
 // What an operator takes from its instruction.
-enum class Given : uint8_t { kNothing, kEncoding, kSessionZone };
+enum class Given : uint8_t { kNothing, kEncoding, kSessionZone, kEnumRanks };
 
 struct Step {
     Operator operation{};
@@ -24,7 +24,16 @@ struct Recipe {
     Oid function;
     Step step{};  // applied to the arguments; if there is none, the result is the first argument
     Step then{};  // applied to the result
-    Operand (*translate)(Translator&, const Call&) = nullptr;  // takes the place of `step`
+    Operand (*translate)(Translator&, const Call&) = nullptr;  // takes the place of `step`, which it is given
+    Step first{};                                              // applied to the first argument beforehand
+    bool searches_text = false;                                // so its collation must be deterministic
+};
+
+// How to cast a type to and from text.
+struct TextCast {
+    Oid type;
+    Operator from_text;
+    Operator to_text{};
 };
 
 // How values of one kind are compared and looked up.
@@ -33,6 +42,8 @@ struct Order {
     Operator canonical;  // gives equal values equal bits, if they do not have them already
     Operator in_set;
     bool is_collated;
+
+    [[nodiscard]] constexpr bool has_order() const { return compare != op<compare_json>; }
 };
 
 // How to compare two types, keyed by their B-tree support function. It serves all their comparison operators.
@@ -46,9 +57,17 @@ struct Ordering {
 struct Comparison {
     const Ordering* ordering;
     uint8_t relations;
+
+    [[nodiscard]] bool is_equality() const { return relations == kEqual || relations == (kLess | kGreater); }
 };
 
 const Recipe* find_recipe(Oid function);
 std::optional<Comparison> find_comparison(Oid operator_oid);
+const Ordering* find_ordering(Oid type);  // of a type with itself
+const TextCast* find_text_cast(Oid type);
+
+std::span<const Recipe> all_recipes();
+std::span<const Ordering> all_orderings();
+std::span<const TextCast> all_text_casts();
 
 }  // namespace pg_gpu

@@ -6,7 +6,6 @@
 namespace pg_gpu {
 namespace {
 
-constexpr size_t kMaxNfaStates = 2048;
 constexpr size_t kMaxDfaStates = 2048;
 constexpr size_t kMaxTransitions = size_t{1} << 16;  // a state is a 16-bit index of one
 
@@ -92,11 +91,11 @@ private:
 
 }  // namespace
 
-std::optional<int64_t> add_automaton(ProgramBuilder& builder, const Nfa& nfa, const Alphabet& alphabet) {
-    if (nfa.state_count > kMaxNfaStates || alphabet.class_count > Alphabet::kMaxClasses) return std::nullopt;
+Vector<uint8_t> build_automaton(const Nfa& nfa, const Alphabet& alphabet) {
+    if (nfa.state_count > Nfa::kMaxStates || alphabet.class_count > Alphabet::kMaxClasses) return {};
     Subsets subsets(nfa, alphabet.class_count);
     const std::optional<uint16_t> start = subsets.build();
-    if (!start) return std::nullopt;
+    if (!start) return {};
 
     Automaton automaton{alphabet.class_count, 0, *start, alphabet.encoding, {}};
     auto range = alphabet.ranges.begin();
@@ -110,11 +109,11 @@ std::optional<int64_t> add_automaton(ProgramBuilder& builder, const Nfa& nfa, co
     layout.add<Automaton>(1);
     const auto ranges = layout.add<Automaton::Range>(automaton.range_count, 1);
     const auto transitions = layout.add<uint16_t>(subsets.transitions().size(), 1);
-    const int64_t offset = builder.add_table(layout.size());
-    void* table = new (builder.table<Automaton>(offset)) Automaton(automaton);
+    Vector<uint8_t> bytes(layout.size());
+    void* table = new (bytes.data()) Automaton(automaton);
     std::copy(range, alphabet.ranges.end(), ranges.in(table));
     std::copy(subsets.transitions().begin(), subsets.transitions().end(), transitions.in(table));
-    return offset;
+    return bytes;
 }
 
 }  // namespace pg_gpu

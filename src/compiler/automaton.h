@@ -14,9 +14,17 @@ struct Alphabet {
     Encoding encoding;
     uint32_t class_count = kFirstClass;
     Vector<Automaton::Range> ranges{};  // in order; the first starts at 0
+
+    // Puts the codes from `first` on in a class. It must not be below any given before.
+    void extend(uint32_t first, uint32_t character_class) {
+        if (!ranges.empty() && ranges.back().first == first) ranges.pop_back();
+        if (ranges.empty() || ranges.back().character_class != character_class)
+            ranges.push_back({first, character_class});
+    }
 };
 
 struct Nfa {
+    static constexpr uint32_t kMaxStates = 2048;
     static constexpr int32_t kAnyCharacter = -1;
 
     struct Arc {
@@ -31,7 +39,7 @@ struct Nfa {
     Vector<Arc> arcs{};
 };
 
-// Adds the automaton to the program and returns its offset, or nothing if it would be too large.
-std::optional<int64_t> add_automaton(ProgramBuilder& builder, const Nfa& nfa, const Alphabet& alphabet);
+// Returns an Automaton's bytes, or none if it would be too large.
+Vector<uint8_t> build_automaton(const Nfa& nfa, const Alphabet& alphabet);
 
 }  // namespace pg_gpu

@@ -2,7 +2,7 @@
 // the device takes.
 #pragma once
 
-#include "src/compiler/translator.h"
+#include "src/compiler/memo.h"
 
 namespace pg_gpu {
 
@@ -15,13 +15,17 @@ public:
     // earlier clauses hide. Returns null if the device takes the clause, and otherwise why it does not.
     const char* add(const Node* clause, bool promotable);
 
-    // Notes a clause that stays on the host whatever it is.
+    // The same for a clause whose answers the host supplies.
+    const char* add(const Memo& memo);
+
+    // Notes a clause that stays on the host.
     void skip(const Node* clause);
 
     [[nodiscard]] const Program* finish() const { return builder_.finish(); }
 
 private:
-    const char* compile(const Node* clause, bool promotable);
+    template <class Emit>
+    const char* compile(bool promotable, Emit emit);
 
     ColumnSet& columns_;
     ProgramBuilder builder_;

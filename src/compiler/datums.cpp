@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -33,6 +34,20 @@ TypeLayout TypeLayout::of(Oid type, int32 typmod) {
                                                : Storage::kFixedBytes;
     }
     return layout;
+}
+
+char* c_string_of(Datum string) { return TextDatumGetCString(string); }
+
+uint8_t alignment_in_bytes(char code) {
+    return code == TYPALIGN_DOUBLE  ? ALIGNOF_DOUBLE
+           : code == TYPALIGN_INT   ? ALIGNOF_INT
+           : code == TYPALIGN_SHORT ? ALIGNOF_SHORT
+                                    : 1;
+}
+
+bool is_toasted(Datum datum) {
+    const auto* value = reinterpret_cast<const varlena*>(DatumGetPointer(datum));
+    return VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value);
 }
 
 Value stored_value(Datum datum, const TypeLayout& layout) {

@@ -16,6 +16,13 @@ struct TypeLayout {
     static TypeLayout of(Oid type, int32 typmod = -1);
 };
 
+char* c_string_of(Datum string);
+
+uint8_t alignment_in_bytes(char code);
+
+// Whether a varlena is compressed or stored elsewhere.
+bool is_toasted(Datum datum);
+
 // As a column holds it. Bytes stay in the Datum, or in its detoasted copy.
 Value stored_value(Datum datum, const TypeLayout& layout);
 

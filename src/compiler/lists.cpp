@@ -1,40 +1,22 @@
 #include "src/compiler/lists.h"
 
+#include "src/compiler/arrays.h"
 #include "src/node_walk.h"
 
 extern "C" {
 #include "nodes/makefuncs.h"
-#include "utils/array.h"
-#include "utils/lsyscache.h"
 }
 
 namespace pg_gpu {
 namespace {
-
-// The elements of a constant array.
-struct Elements {
-    Oid type;
-    int16 length = 0;
-    bool by_value = false;
-    Datum* values = nullptr;
-    bool* nulls = nullptr;
-    int count = 0;
-
-    explicit Elements(Datum datum) {
-        ArrayType* array = DatumGetArrayTypeP(datum);
-        char alignment = 0;
-        type = ARR_ELEMTYPE(array);
-        get_typlenbyvalalign(type, &length, &by_value, &alignment);
-        deconstruct_array(array, type, length, by_value, alignment, &values, &nulls, &count);
-    }
-};
 
 uint64_t hash_member(Value member, Operator in_set) {
     if (in_set == op<in_bytes_set>) return hash_bytes(unpack<Bytes>(member));
     return in_set == op<in_wide_set> ? hash_wide(member) : mix_hash(0, member.low);
 }
 
-// Adds a table of canonical values to the program, and returns its offset.
+}  // namespace
+
 int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator in_set) {
     const bool has_bytes = in_set == op<in_bytes_set>;
     const size_t slot_count = std::bit_ceil(values.size() + values.size() / 4 + 4);
@@ -72,6 +54,8 @@ int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator i
     return offset;
 }
 
+namespace {
+
 Operand look_up(Translator& translator, const Ordering& ordering, Operand subject, const Elements& elements) {
     const Order& order = *ordering.order;
     ProgramBuilder& builder = translator.builder();
@@ -80,11 +64,12 @@ Operand look_up(Translator& translator, const Ordering& ordering, Operand subjec
     for (int i = 0; i < elements.count; ++i) {
         const ProgramBuilder::Checkpoint before = builder.checkpoint();
         const Operand element = Translator::literal({elements.values[i], elements.nulls[i]}, layout);
-        members.push_back(translator.apply(order.canonical, translator.apply(ordering.right, element)).constant.value);
+        members.push_back(
+            translator.apply(order.canonical, translator.apply(ordering.right, element, elements.type)).constant.value);
         builder.drop_tables_since(before);
     }
-    const Operand probe = translator.apply(order.canonical, translator.apply(ordering.left, subject));
-    return builder.apply(order.in_set, {probe}, add_set(builder, members, order.in_set));
+    const Operand probe = translator.apply(order.canonical, translator.apply(ordering.left, subject, elements.type));
+    return translator.apply_with(order.in_set, {probe}, add_set(builder, members, order.in_set));
 }
 
 // Applies the operator to each element in turn. PostgreSQL evaluates the subject and every element before any
@@ -93,7 +78,8 @@ Operand test_each(Translator& translator, const ScalarArrayOpExpr* test, Operand
     ProgramBuilder& builder = translator.builder();
     Operand result = Operand::of(boolean(!test->useOr));
     for (const Node* element : each(elements)) {
-        const std::array<Argument, 2> arguments = {{{nullptr, builder.share(subject)}, {element}}};
+        const std::array<Argument, 2> arguments = {
+            {{nullptr, builder.share(subject), exprType(each(test->args)[0])}, {element, {}, exprType(element)}}};
         const Operand verdict = translator.call_operator(test->opno, {arguments, test->inputcollid});
         result = builder.apply(test->useOr ? op<logical_or> : op<logical_and>, {result, builder.share(verdict)});
         result = builder.apply(op<after_evaluating>, {result, verdict});
@@ -110,7 +96,7 @@ Operand translate_list_test(Translator& translator, const ScalarArrayOpExpr* tes
         return test_each(translator, test, subject, as<ArrayExpr>(array)->elements);
     }
     const ScanConstant* constant = translator.constant_of(array);
-    if (constant == nullptr) return translator.refuse("its array is not constant");
+    if (constant == nullptr) return translate_element_test(translator, test, subject);
 
     // An unknown array stands in for its own elements: all are undecided, but the operator is checked.
     if (!constant->is_known) return test_each(translator, test, subject, lappend(NIL, as<Node>(array)));
@@ -120,8 +106,10 @@ Operand translate_list_test(Translator& translator, const ScalarArrayOpExpr* tes
 
     const Elements elements(constant->value.value);
     const std::optional<Comparison> comparison = find_comparison(test->opno);
-    if (elements.count > 0 && comparison && comparison->relations == (test->useOr ? kEqual : kLess | kGreater)) {
-        if (comparison->ordering->order->is_collated) translator.require_bytewise_equality(test->inputcollid);
+    const bool can_look_up = elements.count > 0 && subject.accuracy == Operand::Accuracy::kExact;
+    if (can_look_up && comparison && comparison->ordering->order->in_set &&
+        comparison->relations == (test->useOr ? kEqual : kLess | kGreater)) {
+        translator.check_collation(*comparison, test->inputcollid);
         const Operand found = look_up(translator, *comparison->ordering, subject, elements);
         return test->useOr ? found : translator.builder().apply(op<logical_not>, {found});
     }

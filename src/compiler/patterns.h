@@ -1,4 +1,4 @@
-// LIKE. A constant pattern becomes an automaton; any other is matched as it stands.
+// LIKE and ILIKE. A constant pattern becomes an automaton; any other is matched as it stands.
 #pragma once
 
 #include "src/compiler/translator.h"
@@ -6,5 +6,6 @@
 namespace pg_gpu {
 
 Operand translate_like(Translator& translator, const Call& call);
+Operand translate_ilike(Translator& translator, const Call& call);
 
 }  // namespace pg_gpu

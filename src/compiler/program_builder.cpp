@@ -17,14 +17,19 @@ int64_t ProgramBuilder::add_table(size_t bytes) {
     return static_cast<int64_t>(offset);
 }
 
+int64_t ProgramBuilder::add_table(std::span<const uint8_t> contents) {
+    const int64_t offset = add_table(contents.size());
+    std::copy(contents.begin(), contents.end(), table<uint8_t>(offset));
+    return offset;
+}
+
 uint8_t ProgramBuilder::encode(const Operand& operand) {
     if (!operand.is_constant()) return operand.register_number;
     Constant constant = operand.constant;
     if (constant.is_bytes) {
         const Bytes bytes = unpack<Bytes>(constant.value);
         if (!has_room(bytes.size)) return encode(refuse("its constants take more than 8 MB"));
-        constant.value.low = add_table(bytes.size);
-        memcpy(table<uint8_t>(constant.value.low), bytes.data, bytes.size);
+        constant.value.low = add_table({bytes.data, bytes.size});
     }
     auto found = std::find_if(constants_.begin(), constants_.end(), [&](const Constant& other) {
         return other.value.low == constant.value.low && other.value.high == constant.value.high &&
@@ -59,7 +64,8 @@ Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> opera
     if (refusal_ != nullptr) return refuse(nullptr);
     Instruction instruction{operation.opcode, 0, {}, immediate};
     const auto is_constant = [](const Operand& operand) { return operand.is_constant(); };
-    if (operation.result != Operator::kOperand && std::all_of(operands.begin(), operands.end(), is_constant)) {
+    if (operation.result != Operator::kOperand && !operation.makes_strings &&
+        std::all_of(operands.begin(), operands.end(), is_constant)) {
         std::array<Value, 3> values{};
         for (size_t i = 0; i < operands.size(); ++i) values[i] = operands[i].constant.value;
         return Operand::of(apply_on_host(instruction, values.data(), operands.size(), table<Program>(0)),
@@ -69,6 +75,7 @@ Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> opera
         instruction.operands[i] = encode(operands[i]);
         release(operands[i]);
     }
+    makes_strings_ = makes_strings_ || operation.makes_strings;
     return emit_with_result(instruction);
 }
 
@@ -113,8 +120,16 @@ void ProgramBuilder::roll_back(const Checkpoint& checkpoint) {
 const Program* ProgramBuilder::finish() const {
     BlockLayout layout;
     layout.add<uint8_t>(data_.size());
-    Program header{0, register_count_, layout.add<RangeTest>(tests_.size()),
-                   layout.add<Instruction>(instructions_.size()), layout.add<Constant>(constants_.size())};
+    const bool is_basic = std::all_of(instructions_.begin(), instructions_.end(), [](const Instruction& instruction) {
+        return instruction.opcode < kFirstOperator + kBasicOperators;
+    });
+    Program header{0,
+                   register_count_,
+                   is_basic,
+                   makes_strings_ && !is_basic,
+                   layout.add<RangeTest>(tests_.size()),
+                   layout.add<Instruction>(instructions_.size()),
+                   layout.add<Constant>(constants_.size())};
     header.size = static_cast<uint32_t>(layout.size());
     void* block = palloc0(header.size);
     memcpy(block, data_.data(), data_.size());

@@ -12,30 +12,40 @@ namespace pg_gpu {
 
 // An operator of kernels/operators.h, or none.
 struct Operator {
-    enum Result : uint8_t { kNumber, kBytes, kOperand };  // kOperand: one of its operands, of any type
+    enum Result : uint8_t { kNumber, kBytes, kBounded, kOperand };  // kOperand: a Value of any type
 
     uint16_t opcode;
     Result result;
+    bool makes_strings;
 
-    explicit operator bool() const { return opcode != 0; }
+    constexpr explicit operator bool() const { return opcode != 0; }
     bool operator==(const Operator& other) const = default;
 };
 
+template <class Result, class... Types>
+constexpr bool kIsOneOf = ((std::is_same_v<Result, Types> || std::is_same_v<Result, Maybe<Types>>) || ...);
+
 template <class Result, class... Parameters>
-constexpr Operator::Result result_kind(Result (* /*function*/)(Parameters...)) {
-    if (std::is_same_v<Result, Bytes> || std::is_same_v<Result, Maybe<Bytes>>) return Operator::kBytes;
-    return std::is_same_v<Result, Value> ? Operator::kOperand : Operator::kNumber;
+constexpr Operator describe_operator(uint16_t opcode, Result (* /*function*/)(Parameters...)) {
+    const Operator::Result result = kIsOneOf<Result, Bytes, Json> ? Operator::kBytes
+                                    : kIsOneOf<Result, Bounded>   ? Operator::kBounded
+                                    : kIsOneOf<Result, Value>     ? Operator::kOperand
+                                                                  : Operator::kNumber;
+    return {opcode, result, (std::is_same_v<Parameters, Scratch> || ...)};
 }
 
 template <auto kFunction>
-constexpr Operator op{kOpcode<kFunction>, result_kind(kFunction)};
+constexpr Operator op = describe_operator(kOpcode<kFunction>, kFunction);
 
 // A register or a constant. Using a register as an operand gives up one share of it.
 struct Operand {
     static constexpr uint8_t kConstant = 0xFF;
+    // A bounded value is held as a Bounded, even if its SQL type is numeric.
+    enum class Accuracy : uint8_t { kExact, kBoundedFloat, kBoundedDecimal };
 
     uint8_t register_number;
     Constant constant;  // bytes are at their address in this process
+    Accuracy accuracy = Accuracy::kExact;
 
     static Operand of(Value value, bool is_bytes = false) {
         return {kConstant, {value, is_bytes && value.is_present()}};
@@ -64,6 +74,7 @@ public:
 
     // Adds zeroed room for a table, and returns its offset. Pointers into tables last until the next is added.
     int64_t add_table(size_t bytes);
+    int64_t add_table(std::span<const uint8_t> contents);
     template <class T>
     T* table(int64_t offset) {
         return at_offset<T>(data_.data(), offset);
@@ -97,6 +108,7 @@ private:
     Vector<Constant> constants_;
     std::array<uint16_t, kMaxRegisters> shares_{};
     uint32_t register_count_ = 0;
+    bool makes_strings_ = false;
     const char* refusal_ = nullptr;
 };
 

@@ -1,11 +1,18 @@
 #include "src/compiler/translator.h"
 
+#include "src/compiler/approximation.h"
+#include "src/compiler/arrays.h"
+#include "src/compiler/enums.h"
+#include "src/compiler/forms.h"
+#include "src/compiler/json_paths.h"
 #include "src/compiler/lists.h"
 #include "src/compiler/zones.h"
 #include "src/node_walk.h"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
 #include "utils/regproc.h"
@@ -16,7 +23,7 @@ namespace {
 
 Vector<Argument> arguments_of(const List* expressions) {
     Vector<Argument> arguments;
-    for (const Node* expression : each(expressions)) arguments.push_back({expression});
+    for (const Node* expression : each(expressions)) arguments.push_back({expression, {}, exprType(expression)});
     return arguments;
 }
 
@@ -33,6 +40,9 @@ const char* describe_form(const Node* node) {
     case T_SubPlan:
     case T_AlternativeSubPlan: return "it has a subquery that runs for each row";
     case T_PlaceHolderVar: return "it uses a value that is computed elsewhere in the query";
+    case T_CoerceToDomain: return "it casts to a domain that has constraints";
+    case T_ArrayExpr:
+    case T_ArrayCoerceExpr: return "the device cannot build an array";
     case T_FieldSelect:
     case T_RowExpr: return "composite values are not supported on the device";
     default: return "it has a kind of expression that is not supported on the device";
@@ -65,6 +75,22 @@ Operand Translator::translate_node(const Node* node) {
     case T_NullTest: return translate_null_test(as<NullTest>(node));
     case T_CaseExpr: return translate_case(as<CaseExpr>(node));
     case T_CoalesceExpr: return fold(op<coalesce>, as<CoalesceExpr>(node)->args);
+    case T_NullIfExpr: return translate_null_if(*this, as<NullIfExpr>(node));
+    case T_DistinctExpr: return translate_distinct(*this, as<DistinctExpr>(node));
+    case T_MinMaxExpr: return translate_extreme(*this, as<MinMaxExpr>(node));
+    case T_BooleanTest: return translate_boolean_test(*this, as<BooleanTest>(node));
+    case T_RowCompareExpr: return translate_row_comparison(*this, as<RowCompareExpr>(node));
+    case T_CoerceViaIO: return translate_text_cast(*this, as<CoerceViaIO>(node));
+    case T_SubscriptingRef:
+        return as<SubscriptingRef>(node)->refcontainertype == JSONBOID &&
+                       as<SubscriptingRef>(node)->refassgnexpr == nullptr
+                   ? translate_json_subscripts(*this, as<SubscriptingRef>(node))
+                   : translate_array_subscript(*this, as<SubscriptingRef>(node));
+    case T_ArrayCoerceExpr:
+        // The device ignores the element type that an array names.
+        if (!IsA(without_relabeling(as<Node>(as<ArrayCoerceExpr>(node)->elemexpr)), CaseTestExpr))
+            return refuse(describe_form(node));
+        return translate(as<ArrayCoerceExpr>(node)->arg);
     case T_CaseTestExpr:
         if (case_subject_ != nullptr) return builder_.share(*case_subject_);
         [[fallthrough]];
@@ -107,8 +133,7 @@ Operand Translator::translate_column(const Var* column) {
 
 Operand Translator::fold(Operator operation, const List* operands) {
     Operand result = translate(each(operands).front());
-    for (const Node* operand : each(operands).subspan(1))
-        result = builder_.apply(operation, {result, translate(operand)});
+    for (const Node* operand : each(operands).subspan(1)) result = apply(operation, {result, translate(operand)});
     return result;
 }
 
@@ -120,8 +145,18 @@ Operand Translator::translate_logic(const BoolExpr* logic) {
 Operand Translator::translate_null_test(const NullTest* test) {
     if (test->argisrow) return refuse("composite values are not supported on the device");
     const Node* subject = without_relabeling(as<Node>(test->arg));
-    const Operand result = IsA(subject, Var) ? builder_.load(kLoadIsNull, column_of(as<Var>(subject)).value_or(0))
-                                             : builder_.apply(op<is_null>, {translate(subject)});
+    const Recipe* recipe = IsA(subject, OpExpr) ? find_recipe(get_opcode(as<OpExpr>(subject)->opno)) : nullptr;
+    Operand result{};
+    if (IsA(subject, Var)) {
+        result = builder_.load(kLoadIsNull, column_of(as<Var>(subject)).value_or(0));
+    } else if (recipe != nullptr && recipe->then.operation == op<json_to_text>) {
+        Recipe without_text = *recipe;
+        without_text.then = op<json_text_is_null>;
+        const Vector<Argument> arguments = arguments_of(as<OpExpr>(subject)->args);
+        result = follow(without_text, {arguments, InvalidOid});
+    } else {
+        result = builder_.apply(op<is_null>, {translate(subject)});
+    }
     return test->nulltesttype == IS_NULL ? result : builder_.apply(op<logical_not>, {result});
 }
 
@@ -136,9 +171,9 @@ Operand Translator::translate_case(const CaseExpr* choice) {
         if (choice->arg != nullptr) case_subject_ = &subject;
         const Operand condition = translate((*branch)->expr);
         case_subject_ = outer;
-        result = builder_.apply(op<choose>, {condition, value, result});
+        result = apply(op<choose>, {condition, value, result});
     }
-    return choice->arg != nullptr ? builder_.apply(op<after_evaluating>, {result, subject}) : result;
+    return choice->arg != nullptr ? apply(op<after_evaluating>, {result, subject}) : result;
 }
 
 Operand Translator::translate_operator(const OpExpr* call) {
@@ -150,14 +185,14 @@ Operand Translator::call_operator(Oid operator_oid, const Call& call) {
     if (const Recipe* recipe = find_recipe(get_opcode(operator_oid))) return follow(*recipe, call);
     if (const std::optional<Comparison> comparison = find_comparison(operator_oid)) {
         const Operand left = translate(call.arguments[0]);
-        return compare(*comparison, left, translate(call.arguments[1]), call.collation);
+        return compare(*comparison, left, translate(call.arguments[1]), {call.arguments[0].type, call.collation});
     }
     return refuse(psprintf("operator %s is not supported on the device", format_operator(operator_oid)));
 }
 
 Operand Translator::translate_function(const FuncExpr* call) {
     const Recipe* recipe = find_recipe(call->funcid);
-    if (recipe == nullptr) {
+    if (recipe == nullptr || (call->funcid == F_CONCAT && call->funcvariadic)) {
         return refuse(psprintf("function %s is not supported on the device", format_procedure(call->funcid)));
     }
     const Vector<Argument> arguments = arguments_of(call->args);
@@ -165,30 +200,56 @@ Operand Translator::translate_function(const FuncExpr* call) {
 }
 
 Operand Translator::follow(const Recipe& recipe, const Call& call) {
-    if (recipe.translate != nullptr) return apply(recipe.then, recipe.translate(*this, call));
+    if (recipe.searches_text) require_bytewise_equality(call.collation);
+    if (recipe.translate != nullptr)
+        return apply(recipe.then, recipe.translate(*this, {call.arguments, call.collation, recipe.step}));
     Vector<Operand> operands;
-    for (const Argument& argument : call.arguments) operands.push_back(translate(argument));
+    for (const Argument& argument : call.arguments) {
+        operands.push_back(operands.empty() ? apply(recipe.first, translate(argument)) : translate(argument));
+    }
     return apply(recipe.then, apply(recipe.step, operands));
 }
 
-Operand Translator::apply(const Step& step, std::span<const Operand> operands) {
+Operand Translator::apply(const Step& step, std::span<const Operand> operands, Oid type) {
     if (!step.operation) return operands.front();
     int64_t immediate = 0;
     if (step.given == Given::kEncoding) immediate = require_simple_encoding();
     if (step.given == Given::kSessionZone) immediate = add_zone(builder_, session_timezone);
-    return builder_.apply(step.operation, operands, immediate);
+    if (step.given == Given::kEnumRanks) immediate = add_enum_ranks(builder_, type);
+    return apply_with_bounds(builder_, step.operation, operands, immediate);
 }
 
-Operand Translator::compare(const Comparison& comparison, Operand left, Operand right, Oid collation) {
+Operand Translator::apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate) {
+    return apply_with_bounds(builder_, operation, {operands.begin(), operands.size()}, immediate);
+}
+
+Operand Translator::compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind) {
     const Ordering& ordering = *comparison.ordering;
-    if (ordering.order->is_collated) {
-        require_bytewise_equality(collation);
-        if (comparison.relations != kEqual && comparison.relations != (kLess | kGreater)) {
-            require_bytewise_order(collation);
-        }
-    }
-    return builder_.apply(ordering.order->compare, {apply(ordering.left, left), apply(ordering.right, right)},
-                          comparison.relations);
+    check_collation(comparison, kind.collation);
+    if (!ordering.order->has_order() && !comparison.is_equality()) return refuse("the device cannot sort jsonb");
+    return apply_with(ordering.order->compare,
+                      {apply(ordering.left, left, kind.type), apply(ordering.right, right, kind.type)},
+                      comparison.relations);
+}
+
+std::optional<Datum> Translator::require_constant(const Argument& argument, const char* what) {
+    const ScanConstant* constant = constant_of(argument.expression);
+    if (constant == nullptr) refuse(psprintf("%s differs from row to row", what));
+    if (builder_.refusal() != nullptr || constant == nullptr || !constant->is_known || constant->value.isnull)
+        return std::nullopt;
+    return constant->value.value;
+}
+
+Operand Translator::without_constant(const Argument& argument, std::initializer_list<Operand> others) {
+    Operand result = translate(argument);
+    for (const Operand& other : others) result = apply(op<after_evaluating>, {result, other});
+    return result;
+}
+
+void Translator::check_collation(const Comparison& comparison, Oid collation) {
+    if (!comparison.ordering->order->is_collated) return;
+    require_bytewise_equality(collation);
+    if (!comparison.is_equality()) require_bytewise_order(collation);
 }
 
 void Translator::require_bytewise_equality(Oid collation) {

@@ -14,10 +14,18 @@ namespace pg_gpu {
 struct Argument {
     const Node* expression = nullptr;
     Operand operand{};
+    Oid type = InvalidOid;
 };
 
 struct Call {
     std::span<const Argument> arguments;
+    Oid collation;
+    Step step{};  // of its recipe
+};
+
+// What is needed, beside an Ordering, to compare values.
+struct ValueKind {
+    Oid type;
     Oid collation;
 };
 
@@ -42,10 +50,17 @@ public:
     [[nodiscard]] bool is_planning() const { return phase_ == kPlanning; }
     Operand refuse(const char* reason) { return builder_.refuse(reason); }
 
-    Operand apply(const Step& step, std::span<const Operand> operands);
-    Operand apply(const Step& step, Operand operand) { return apply(step, {&operand, 1}); }
+    // `type` is the operands', for a step that needs to know.
+    Operand apply(const Step& step, std::span<const Operand> operands, Oid type = InvalidOid);
+    Operand apply(const Step& step, std::initializer_list<Operand> operands) {
+        return apply(step, std::span(operands.begin(), operands.size()));
+    }
+    Operand apply(const Step& step, Operand operand, Oid type = InvalidOid) {
+        return apply(step, std::span(&operand, 1), type);
+    }
+    Operand apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate);
     Operand call_operator(Oid operator_oid, const Call& call);
-    Operand compare(const Comparison& comparison, Operand left, Operand right, Oid collation);
+    Operand compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind);
 
     std::optional<uint32_t> column_of(const Var* column);
     [[nodiscard]] const ColumnSet& columns() const { return columns_; }
@@ -54,7 +69,13 @@ public:
     [[nodiscard]] const ScanConstant* constant_of(const Node* node) const;
     static Operand literal(NullableDatum datum, const TypeLayout& layout);
 
+    // The value of an argument that must be constant. If there is none, because it is NULL, not known yet or
+    // refused, `without_constant` gives the strict call's result and uses up its other operands.
+    std::optional<Datum> require_constant(const Argument& argument, const char* what);
+    Operand without_constant(const Argument& argument, std::initializer_list<Operand> others);
+
     // Each refuses unless the collation allows what it names.
+    void check_collation(const Comparison& comparison, Oid collation);
     void require_bytewise_equality(Oid collation);
     void require_bytewise_order(Oid collation);
     Encoding require_simple_encoding();

@@ -1,15 +1,36 @@
 #include "src/compiler/zones.h"
 
+extern "C" {
+#include "parser/scansup.h"
+#include "utils/datetime.h"
+}
+
 namespace pg_gpu {
+namespace {
+
+// The years at the very ends of the range are left to the host, which knows when they overflow.
+constexpr int64_t kYear = 365 * kMicrosecondsPerDay;
+constexpr int64_t kEarliest = kFirstTimestamp + kYear;
+constexpr int64_t kLatest = kEndOfTimestamps - kYear;
+
+int64_t add_periods(ProgramBuilder& builder, std::span<const Zone::Period> periods, int64_t end) {
+    const int64_t offset = builder.add_table(sizeof(Zone) + periods.size_bytes());
+    *builder.table<Zone>(offset) = {end, static_cast<int64_t>(periods.size())};
+    std::copy(periods.begin(), periods.end(), builder.table<Zone::Period>(offset + int64_t{sizeof(Zone)}));
+    return offset;
+}
+
+int64_t add_fixed_zone(ProgramBuilder& builder, int64_t seconds) {
+    return add_periods(builder, std::array{Zone::Period{kEarliest, seconds * kMicrosecondsPerSecond}}, kLatest);
+}
+
+}  // namespace
 
 int64_t add_zone(ProgramBuilder& builder, const pg_tz* zone) {
-    constexpr int64_t kUnixEpoch = -946684800;  // in seconds from 2000
-    constexpr int64_t kYear = 365 * kMicrosecondsPerDay;
+    constexpr int64_t kUnixEpoch = kUnixEpochDate * kSecondsPerDay;
     constexpr int64_t kHorizon = 201 * kYear;
-
-    // The years at the very ends of the range are left to the host, which knows when they overflow.
     Vector<Zone::Period> periods;
-    int64_t end = kFirstTimestamp + kYear;
+    int64_t end = kEarliest;
     for (bool more = true; more && end < kHorizon;) {
         const pg_time_t time = end / kMicrosecondsPerSecond - kUnixEpoch;
         long offset = 0;
@@ -20,13 +41,32 @@ int64_t add_zone(ProgramBuilder& builder, const pg_tz* zone) {
             pg_next_dst_boundary(&time, &offset, &is_daylight, &boundary, &next_offset, &is_daylight, zone);
         periods.push_back({end, offset * kMicrosecondsPerSecond});
         more = found > 0;
-        if (found >= 0) end = more ? (boundary + kUnixEpoch) * kMicrosecondsPerSecond : kEndOfTimestamps - kYear;
+        if (found >= 0) end = more ? (boundary + kUnixEpoch) * kMicrosecondsPerSecond : kLatest;
     }
+    return add_periods(builder, periods, end);
+}
 
-    const int64_t offset = builder.add_table(sizeof(Zone) + periods.size() * sizeof(Zone::Period));
-    *builder.table<Zone>(offset) = {end, static_cast<int64_t>(periods.size())};
-    std::copy(periods.begin(), periods.end(), builder.table<Zone::Period>(offset + int64_t{sizeof(Zone)}));
-    return offset;
+std::optional<int64_t> add_named_zone(ProgramBuilder& builder, const char* name) {
+    char* lowered = downcase_truncate_identifier(name, static_cast<int>(strlen(name)), false);
+    int kind = UNKNOWN_FIELD;
+    int seconds = 0;
+    pg_tz* zone = nullptr;
+#if PG_VERSION_NUM >= 160000
+    DateTimeErrorExtra details;
+    if (DecodeTimezoneAbbrev(0, lowered, &kind, &seconds, &zone, &details) != 0) return std::nullopt;
+#else
+    kind = DecodeTimezoneAbbrev(0, lowered, &seconds, &zone);
+#endif
+    if (kind == TZ || kind == DTZ) return add_fixed_zone(builder, seconds);
+    zone = kind == DYNTZ ? nullptr : pg_tzset(name);
+    if (zone == nullptr || !pg_tz_acceptable(zone)) return std::nullopt;
+    return add_zone(builder, zone);
+}
+
+std::optional<int64_t> add_zone_at_offset(ProgramBuilder& builder, Datum interval) {
+    const auto span = read_unaligned<Span>(DatumGetPointer(interval));
+    if (span.months != 0 || span.days != 0 || magnitude(span.time) >= kMicrosecondsPerDay) return std::nullopt;
+    return add_fixed_zone(builder, span.time / kMicrosecondsPerSecond);
 }
 
 }  // namespace pg_gpu

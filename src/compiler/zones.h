@@ -13,4 +13,9 @@ namespace pg_gpu {
 // the year 2200, and later times are undecided.
 int64_t add_zone(ProgramBuilder& builder, const pg_tz* zone);
 
+// The same for a zone's name or abbreviation, and for an interval. Nothing if it is invalid, or is an abbreviation
+// whose meaning has changed over time.
+std::optional<int64_t> add_named_zone(ProgramBuilder& builder, const char* name);
+std::optional<int64_t> add_zone_at_offset(ProgramBuilder& builder, Datum interval);
+
 }  // namespace pg_gpu

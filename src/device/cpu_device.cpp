@@ -111,6 +111,7 @@ public:
         }
         if (const long size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) attributes.emplace_back("L2 size", bytes(size));
         description_.lanes = std::clamp(cores + 2, 3U, kMaxLanes);
+        description_.scratch_workers = 1;
         description_.max_batch_rows = 256;
         description_.preferred_shared_bytes = 32 << 10;
         description_.shares_host_memory = true;

@@ -51,6 +51,7 @@ struct DeviceDescription {
     std::vector<std::pair<std::string, std::string>> attributes;
     std::vector<std::string> log_lines;
     uint32_t lanes;                   // how many streams keep it busy
+    uint32_t scratch_workers;         // how many workers are worth giving scratch memory
     uint32_t max_batch_rows;          // beyond which the interpreter gains nothing
     uint32_t preferred_shared_bytes;  // for each warp, beyond which too few warps are resident
     bool shares_host_memory;

@@ -32,7 +32,8 @@ Qualifier::Qualifier(PlanState* node, const List* clauses, const ScanPlan& plan)
     placeholders->paramCompileArg = this;
     for (Node* original : each(clauses)) {
         const ClausePlacement& placement = plan.clauses[clauses_.size()];
-        Clause clause{original, nullptr, nullptr, placement.promotable, placement.refusal};
+        Clause clause{original, nullptr, nullptr, placement.promotable, nullptr, placement.refusal};
+        if (placement.is_remembered) clause.memo = make<Memo>(Memo::column_of(original));
         if (clause.refusal != nullptr) {
             clause.state = ExecInitExpr(as<Expr>(original), node);
         } else {
@@ -106,6 +107,7 @@ void Qualifier::forget_constants() {
     for (ScanConstant& constant : constants_) constant = {constant.expression, false, {}};
     for (Clause& clause : clauses_) {
         if (clause.compilable != nullptr) clause.refusal = nullptr;
+        if (clause.memo != nullptr) clause.memo->forget();
     }
     MemoryContextReset(constant_memory_);
     program_ = nullptr;
@@ -113,7 +115,8 @@ void Qualifier::forget_constants() {
 }
 
 bool Qualifier::is_provisional() const {
-    return std::any_of(constants_.begin(), constants_.end(), [](const ScanConstant& one) { return !one.is_known; });
+    return std::any_of(constants_.begin(), constants_.end(), [](const ScanConstant& one) { return !one.is_known; }) ||
+           std::any_of(clauses_.begin(), clauses_.end(), [](const Clause& one) { return one.memo != nullptr; });
 }
 
 const Program& Qualifier::program() {
@@ -134,12 +137,14 @@ void Qualifier::compile() {
     ClauseCompiler compiler(columns_, constants_, Translator::kExecuting);
     has_host_clauses_ = false;
     for (Clause& clause : clauses_) {
-        if (clause.refusal != nullptr) {
-            compiler.skip(clause.original);
-        } else if (const char* refusal = compiler.add(clause.compilable, clause.promotable)) {
+        const char* refusal = clause.refusal != nullptr ? nullptr
+                              : clause.memo != nullptr  ? compiler.add(*clause.memo)
+                                                        : compiler.add(clause.compilable, clause.promotable);
+        if (refusal != nullptr) {
             clause.refusal = MemoryContextStrdup(constant_memory_, refusal);
             has_moved_clauses_ = true;
         }
+        if (clause.refusal != nullptr) compiler.skip(clause.original);
         has_host_clauses_ = has_host_clauses_ || clause.refusal != nullptr;
     }
     program_ = compiler.finish();
@@ -150,7 +155,13 @@ Qualifier::Verdict Qualifier::evaluate(bool recheck) {
         if (clause.refusal == nullptr && !recheck) continue;
         bool is_null = false;
         const Datum truth = ExecEvalExprSwitchContext(clause.state, context_, &is_null);
-        if (is_null || !DatumGetBool(truth)) {
+        const bool passes = !is_null && DatumGetBool(truth);
+        if (clause.memo != nullptr) {
+            NullableDatum value{};
+            value.value = slot_getattr(context_->ecxt_scantuple, clause.memo->column()->varattno, &value.isnull);
+            if (clause.memo->learn(value, passes)) program_ = nullptr;
+        }
+        if (!passes) {
             return clause.refusal == nullptr ? Verdict::kFailedDeviceClause : Verdict::kFailedHostClause;
         }
     }

@@ -5,7 +5,7 @@
 // reaches it; the program is then compiled again.
 #pragma once
 
-#include "src/compiler/scan_constants.h"
+#include "src/compiler/memo.h"
 #include "src/executor/scan_context.h"
 #include "src/planner/scan_plan.h"
 
@@ -22,6 +22,7 @@ public:
         Node* compilable;  // with its scan constants extracted; null if the planner left it on the host
         ExprState* state;
         bool promotable;
+        Memo* memo;           // if the device looks its answers up
         const char* refusal;  // why it is on the host, by the plan or for the values of its constants
     };
 

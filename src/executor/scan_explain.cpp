@@ -65,12 +65,15 @@ void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
 void explain_scan(TableScan& scan, PlanState* node, List* ancestors, ExplainState* output) {
     List* device = NIL;
     List* host = NIL;
+    List* reasons = NIL;
     for (const Qualifier::Clause& clause : scan.qualifier().clauses()) {
         List*& side = clause.refusal == nullptr ? device : host;
         side = lappend(side, clause.original);
+        if (clause.refusal != nullptr) reasons = lappend(reasons, pstrdup(clause.refusal));
     }
     explain_clauses("Device Filter", device, node, ancestors, output);
     explain_clauses("Host Filter", host, node, ancestors, output);
+    if (output->verbose && reasons != NIL) ExplainPropertyList("Host Filter Reasons", reasons, output);
     if (!output->analyze) return;
 
     const ScanStatistics& statistics = scan.statistics();

@@ -4,20 +4,9 @@
 
 extern "C" {
 #include "access/htup_details.h"
-#include "access/tupmacs.h"
 }
 
 namespace pg_gpu {
-namespace {
-
-uint8_t alignment_of(char code) {
-    return code == TYPALIGN_DOUBLE  ? ALIGNOF_DOUBLE
-           : code == TYPALIGN_INT   ? ALIGNOF_INT
-           : code == TYPALIGN_SHORT ? ALIGNOF_SHORT
-                                    : 1;
-}
-
-}  // namespace
 
 TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_count(columns.size()) {
     for (const ColumnSet::Member& column : columns) {
@@ -27,8 +16,9 @@ TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_cou
     block.resize(attribute_count * sizeof(Attribute));
     for (int index = 0; index < static_cast<int>(attribute_count); ++index) {
         const FormData_pg_attribute* form = TupleDescAttr(table, index);
-        Attribute attribute{form->attlen,     alignment_of(form->attalign), Storage::kInteger, Attribute::kNone,
-                            Attribute::kNone, {absent(null), false}};
+        Attribute attribute{form->attlen,      alignment_in_bytes(form->attalign),
+                            Storage::kInteger, Attribute::kNone,
+                            Attribute::kNone,  {absent(null), false}};
         if (const std::optional<uint32_t> column = columns.find(form->attnum)) {
             const TypeLayout& layout = columns[*column].layout;
             attribute.storage = storages[*column] = layout.storage;

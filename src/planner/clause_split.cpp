@@ -6,18 +6,38 @@ extern "C" {
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/selfuncs.h"
 }
 
 namespace pg_gpu {
 
-ClauseSplit::ClauseSplit(const RelOptInfo* table, const List* clauses) {
+namespace {
+
+bool has_few_values(PlannerInfo* root, const RelOptInfo* table, const Var* column) {
+    constexpr double kRowsPerValue = 100;
+    VariableStatData statistics;
+    examine_variable(root, as<Node>(column), 0, &statistics);
+    bool is_guess = false;
+    const double values = get_variable_numdistinct(&statistics, &is_guess);
+    ReleaseVariableStats(statistics);
+    return !is_guess && values <= Memo::kMaxValues / 2.0 && values * kRowsPerValue <= table->tuples;
+}
+
+}  // namespace
+
+ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses) {
     Vector<ScanConstant> constants;
     ClauseCompiler compiler(columns, constants, Translator::kPlanning);
     for (RestrictInfo* clause : each<RestrictInfo>(clauses)) {
         if (clause->pseudoconstant) continue;
         const bool promotable = restriction_is_securely_promotable(clause, as<RelOptInfo>(table));
         const char* refusal = compiler.add(extract_constants(as<Node>(clause->clause), constants), promotable);
-        placements.push_back({refusal, promotable});
+        const Var* column = refusal != nullptr && promotable ? Memo::column_of(as<Node>(clause->clause)) : nullptr;
+        const bool is_remembered =
+            column != nullptr && has_few_values(root, table, column) && compiler.add(Memo(column)) == nullptr;
+        if (is_remembered) refusal = nullptr;
+        if (refusal != nullptr) compiler.skip(as<Node>(clause->clause));
+        placements.push_back({refusal, promotable, is_remembered});
         all = lappend(all, clause->clause);
         List*& side = refusal == nullptr ? device : host;
         side = lappend(side, clause);

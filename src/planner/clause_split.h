@@ -12,7 +12,7 @@ namespace pg_gpu {
 
 struct ClauseSplit {
     // `clauses` are RestrictInfos in the order of evaluation.
-    ClauseSplit(const RelOptInfo* table, const List* clauses);
+    ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses);
 
     Vector<ClausePlacement> placements;
     List* all = NIL;  // as bare expressions, leaving out those that do not depend on the row

@@ -3,6 +3,7 @@
 #include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
 #include "src/executor/scan_node.h"
+#include "src/planner/explanation.h"
 #include "src/planner/extension.h"
 #include "src/planner/scan_cost.h"
 
@@ -31,9 +32,10 @@ planner_hook_type next_planner_hook = nullptr;
 // Of the plan that is being made.
 Cost offloaded_cost = 0;
 
-Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* table, CustomPath* path, List* targets, List* clauses,
+Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses,
                 List* /*children*/) {
-    const ClauseSplit split(table, clauses);
+    if (Explanation* explanation = Explanation::current()) explanation->note_scan(table);
+    const ClauseSplit split(root, table, clauses);
     CustomScan* scan = makeNode(CustomScan);
     scan->scan.plan.targetlist = targets;
     scan->scan.scanrelid = table->relid;
@@ -66,19 +68,28 @@ Path* make_path(RelOptInfo* table, const ScanCost& cost, int workers) {
     return &path;
 }
 
-bool is_plain_heap_scan(RelOptInfo* table, const RangeTblEntry* entry) {
-    if (entry->rtekind != RTE_RELATION || entry->inh || entry->tablesample != nullptr ||
-        (entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW) ||
-        IsCatalogRelationOid(entry->relid) || IS_DUMMY_REL(table) || !bms_is_empty(table->lateral_relids)) {
-        return false;
-    }
+// Null if a GpuScan can take the place of this table's scan.
+const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entry) {
+    if (entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW) return "it is not an ordinary table";
+    if (entry->tablesample != nullptr) return "the scan has TABLESAMPLE";
+    if (IsCatalogRelationOid(entry->relid)) return "the table is a system catalog";
+    if (!bms_is_empty(table->lateral_relids)) return "the scan has a lateral reference";
     for (const RestrictInfo* clause : each<RestrictInfo>(table->baserestrictinfo)) {
-        if (IsA(clause->clause, CurrentOfExpr)) return false;
+        if (IsA(clause->clause, CurrentOfExpr)) return "the scan has CURRENT OF";
     }
     Relation relation = table_open(entry->relid, NoLock);
     const bool is_heap = relation->rd_rel->relam == HEAP_TABLE_AM_OID;
     table_close(relation, NoLock);
-    return is_heap;
+    return is_heap ? nullptr : "the table's access method is not heap";
+}
+
+const char* why_not_cheapest(const RelOptInfo* table) {
+    for (const Path* path : each<Path>(table->pathlist)) {
+        if (IsA(path, TidPath) || IsA(path, TidRangePath)) return "a scan by ctid is cheaper";
+        if (IsA(path, IndexPath) || IsA(path, BitmapHeapPath)) return "an index is cheaper";
+    }
+    return table->pages < 16 * kMinimumPages ? "the table is too small to gain from a device"
+                                             : "a sequential scan is cheaper, since too few rows would be filtered out";
 }
 
 // Whether an index already does better than any scan of the whole table could. It spares short queries the rest.
@@ -89,20 +100,38 @@ bool has_cheap_path(const PlannerInfo* root, const RelOptInfo* table) {
                        [&](const Path* path) { return path->param_info == nullptr && path->total_cost < cheap; });
 }
 
-void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
-    if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
-    if (!settings.enabled || !enable_seqscan || table->baserestrictinfo == NIL) return;
-    if (!settings.force && (has_cheap_path(root, table) || !queue().any_device(DeviceState::kReady))) return;
-    if (!is_plain_heap_scan(table, entry) || !extension_is_installed()) return;
+// Returns why it does not, or null if it does.
+const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
+    if (!settings.enabled) return "pg_gpu.enabled is off";
+    if (!enable_seqscan) return "enable_seqscan is off";
+    if (!settings.force && has_cheap_path(root, table)) return why_not_cheapest(table);
+    if (!settings.force && !queue().any_device(DeviceState::kReady)) return "no device is ready";
+    if (const char* reason = why_not_scannable(table, entry)) return reason;
+    if (!extension_is_installed()) return "the database does not have the extension";
 
-    const ClauseSplit split(table, in_evaluation_order(root, table));
-    if (split.device == NIL) return;
+    const ClauseSplit split(root, table, in_evaluation_order(root, table));
+    if (split.device == NIL) return "no clause can run on the device";
     const ScanCost cost(root, table, split);
     if (settings.force) table->pathlist = table->partial_pathlist = NIL;
     add_path(table, make_path(table, cost, 0));
     if (table->consider_parallel) {
         const int workers = compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather);
         if (workers > 0) add_partial_path(table, make_path(table, cost, workers));
+    }
+    return nullptr;
+}
+
+void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
+    if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
+    if (entry->rtekind != RTE_RELATION || entry->inh || table->baserestrictinfo == NIL || IS_DUMMY_REL(table)) return;
+    const char* reason = offer_scan(root, table, entry);
+    if (Explanation* explanation = Explanation::current()) {
+        const char* obstacle = why_not_scannable(table, entry);
+        explanation->note_table(root, table,
+                                obstacle != nullptr ? obstacle
+                                : reason != nullptr ? reason
+                                                    : why_not_cheapest(table),
+                                obstacle == nullptr);
     }
 }
 
@@ -117,10 +146,12 @@ void discount_for_jit(PlannedStmt& statement) {
 
 PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
     const Cost outer = std::exchange(offloaded_cost, 0);
+    Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
         (next_planner_hook != nullptr ? next_planner_hook : standard_planner)(query, text, options, parameters);
     if (offloaded_cost > 0) discount_for_jit(*statement);
     offloaded_cost = outer;
+    Explanation::end_planning(outer_explanation);
     return statement;
 }
 

@@ -14,6 +14,7 @@ namespace pg_gpu {
 struct ClausePlacement {
     const char* refusal;  // why it stays on the host, or null
     bool promotable;      // it may be evaluated before clauses of a lower security level
+    bool is_remembered;   // the device looks up answers that the host has found
 };
 
 struct ScanPlan {
@@ -32,7 +33,7 @@ struct ScanPlan {
         nodes = lappend(nodes, makeInteger(static_cast<int>(resident_share * 100)));
         for (const ClausePlacement& clause : clauses) {
             nodes = lappend(nodes, makeString(pstrdup(clause.refusal != nullptr ? clause.refusal : "")));
-            nodes = lappend(nodes, makeBoolean(clause.promotable));
+            nodes = lappend(lappend(nodes, makeBoolean(clause.promotable)), makeBoolean(clause.is_remembered));
         }
         return nodes;
     }
@@ -48,7 +49,8 @@ struct ScanPlan {
         plan.resident_share = intVal(nodes[next++]) / 100.0;
         while (next < nodes.size()) {
             const char* refusal = strVal(nodes[next++]);
-            plan.clauses.push_back({*refusal != '\0' ? refusal : nullptr, boolVal(nodes[next++])});
+            plan.clauses.push_back(
+                {*refusal != '\0' ? refusal : nullptr, boolVal(nodes[next++]), boolVal(nodes[next++])});
         }
         return plan;
     }

@@ -38,7 +38,7 @@ void Context::map_shared_buffers(std::span<uint8_t> buffers) {
 }
 
 uint64_t Context::measure_copy_bandwidth() {
-    const size_t bytes = std::min(queue_.arena_bytes(), size_t{64} << 20);
+    const size_t bytes = std::min(queue_.arena_bytes(), size_t{32} << 20);
     const DeviceMemory target = device_->allocate(bytes);
     const std::unique_ptr<Stream> stream = device_->create_stream();
     Doorbell unused;

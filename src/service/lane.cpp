@@ -48,18 +48,32 @@ void Lane::copy_input() {
     stream_->copy_in(memory_.get(), buffer(), request().input_bytes);
 }
 
-// The job must have room for both bitmaps at `selected`.
-void Lane::qualify() {
-    const auto& program = *at_offset<Program>(buffer(), 0);
+uint32_t Lane::evaluating_workers() const {
+    return std::min(job_.tile_count,
+                    program().makes_strings ? context_.device().description().scratch_workers : UINT32_MAX);
+}
+
+Lane::QualifierMemory Lane::plan_qualifier(BlockLayout& layout) const {
+    // A launch is rounded up to whole blocks.
+    const size_t workers = program().makes_strings ? evaluating_workers() + kMaxBlockWarps : 0;
+    return {layout.add<uint32_t>(size_t{2} * job_.tile_count * kTileWords, kAlignment),
+            layout.add<uint8_t>(workers * Scratch::kBytes, kAlignment)};
+}
+
+void Lane::qualify(const QualifierMemory& memory) {
+    const Program& program = this->program();
     const DeviceDescription& device = context_.device().description();
+    job_.selected = memory.bitmaps.in(memory_.get());
     job_.undecided = job_.selected + size_t{job_.tile_count} * kTileWords;
-    job_.batch_rows = device.max_batch_rows;
+    job_.scratch = memory.scratch.in(memory_.get());
+    job_.batch_rows = program.makes_strings ? Scratch::kBatchRows : device.max_batch_rows;
     while (job_.batch_rows > 32 && evaluate_shared_bytes(program, job_.batch_rows) > device.preferred_shared_bytes) {
         job_.batch_rows -= 32;
     }
     stream_->launch(Kernel::kSelect, job_, job_.tile_count);
     if (program.instructions.count > 0) {
-        stream_->launch(Kernel::kEvaluate, job_, job_.tile_count, evaluate_shared_bytes(program, job_.batch_rows));
+        stream_->launch(program.is_basic ? Kernel::kEvaluateBasic : Kernel::kEvaluate, job_, evaluating_workers(),
+                        evaluate_shared_bytes(program, job_.batch_rows));
     }
 }
 

@@ -26,6 +26,12 @@ public:
 private:
     static constexpr size_t kAlignment = 256;
 
+    struct QualifierMemory {
+        Section<uint32_t> bitmaps;
+        Section<uint8_t> scratch;
+    };
+
+    [[nodiscard]] const Program& program() const { return *at_offset<Program>(buffer(), 0); }
     [[nodiscard]] const Request& request() const { return slot_->request; }
     [[nodiscard]] uint8_t* buffer() const { return context_.queue().buffer(*slot_); }
     [[nodiscard]] bool is_host() const { return context_.device().description().shares_host_memory; }
@@ -34,7 +40,9 @@ private:
     // Returns null if the device has no memory.
     uint8_t* reserve(size_t bytes);
     void copy_input();
-    void qualify();
+    [[nodiscard]] uint32_t evaluating_workers() const;
+    QualifierMemory plan_qualifier(BlockLayout& layout) const;  // once the job has its tiles
+    void qualify(const QualifierMemory& memory);
     void end_use();
 
     bool start_streamed();

@@ -38,8 +38,7 @@ struct Overlap {
 // in the chunk's buffer.
 bool Lane::list_parts() {
     const Request& chunk = request();
-    const auto& program = *at_offset<Program>(buffer(), 0);
-    const std::span tests(program.tests.in(&program), program.tests.count);
+    const std::span tests(program().tests.in(&program()), program().tests.count);
     const std::span uses(chunk.uses.in(buffer()), chunk.uses.count);
     return context_.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
         const PageMask* live = use.mask == SegmentUse::kAllPages ? nullptr : &chunk.masks.in(buffer())[use.mask];
@@ -66,7 +65,7 @@ bool Lane::start_resident() {
 
     BlockLayout layout;
     layout.add<uint8_t>(chunk.input_bytes);
-    const auto bitmaps = layout.add<uint32_t>(size_t{2} * job_.tile_count * kTileWords, kAlignment);
+    const QualifierMemory qualifier = plan_qualifier(layout);
     const auto tile_runs = layout.add<RowRun>(job_.tile_count, kAlignment);
     const auto result = layout.add<uint8_t>(is_host() ? 0 : chunk.result.count, kAlignment);
     uint8_t* memory = reserve(layout.size());
@@ -80,7 +79,6 @@ bool Lane::start_resident() {
     std::copy(chunk.column_slots.begin(), chunk.column_slots.end(), job_.column_slots);
     std::copy(chunk.outputs.begin(), chunk.outputs.end(), job_.outputs);
     job_.output_count = chunk.output_count;
-    job_.selected = bitmaps.in(memory);
     job_.tile_runs = tile_runs.in(memory);
     job_.totals = chunk.totals.in(memory);
     job_.delivered = chunk.result.in(context_.mapped_buffer(*slot_));
@@ -91,7 +89,7 @@ bool Lane::start_resident() {
     copy_input();
     stream_->mark(Stream::kCopiedIn);
     if (job_.part_count > 0) {
-        qualify();
+        qualify(qualifier);
         stream_->launch(Kernel::kCount, job_, job_.part_count);
         stream_->launch(Kernel::kEmit, job_, job_.tile_count, kEmitSharedBytes);
     }

@@ -59,7 +59,7 @@ bool Lane::start_streamed() {
     BlockLayout layout;
     layout.add<uint8_t>(chunk.input_bytes);
     const auto copies = layout.add<uint8_t>(is_host() ? 0 : size_t{job_.page_count} * kPageBytes, kAlignment);
-    const auto bitmaps = layout.add<uint32_t>(size_t{2} * job_.tile_count * kTileWords, kAlignment);
+    const QualifierMemory qualifier = plan_qualifier(layout);
     const auto dictionaries =
         layout.add<uint8_t>(chunk.keeps ? string_columns * Dictionary::bytes(rows) : 0, kAlignment);
     const DeformedColumns columns(chunk, layout);
@@ -76,7 +76,6 @@ bool Lane::start_streamed() {
     job_.attributes = chunk.attributes.in(memory);
     job_.page_source = in_place ? context_.shared_buffers() : chunk.copies.in(context_.mapped_buffer(*slot_));
     job_.page_copies = is_host() ? nullptr : copies.in(memory);
-    job_.selected = bitmaps.in(memory);
     job_.measurements = measurements.in(memory);
     job_.dictionaries = dictionaries.in(memory);
     for (uint32_t i = 0; i < kMaxColumns; ++i) job_.column_slots[i] = static_cast<uint8_t>(i);
@@ -86,11 +85,11 @@ bool Lane::start_streamed() {
     if (!is_host() && !in_place) stream_->copy_in(job_.page_copies, chunk.copies.in(buffer()), copies.bytes());
     stream_->mark(Stream::kCopiedIn);
     stream_->launch(Kernel::kDeform, job_, job_.page_count);
-    qualify();
+    qualify(qualifier);
     if (dictionaries.count > 0) stream_->clear(job_.dictionaries, dictionaries.bytes());
     if (measurements.count > 0) stream_->launch(Kernel::kMeasure, job_, slice_count(job_, rows));
     stream_->mark(Stream::kComputed);
-    if (bitmaps.count > 0) stream_->copy_out(chunk.result.in(buffer()), job_.selected, bitmaps.bytes());
+    if (rows > 0) stream_->copy_out(chunk.result.in(buffer()), job_.selected, qualifier.bitmaps.bytes());
     if (measurements.count > 0) stream_->copy_out(measurements.in(buffer()), job_.measurements, measurements.bytes());
     return true;
 }

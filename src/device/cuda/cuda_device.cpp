@@ -36,6 +36,7 @@ public:
         constexpr uint32_t kResidentWarps = 24;  // enough to hide the latency of memory
         description_.attributes = describe(device);
         description_.lanes = 12;
+        description_.scratch_workers = 20 * multiprocessors_;
         description_.max_batch_rows = 128;
         description_.preferred_shared_bytes =
             attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / kResidentWarps;

@@ -1,0 +1,30 @@
+// Room for the strings that operators make. It is a warp's own, and is emptied after each clause.
+#pragma once
+
+#include "kernels/values/value.h"
+#include "kernels/warp.h"
+
+namespace pg_gpu {
+
+// An operator asks for it with a last parameter of this type.
+struct Scratch {
+    static constexpr uint32_t kBytes = 64 << 10;
+    static constexpr uint32_t kBatchRows = 32;  // so that each row has about what a heap tuple can hold
+
+    uint8_t* memory;
+    uint32_t* used;
+
+    // Null if there is no room, and the row is then undecided.
+    [[nodiscard]] PORTABLE uint8_t* allocate(uint32_t bytes) const {
+        if (bytes > kBytes) return nullptr;
+        const uint32_t start = atomic::add(used, bytes);
+        return start + bytes <= kBytes ? memory + start : nullptr;
+    }
+};
+
+PORTABLE uint8_t* append(uint8_t* target, Bytes text) {
+    for (uint32_t i = 0; i < text.size; ++i) target[i] = text.data[i];
+    return target + text.size;
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,26 @@
+// Arrays: constant ones, and operators on those in a row.
+#pragma once
+
+#include "src/compiler/translator.h"
+
+namespace pg_gpu {
+
+// The elements of a constant array.
+struct Elements {
+    explicit Elements(Datum datum);
+
+    Oid type;
+    int16 length = 0;
+    bool by_value = false;
+    Datum* values = nullptr;
+    bool* nulls = nullptr;
+    int count = 0;
+};
+
+// @>, <@ and &&, by the call's recipe.
+Operand translate_array_operator(Translator& translator, const Call& call);
+Operand translate_array_subscript(Translator& translator, const SubscriptingRef* reference);
+// ANY or ALL over an array that is not constant.
+Operand translate_element_test(Translator& translator, const ScalarArrayOpExpr* test, Operand subject);
+
+}  // namespace pg_gpu

@@ -1,0 +1,13 @@
+// The functions of dates and times whose first argument names a field or a zone.
+#pragma once
+
+#include "src/compiler/translator.h"
+
+namespace pg_gpu {
+
+Operand translate_extract(Translator& translator, const Call& call);
+Operand translate_date_part(Translator& translator, const Call& call);
+Operand translate_date_trunc(Translator& translator, const Call& call);
+Operand translate_at_time_zone(Translator& translator, const Call& call);
+
+}  // namespace pg_gpu

@@ -1,0 +1,39 @@
+// Notes on what became of each scan clause, taken while gpu_explain() plans a query.
+#pragma once
+
+#include "src/planner/clause_split.h"
+
+namespace pg_gpu {
+
+class Explanation {
+public:
+    struct Note {
+        const RelOptInfo* table;
+        const char* relation;
+        const char* clause;
+        const char* refusal;    // why this clause could not be offloaded, or null
+        const char* otherwise;  // why the table has no GpuScan, if it has none
+        bool has_scan;
+
+        [[nodiscard]] const char* reason() const {
+            return refusal != nullptr ? refusal : has_scan ? nullptr : otherwise;
+        }
+    };
+
+    // Plans the query and returns the plan.
+    PlannedStmt* plan(Query* query, const char* text);
+    [[nodiscard]] const Vector<Note>& notes() const { return notes_; }
+
+    // For the planner's hooks. `current` is the one that wants notes on the query being planned, or null.
+    static Explanation* begin_planning(const Query* query);
+    static void end_planning(Explanation* outer);
+    static Explanation* current();
+    void note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned);
+    void note_scan(const RelOptInfo* table);
+
+private:
+    const Query* query_ = nullptr;
+    Vector<Note> notes_;
+};
+
+}  // namespace pg_gpu
