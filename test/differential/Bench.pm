@@ -84,12 +84,18 @@ sub _store_answers {
     my @inputs = uniq 'id', map { $_->columns } @trials, @expressions;
     my $needs_ambiguity = grep { $_->can('needs_ambiguity') } @trials;
     my @summaries = $self->_execute($SETTINGS{stock}, 'DROP TABLE IF EXISTS cases',
-        sprintf('CREATE TABLE cases AS SELECT %s, a.* FROM inputs JOIN ROWS FROM (%s) WITH ORDINALITY a (%s, place) ON place = id',
+        sprintf('CREATE TABLE cases AS SELECT %s, a.* FROM inputs '
+              . 'JOIN ROWS FROM (%s) WITH ORDINALITY a (%s, place) ON place = id',
             join(', ', @inputs),
             join(', ', map { 'answers($query$' . $_->sql . "\$query\$, NULL::$_->{type})" } @expressions),
             join(', ', map { "answer_$_, state_$_" } 0 .. $#expressions)),
-        'SELECT unnest(ARRAY[' . join(', ', map { _summary($_, $needs_ambiguity) } 0 .. $#expressions) . ']) FROM cases');
-    my @answers = map { $self->_answers("answer_$_", $expressions[$_]{type}, @{ $JSON->decode($summaries[$_]) }) } 0 .. $#expressions;
+        sprintf('SELECT unnest(ARRAY[%s]) FROM cases',
+            join(', ', map { _summary($_, $needs_ambiguity) } 0 .. $#expressions)));
+    # With statistics, a clause on a column of few values may be remembered for each value.
+    $self->_execute('ANALYZE cases (' . join(', ', @inputs) . ')') if $self->{dataset}{rows} >= 500;
+    my @answers =
+      map { $self->_answers("answer_$_", $expressions[$_]{type}, @{ $JSON->decode($summaries[$_]) }) }
+      0 .. $#expressions;
     my @columns = (@inputs, $needs_ambiguity ? () : map { $_->{column} } @answers);
     die 'a batch has too many columns to cache' if @columns > $MOST_CACHED_COLUMNS;
     return (\@columns, @answers);
@@ -99,7 +105,8 @@ sub _is_analyzed { return defined $_[0]{rows} || $_[0]{tallied} }
 
 sub _run_probes {
     my ($self, $way, @probes) = @_;
-    my @lines = $self->_execute($SETTINGS{$way}, map { _call(_is_analyzed($_) ? 'analyzed' : 'digest', $_->{sql}) } @probes);
+    my @lines =
+      $self->_execute($SETTINGS{$way}, map { _call(_is_analyzed($_) ? 'analyzed' : 'digest', $_->{sql}) } @probes);
     die "the session ended in: $probes[@lines]{sql}\n" if @lines < @probes;
     @{ $_->{outcomes}{$way} }{qw(result plan)} = split /\t/, shift @lines, 2 for @probes;
     return;
@@ -129,7 +136,8 @@ sub run {
     my @probes = map { @{ $_->{probes} } } @results;
     $self->_run_probes('stock', grep { !_is_analyzed($_) } @probes);
     for my $way (qw(streamed resident)) {
-        $self->_execute($SETTINGS{stock}, 'CALL make_resident(' . quoted(array_text(@$columns)) . ')') if $way eq 'resident';
+        $self->_execute($SETTINGS{stock}, 'CALL make_resident(' . quoted(array_text(@$columns)) . ')')
+          if $way eq 'resident';
         $self->_run_probes($way, grep { ($_->{way} // $way) eq $way } @probes);
     }
     for my $result (@results) {
@@ -151,15 +159,16 @@ sub _first_difference {
 sub describe {
     my ($self, $result) = @_;
     my ($probe, $way) = @{ $result->{failure} };
-    my ($stock, $ours) = _first_difference(map { $self->_execute($SETTINGS{$_}, _call('listing', $probe->{sql})) } 'stock', $way);
+    my ($stock, $ours) =
+      _first_difference(map { $self->_execute($SETTINGS{$_}, _call('listing', $probe->{sql})) } 'stock', $way);
     my @lines = ($probe->{sql}, "stock: $stock", "$way: $ours");
     if ($result->{trial}->kind eq 'filter') {
         my @columns = ('id', (uniq map { $_->columns } $result->{trial}->expressions), 'answer_0');
         my @ids = map { /^\(?(\d+)/ } $stock, $ours;
         push @ids, $probe->{sql} =~ /WHEN id = (\d+)/;
-        push @lines, map { '(' . join(', ', @columns) . ") = $_" }
-          $self->_execute($SETTINGS{stock}, sprintf 'SELECT printed(ROW(%s)) FROM cases WHERE id IN (%s) ORDER BY id LIMIT 1',
-            join(', ', @columns), join(', ', 0, @ids));
+        my ($row, $ids) = (join(', ', @columns), join(', ', 0, @ids));
+        push @lines, map { "($row) = $_" } $self->_execute($SETTINGS{stock},
+            "SELECT printed(ROW($row)) FROM cases WHERE id IN ($ids) ORDER BY id LIMIT 1");
     }
     return join "\n", map { '  ' . (length > 1500 ? substr($_, 0, 1500) . '...' : $_) } @lines;
 }

@@ -36,7 +36,7 @@ sub any_column { return pick(@COLUMNS)->[0] }
 sub new {
     my ($class, $database) = @_;
     my $self = bless {
-        rows => chance(0.02) ? between(500, 2100) : pick(between(1, 64), 64, 65, between(66, 130), between(66, 130)),
+        rows => chance(0.03) ? between(500, 2100) : pick(between(1, 64), 64, 65, between(66, 130), between(66, 130)),
         edge_share => pick(0, 0.03, 0.1, 0.3, 0.6),
         collation => chance(0.5) ? 'default' : pick(@{ $database->{collations} }),
         zone => pick(@ZONES),
@@ -87,7 +87,8 @@ sub creation {
     my @names = map { $_->[0] } @COLUMNS;
     my @columns = @{ $self->{columns} }{@names};
     my @rows = map { my $row = $_; join ',', $row + 1, map { quoted($_->[$row]) } @columns } 0 .. $self->{rows} - 1;
-    return sprintf 'DROP TABLE IF EXISTS inputs; CREATE UNLOGGED TABLE inputs AS SELECT id, %s FROM (VALUES (%s)) v (id, %s)',
+    return 'DROP TABLE IF EXISTS inputs; '
+      . sprintf 'CREATE UNLOGGED TABLE inputs AS SELECT id, %s FROM (VALUES (%s)) v (id, %s)',
       join(', ', map { $self->_cast(@$_) } @COLUMNS), join('),(', @rows), join(', ', @names);
 }
 

@@ -48,8 +48,8 @@ sub random {
 
 sub sql {
     my ($self) = @_;
-    return $self->{sql} //=
-      $self->{form} eq 'column' ? $self->{parts}[0] : '(' . join('', map { ref ? $_->sql : $_ } @{ $self->{parts} }) . ')';
+    return $self->{parts}[0] if $self->{form} eq 'column';
+    return $self->{sql} //= '(' . join('', map { ref ? $_->sql : $_ } @{ $self->{parts} }) . ')';
 }
 
 sub descendants { return map { ($_, $_->descendants) } grep { ref } @{ $_[0]{parts} } }
@@ -63,9 +63,10 @@ sub simplifications {
     my @trees = ((grep { $_->{type} eq $self->{type} && $_->columns } @below), column($self->{type}));
     my $parts = $self->{parts};
     for my $index (grep { ref $parts->[$_] } 0 .. $#$parts) {
-        push @trees, map {
-            bless { %$self{qw(type form)}, parts => [ @$parts[ 0 .. $index - 1 ], $_, @$parts[ $index + 1 .. $#$parts ] ] }
-        } $parts->[$index]->simplifications;
+        for my $smaller ($parts->[$index]->simplifications) {
+            push @trees, bless { %$self{qw(type form)}, parts => [@$parts] };
+            $trees[-1]{parts}[$index] = $smaller;
+        }
     }
     return @trees;
 }

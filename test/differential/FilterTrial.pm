@@ -38,7 +38,8 @@ sub probes {
     });
     if ($answers->{count} > 0) {
         push @probes, {
-            sql => 'SELECT id::text FROM cases WHERE ' . $answers->{guard}->("$sql IS NOT DISTINCT FROM $answers->{column}"),
+            sql => 'SELECT id::text FROM cases WHERE '
+              . $answers->{guard}->("$sql IS NOT DISTINCT FROM $answers->{column}"),
             rows => $answers->{count},
             tallied => 1,
         };

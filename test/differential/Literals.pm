@@ -21,16 +21,16 @@ sub like_pattern {
     return pick('', '%') . join(pick('', '%'), @parts) . (chance(0.01) ? '\\' : pick('', '%', '%'));
 }
 
-my @CLASSES = qw(. . \d \D \w \W \s \S [a-c] [^a] [^a-z] [A-Z] [0-9] [éß] [à-ÿ] [Α-ω] [[:alpha:]] [[:upper:]] [[:lower:]]
-  [[:punct:]] [^[:alnum:]] \n \u00e9);
+my @CLASSES = qw(. . \d \D \w \W \s \S [a-c] [^a] [^a-z] [A-Z] [0-9] [éß] [à-ÿ] [Α-ω] [[:alpha:]]
+  [[:upper:]] [[:lower:]] [[:punct:]] [^[:alnum:]] \n \u00e9);
 my @CONSTRAINTS = qw[^ $ \A \Z \m \M \y \Y (?=a) (?!b) (?<=a) (a)\1 (];
 
 sub regex_branch {
     my ($dataset, $depth) = @_;
     return join '', several(1, 3, sub {
         return pick(@CONSTRAINTS) if chance(0.03);
-        my $atom =
-            $depth > 0 && chance(0.2) ? pick('(', '(?:') . join('|', several(1, 3, sub { regex_branch($dataset, 0) })) . ')'
+        my $atom = $depth > 0 && chance(0.2)
+          ? pick('(', '(?:') . join('|', several(1, 3, sub { regex_branch($dataset, 0) })) . ')'
           : chance(0.4) ? pick(@CLASSES)
           : fragment($dataset) =~ s/([[:punct:]])/\\$1/gar || 'a';
         return $atom . (chance(0.35) ? pick('*', '+', '?', '*?', '{2}', '{1,3}', '{0}', '{2,}') : '');
@@ -40,13 +40,13 @@ sub regex_branch {
 sub regex {
     my ($dataset) = @_;
     my $options = chance(0.08) ? pick('(?i)', '(?n)', '(?p)', '(?w)', '(?x)', '(?e)', '(?b)', '***=') : '';
-    return $options . join '|', map { pick('', '', '^') . regex_branch($dataset, 1) . pick('', '', '$') } 1 .. pick(1, 1, 2);
+    return $options
+      . join '|', map { pick('', '', '^') . regex_branch($dataset, 1) . pick('', '', '$') } 1 .. pick(1, 1, 2);
 }
 
 sub similar_pattern {
-    return pick('', '%')
-      . join('', several(1, 3, sub { pick(word(), '_', '%', '[a-f]+', '[0-9]{2}', '(' . word() . '|' . word() . ')', 'b?') }))
-      . pick('', '%');
+    my $piece = sub { pick(word(), '_', '%', '[a-f]+', '[0-9]{2}', '(' . word() . '|' . word() . ')', 'b?') };
+    return join '', pick('', '%'), several(1, 3, $piece), pick('', '%');
 }
 
 sub list_of {
@@ -75,11 +75,12 @@ my %QUOTED = (
     key => \&json_key,
     keys => list_of(\&json_key),
     path => list_of(sub { pick(json_key(), json_key(), between(-2, 2)) }),
-    json => sub { pick('{"' . json_key() . '": ' . Values::json(pick(0, 0, 1)) . '}', '[' . Values::json(0) . ']', Values::json(1)) },
+    json => sub { pick('{"' . json_key() . '": ' . json(pick(0, 0, 1)) . '}', '[' . json(0) . ']', json(1)) },
 );
 
 my %BARE = (
     small => sub { '(' . between(-3, 8) . ')' },
+    offset => sub { 'interval ' . quoted(pick('05:30', '-08:00', '0', '00:00:01.5', '30 hours', '1 day')) },
     count => sub { between(0, 6) },
     length => sub { between(1, 6) },
     shift => sub { '(' . pick(between(0, 8), between(-2, 70)) . ')' },

@@ -11,7 +11,8 @@ use Random;
 # An item with one expression for each type. Most are plain columns, as in real queries.
 sub item {
     my ($class, $dataset, $role, $types, %properties) = @_;
-    my @expressions = map { Expression::random($dataset, $_, $_ eq 'bool' ? pick(0, 1, 1, 2) : pick(0, 0, 0, 1, 1, 2)) } @$types;
+    my @expressions =
+      map { Expression::random($dataset, $_, $_ eq 'bool' ? pick(0, 1, 1, 2) : pick(0, 0, 0, 1, 1, 2)) } @$types;
     return { role => $role, expressions => \@expressions, %properties };
 }
 

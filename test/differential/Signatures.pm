@@ -12,8 +12,8 @@ use warnings;
 use Random;
 
 # The types that a whole expression may have: those that a device can compare.
-our @SCALARS = qw(bool int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval text bpchar uuid mood
-  bytea inet);
+our @SCALARS = qw(bool int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval text bpchar uuid
+  mood bytea inet);
 
 my $COMPARE = '{=, <>, <, <=, >, >=}';
 
@@ -79,6 +79,18 @@ numeric: {mod, div}({numeric}, {numeric})
 numeric: {round, trunc}({numeric}, {#scale})
 numeric: {round, trunc}({numeric}, {int2} % 9)
 numeric: {numeric}::numeric({#precision})
+numeric: trim_scale({numeric})
+numeric: {sqrt, ln, log}(abs({numeric}))
+numeric: {sqrt, ln, log, exp}({numeric} % 50)
+numeric: {power, log}({numeric} % 1000, {numeric} % 9)
+numeric: {numeric} ^ {2, 3, 0.5, -1, 0}
+text: {numeric}::text
+text: ({numeric} {+, *, /, %} {numeric})::text
+text: {bool}::text
+bool: {text}::bool
+for T in float4 float8 numeric
+T: {text}::T
+T: {numeric}::text::T
 
 for T in float8 numeric
 T: {sign, round, trunc, ceil, ceiling, floor}({T})
@@ -88,9 +100,10 @@ float8: {sqrt, ln, log}(abs({float8}))
 float8: power({float8}, {float8})
 float8: {float8} ^ {2, 3, 0.5, -1, 0}
 float8: {sin, cos, tan, cot, atan}({float8})
-float8: {asin, acos}({float8})
-float8: {asin, acos}({sin, cos}({float8}))
-float8: atan2({float8}, {float8})
+float8: {sind, cosd, tand, cotd, atand, sinh, cosh, tanh}({float8})
+float8: {asin, acos, asind, acosd}({float8})
+float8: {asin, acos, asind, acosd}({sin, cos}({float8}))
+float8: {atan2, atan2d}({float8}, {float8})
 float8: {radians, degrees}({float8})
 bool: 6371 * acos(sin(radians({float8})) * 0.6 + cos(radians({float8})) * 0.8 * cos(radians({float8}))) < {500, 9000}
 
@@ -105,6 +118,7 @@ bool: {T} $COMPARE {U}
 for T in timestamp timestamptz
 T: {T} {+, -} {interval}
 T: {interval} + {T}
+T: {T}::T({#count})
 T: date_trunc({#unit}, {T})
 T: date_bin({#stride}, {T}, {T})
 T: date_bin({interval}, {T}, {T})
@@ -120,12 +134,15 @@ timestamp: {date} {+, -} {interval}
 timestamp: {date} + {time}
 timestamp: {timestamptz} AT TIME ZONE {#zone}
 timestamptz: {timestamp} AT TIME ZONE {#zone}
+timestamp: {timestamptz} AT TIME ZONE {#offset}
+timestamptz: {timestamp} AT TIME ZONE {#offset}
 timestamptz: date_trunc({#unit}, {date})
 timestamptz: date_trunc({#unit}, {timestamptz}, {#zone})
 timestamptz: to_timestamp({float8})
 timestamptz: to_timestamp({int8})
 time: {time} {+, -} {interval}
 time: {interval}::time
+time: {time}::time({#count})
 interval: {time} - {time}
 interval: {time}::interval
 interval: {interval} {+, -} {interval}
@@ -154,7 +171,9 @@ bool: {text} {~, ~*} ANY ({#regexes})
 bool: {text} {LIKE, ILIKE} {#like} ESCAPE {'', 'a', '#'}
 bool: {lower, upper}({text}) LIKE {lower, upper}({#like})
 bool: regexp_like({text}, {#regex})
-bool: regexp_like({text}, {#regex}, {'i', 'c', 'n', 'ix', 'q'})
+bool: regexp_like({text}, {#regex}, {'i', 'c', 'n', 'm', 's', 'ix', 'ic', 'q'})
+bool: {text} {LIKE, ILIKE, NOT LIKE} {text}
+bool: {text} {LIKE, ILIKE} ('%' || {text} || '%')
 bool: starts_with({text}, {#fragment})
 bool: {text} ^@ {text}
 bool: {text} {~<~, ~<=~, ~>~, ~>=~} {text}
@@ -162,6 +181,10 @@ text: lower({text})
 text: upper({text})
 text: {text} || {text}
 text: {text} || {int4}
+text: concat({text}, {text})
+text: concat({int8}, {text}, {numeric})
+text: replace({text}, {#fragment}, {text})
+text: replace({text}, {text}, {#separator})
 text: substring({text} FROM {#small} FOR {#count})
 text: substr({text}, {int4}, {int4})
 text: {substr, left, right}({text}, {#small})
@@ -172,6 +195,8 @@ text: trim({BOTH, LEADING, TRAILING} {text} FROM {text})
 text: split_part({text}, {#separator}, {#small})
 text: split_part({text}, {text}, {int4})
 text: {bpchar}::text
+text: {mood}::text
+bool: md5({text}) < '8'
 text: {text}::varchar({#length})
 bpchar: {text}::char({#length})
 bpchar: {text}::bpchar
@@ -179,6 +204,10 @@ int4: position({#fragment} IN {text})
 int4: strpos({text}, {text})
 
 int4: {length, octet_length}({bytea})
+int4: position({bytea} IN {bytea})
+bytea: {bytea} || {bytea}
+bytea: substr({bytea}, {#small}, {#count})
+bytea: substr({bytea}, {int4})
 for T in inet cidr
 for U in inet cidr
 bool: {T} {<<, <<=, >>, >>=, &&} {U}
@@ -191,10 +220,19 @@ bool: {T[]} IS {NULL, NOT NULL}
 T: ({T[]})[{#small}]
 T: ({T[]})[{int4}]
 int4: cardinality({T[]})
+int4: array_length({T[]}, {0, 1, 1, 2, 3})
 
 jsonb: {jsonb} -> {#key}
 jsonb: {jsonb} -> {#small}
 jsonb: {jsonb} #> {#path}
+jsonb: ({jsonb})[{#key}]
+jsonb: ({jsonb})[{#small}]
+jsonb: ({jsonb})[{#key}][{#small}]
+jsonb: jsonb_extract_path({jsonb}, {#key}, {#key})
+text: jsonb_extract_path_text({jsonb}, {#key})
+text: jsonb_typeof({jsonb})
+bool: {jsonb} {=, <>} {jsonb}
+bool: {jsonb} = {#json}
 text: {jsonb} ->> {#key}
 text: {jsonb} ->> {#small}
 text: {jsonb} ->> {text}
@@ -221,7 +259,8 @@ my %LINES;
         } else {
             my @signatures = $line;
             for my $variable (sort keys %types) {
-                @signatures = map { my $form = $_; map { $form =~ s/\b$variable\b/$_/gr } @{ $types{$variable} } } @signatures;
+                @signatures =
+                  map { my $form = $_; map { $form =~ s/\b$variable\b/$_/gr } @{ $types{$variable} } } @signatures;
             }
             my %by_result;
             /^(\S+): (.*)/ and push @{ $by_result{$1} }, $2 for @signatures;

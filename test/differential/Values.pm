@@ -10,7 +10,7 @@ use Exporter 'import';
 use POSIX 'strftime';
 use Random;
 
-our @EXPORT = qw(array_text edge_value json_key ordinary_value quoted word);
+our @EXPORT = qw(array_text edge_value json json_key ordinary_value quoted word);
 
 # An SQL literal, on one line.
 sub quoted {
@@ -21,7 +21,8 @@ sub quoted {
 
 sub array_text { return '{' . join(',', map { defined ? '"' . s/(["\\])/\\$1/gr . '"' : 'NULL' } @_) . '}' }
 
-my @WORDS = qw(a b ab abc Abc ABC foo Foo bar BAR baz x i I k s ss 0 1 12 42 007 -5 café CAFÉ über http www.example.com);
+my @WORDS = qw(a b ab abc Abc ABC foo Foo bar BAR baz x i I k s ss 0 1 12 42 007 -5 café CAFÉ über http
+  www.example.com);
 
 sub word { return pick(@WORDS) }
 
@@ -94,9 +95,10 @@ my @FLOATS = qw(0 -0 1 -1 0.5 -0.5 1.5 2.5 -2.5 0.1 NaN Infinity -Infinity 32767
   1.17549435e-38 1e-45 1e10 1e-10 1e22 90 180 360 1.5707963267948966 3.141592653589793);
 my @TIMESTAMPS = (qw(infinity -infinity), '4714-11-24 00:00:00+00 BC', '294276-12-31 23:59:59.999999+00',
     '0001-12-31 23:59:59.999999+00 BC', '0101-03-01 12:00+00 BC', '1001-01-01 00:00+00 BC', '200000-06-15 12:00+00');
-my @INTERVALS = ('0', '1 microsecond', '-1 microsecond', '1 day', '24 hours', '1 month', '30 days', '720 hours', '1 year',
-    '-1 month', '1 month -30 days', '-1 day 25 hours', '-13 months -1 day -00:00:01.5', '2147483647 months',
-    '-2147483647 months', '2147483647 days', '-2147483648 days', '2562047788 hours', '-2562047788 hours', '290000 years');
+my @INTERVALS = ('0', '1 microsecond', '-1 microsecond', '1 day', '24 hours', '1 month', '30 days', '720 hours',
+    '1 year', '-1 month', '1 month -30 days', '-1 day 25 hours', '-13 months -1 day -00:00:01.5',
+    '2147483647 months', '-2147483647 months', '2147483647 days', '-2147483648 days', '2562047788 hours',
+    '-2562047788 hours', '290000 years');
 
 # A list, or a function for values that are made anew.
 my %EDGES = (
@@ -109,9 +111,10 @@ my %EDGES = (
     float8 => [ @FLOATS, qw(1.7976931348623157e308 -1.7976931348623157e308 2.2250738585072014e-308 5e-324 1e155 1e-162
       9007199254740992 0.49999999999999994 1.0000000000000002 0.9999999999999999 709.78 709.79 -745.1 -745.2
       1710054000 9224318015999 -210866803200) ],
-    numeric => [ qw(0 0.000 1 1.0 1.00 -1 0.5 -0.5 1.5 2.5 0.05 0.0001 0.00009999 9999 10000 9999.9999 99999999 NaN Infinity
-      -Infinity 32767.5 2147483647.5 -2147483648.49 9223372036854775807 9223372036854775807.5 -9223372036854775808
-      18446744073709551616 170141183460469231731687303715884105727 -170141183460469231731687303715884105728
+    numeric => [ qw(0 0.000 1 1.0 1.00 -1 0.5 -0.5 1.5 2.5 0.05 0.0001 0.00009999 9999 10000 9999.9999 99999999
+      NaN Infinity -Infinity 32767.5 2147483647.5 -2147483648.49 9223372036854775807 9223372036854775807.5
+      -9223372036854775808 18446744073709551616
+      170141183460469231731687303715884105727 -170141183460469231731687303715884105728
       1e18 1e19 1e37 1e38 1e39 1e100 1e-18 1e-20 1e-37 1e-40 1e-70 0.33333333333333333333), '9' x 38, '0.' . '9' x 38,
       (sub { pick('', '-') . digits(between(1, 22)) . '.' . digits(between(1, 20)) }) x 12 ],
     date => [ qw(infinity -infinity 294276-12-31 294277-01-01 5874897-12-31), '4714-11-24 BC', '0001-12-31 BC',
@@ -120,9 +123,11 @@ my %EDGES = (
     timestamp => [ @TIMESTAMPS, (\&special_moment) x 24 ],
     timestamptz => [ @TIMESTAMPS, (sub { special_moment() . '+00' }) x 24 ],
     interval => \@INTERVALS,
-    text => [ '', '', ' ', 'a ', ' a', '  a  b ', "a\tb", "a\nb", "\n", '%', '_', '\\', 'a%c', "it's", ',', ',,a,', '.*',
-      qw(é É ß ẞ ÿ µ ª İ ı ſ K Å ǅ ŉ ﬁ Σ ς ΟΔΟΣ ΣΑΣ. Ⱥ ɐ Привет 日本語 a😀c 𐐀 ٣ +7 -0 1_000 0x1F 1.5 1e3 true 32768 2147483647
-        2147483648 -2147483648 9223372036854775807 -9223372036854775808 9223372036854775808 abcdefgh abcdefgi),
+    text => [ '', '', ' ', 'a ', ' a', '  a  b ', "a\tb", "a\nb", "\n", '%', '_', '\\', 'a%c', "it's", ',',
+      ',,a,', '.*', qw(é É ß ẞ ÿ µ ª İ ı ſ K Å ǅ ŉ ﬁ Σ ς ΟΔΟΣ ΣΑΣ. Ⱥ ɐ Привет 日本語 a😀c 𐐀 ٣
+        +7 -0 1_000 0x1F 1.5 1e3 true t yes OFF tru .5 5. . 1e-400 1e39 NaN -inf 0.1234567890123456789
+        16777217 32768 2147483647 2147483648 -2147483648 9223372036854775807 -9223372036854775808
+        9223372036854775808 abcdefgh abcdefgi),
       ' 12 ', '- 1', "e\x{301}", "I\x{307}", "\x{a0}", "\x{2003}", 'a' x 126, 'a' x 127, 'é' x 100, 'Ab' x 150,
       'abc ' x 700, sub { hex_digits(2400) } ],    # the last two are compressed, and moved out of line
     uuid => [ '0' x 32, 'f' x 32, '8' . '0' x 31, '7' . 'f' x 31, '0' x 16 . '8' . '0' x 15, '0' x 31 . '1' ],
@@ -130,16 +135,19 @@ my %EDGES = (
     inet => [qw(0.0.0.0 0.0.0.0/0 255.255.255.255 255.255.255.255/1 10.0.0.0/8 10.0.0.1/8 10.0.0.0/7 128.0.0.0/1 ::
       ::/0 ::1 ::ffff:10.0.0.1 a00::/8 ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff 2001:db8::1/64 2001:db8::1/65)],
     cidr => [qw(0.0.0.0/0 10.0.0.0/7 10.0.0.1/32 128.0.0.0/1 ::/0 ::1/128 2001:db8::/65)],
-    jsonb => [ qw({} [] null true 0 1.0 1.50 -0.5 1e30 1e-30 1e50 2147483648 "" "a" "12" [[]] [[1,2],[3]] ["a","a",1] [null]
-      {"a":null} {"a":{}} {"a":[]} {"":1} {"a":1.0} {"a":"\"\n\u00e9"} {"a":{"b":{"c":[1,{"a":2}]}}} {"0":1} [{"a":1},{"b":2}]),
+    jsonb => [ qw({} [] null true 0 1.0 1.50 -0.5 1e30 1e-30 1e50 2147483648 "" "a" "12" [[]] [[1,2],[3]]
+      ["a","a",1] [null] {"a":null} {"a":{}} {"a":[]} {"":1} {"a":1.0} {"a":"\"\n\u00e9"}
+      {"a":{"b":{"c":[1,{"a":2}]}}} {"0":1} [{"a":1},{"b":2}]),
       '[' . join(',', 0 .. 70) . ']', '{' . join(',', map { qq("k$_":"$_") } 1 .. 40) . ',"tags":1}',
       '[' x 20 . '1' . ']' x 20, '{"a":"' . 'x' x 2400 . '"}' ],
 );
 
 for my $element (qw(int4 int8 numeric text)) {
     $ORDINARY{"$element\[]"} = sub { array_text(several(0, 4, $element eq 'text' ? \&word : $ORDINARY{$element})) };
-    $EDGES{"$element\[]"} = [ qw({} {NULL} {1,NULL,2} {1,1} {{1,2},{3,4}} {{1,NULL},{NULL,0}} [0:2]={0,1,2} [-3:-2]={5,1}),
-        array_text(1 .. 40), array_text((1) x 600), (sub { array_text(several(1, 3, sub { edge_value($element) })) }) x 4 ];
+    $EDGES{"$element\[]"} = [
+        qw({} {NULL} {1,NULL,2} {1,1} {{1,2},{3,4}} {{1,NULL},{NULL,0}} [0:2]={0,1,2} [-3:-2]={5,1}),
+        array_text(1 .. 40), array_text((1) x 600),
+        (sub { array_text(several(1, 3, sub { edge_value($element) })) }) x 4 ];
 }
 $_->{bpchar} = $_->{text} for \%ORDINARY, \%EDGES;
 

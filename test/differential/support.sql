@@ -71,7 +71,8 @@ DECLARE
     plan text;
 BEGIN
     EXECUTE 'EXPLAIN (ANALYZE, COSTS off, TIMING off, SUMMARY off, BUFFERS off, FORMAT YAML) ' || query INTO plan;
-    RETURN split_part(split_part(plan, 'Actual Rows: ', 2), E'\n', 1)::numeric::int || E'\t' || replace(plan, E'\n', E'\t');
+    RETURN split_part(split_part(plan, 'Actual Rows: ', 2), E'\n', 1)::numeric::int
+           || E'\t' || replace(plan, E'\n', E'\t');
 EXCEPTION WHEN OTHERS THEN
     RETURN 'ERROR ' || SQLSTATE;
 END $$;

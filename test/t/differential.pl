@@ -65,7 +65,8 @@ none_ok($report->{failures}, 'rows and errors are stock\'s');
 is($cluster->query('SELECT sum(fallbacks + restarts) FROM pg_stat_gpu'), 0, 'no device fails');
 
 for my $kind (grep { /$only/ } sort keys %LEAST_OFFLOADED) {
-    my %tally = map { $_ => $report->{tallies}{$kind}{$_} // 0 } qw(trials offloaded raised mismatched resident rows rechecked);
+    my %tally =
+      map { $_ => $report->{tallies}{$kind}{$_} // 0 } qw(trials offloaded raised mismatched resident rows rechecked);
     my $decided = $tally{rows} ? 1 - $tally{rechecked} / $tally{rows} : 0;
     diag sprintf '%s: %d ran, %d offloaded, %d raised, %d mismatched; %.1f%% of rows decided',
       $kind, @tally{qw(trials offloaded raised mismatched)}, 100 * $decided;
