@@ -10,12 +10,12 @@
 #   PREBUILT=1   install what is in BUILD as it is
 
 # The scripts install what is missing first, so they must start without PostgreSQL or a compiler.
-SCRIPTED := demo test bench lint
+SCRIPTED := demo test bench lint docs
 ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
 
 .PHONY: $(SCRIPTED)
 .NOTPARALLEL:
-demo test lint:
+demo test lint docs:
 	@scripts/$@.sh
 bench:
 	@bench/run.sh

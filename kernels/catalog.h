@@ -18,12 +18,15 @@ enum class Kernel : uint8_t {
     kPack,
     kCount,
     kEmit,
-    kDeliver
+    kDeliver,
+    kCollectGroups,
+    kThreshold
 };
 
 // The entry points of kernels/entry_points.cu, in the order of Kernel.
-inline constexpr std::array kKernelNames = {"gather",  "deform",       "select_rows", "evaluate_basic", "evaluate",
-                                            "measure", "pack_columns", "count_rows",  "emit",           "deliver"};
+inline constexpr std::array kKernelNames = {"gather",   "deform",  "select_rows",    "evaluate_basic",
+                                            "evaluate", "measure", "pack_columns",   "count_rows",
+                                            "emit",     "deliver", "collect_groups", "threshold"};
 
 // The kernels are compiled for blocks of at most this many warps.
 constexpr uint32_t kMaxBlockWarps = 4;

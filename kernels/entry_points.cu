@@ -36,5 +36,7 @@ ENTRY_POINT(pack_columns, pack_kernel, 4)
 ENTRY_POINT(count_rows, count_kernel, 8)
 ENTRY_POINT(emit, emit_kernel, 8)
 ENTRY_POINT(deliver, deliver_kernel, 8)
+ENTRY_POINT(collect_groups, collect_groups_kernel, 8)
+ENTRY_POINT(threshold, threshold_kernel, 8)
 
 }  // namespace pg_gpu

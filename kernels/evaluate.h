@@ -2,8 +2,9 @@
 // It packs a tile's rows into dense batches, so that a costly clause pays only for the rows that reach it.
 #pragma once
 
-#include "kernels/registers.h"
+#include "kernels/groups.h"
 #include "kernels/select.h"
+#include "kernels/top_rows.h"
 
 namespace pg_gpu {
 
@@ -24,14 +25,15 @@ PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_r
 
 class BatchEvaluator {
 public:
-    PORTABLE BatchEvaluator(const Job& job, const Tile& tile, TileWorkspace& workspace, Batch batch, uint16_t* rows)
-        : job_(job), tile_(tile), workspace_(workspace), batch_(batch), rows_(rows) {}
+    PORTABLE BatchEvaluator(const Job& job, uint32_t worker, const Tile& tile, TileWorkspace& workspace, Batch batch,
+                            uint16_t* rows)
+        : job_(job), worker_(worker), tile_(tile), workspace_(workspace), batch_(batch), rows_(rows) {}
 
     template <bool kBasic>
     PORTABLE void run() {
         if (!kBasic) empty_scratch();
         const Section<Instruction> instructions = job_.program->instructions;
-        for (uint32_t i = 0; i < instructions.count && batch_.rows > 0; ++i) {
+        for (uint32_t i = job_.first_instruction; i < instructions.count && batch_.rows > 0; ++i) {
             const Instruction instruction = instructions.in(job_.program)[i];
             if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
                 const Batch batch = batch_;  // whose address is taken, so that the original can stay in registers
@@ -43,6 +45,8 @@ public:
                 load(instruction);
             } else if (instruction.opcode == kLoadIsNull) {
                 load_is_null(instruction);
+            } else if (instruction.opcode == kAggregate) {
+                aggregate();
             } else {
                 narrow(instruction);
                 if (!kBasic) empty_scratch();
@@ -135,7 +139,26 @@ private:
         }
     }
 
-    // kFilter and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
+    PORTABLE void aggregate() {
+        const Grouping& grouping = grouping_of(*job_.program);
+        const uint32_t replica = (worker_ * warp::kLanes + warp::lane()) & (job_.groups.replicas - 1);
+        NO_UNROLL
+        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
+            if (!GroupedRow(job_.groups, grouping, batch_.registers, i).add(replica))
+                pass(rows_[i] | TileWorkspace::kUndecidedRow);
+        }
+        batch_.rows = 0;
+    }
+
+    // A row whose rank is undecided does not count towards the threshold, and always passes.
+    [[nodiscard]] PORTABLE bool may_be_top(uint32_t index, Value rank) const {
+        if (rank.is_undecided()) return true;
+        if (job_.has_threshold) return reaches_threshold(job_, rank.low);
+        offer_rank(job_, address_of(tile_.segment) + segment_row(index), rank.low);
+        return true;
+    }
+
+    // kFilter, kKeepTop and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
     PORTABLE void narrow(const Instruction& instruction) {
         uint32_t kept = 0;
         NO_UNROLL
@@ -149,6 +172,8 @@ private:
                     const Value verdict = batch_.registers.read(instruction.operands[0], i);
                     if (verdict.is_undecided()) entry |= TileWorkspace::kUndecidedRow;
                     keep = verdict.is_undecided() || verdict.is_true();
+                } else if (instruction.opcode == kKeepTop) {
+                    keep = may_be_top(i, batch_.registers.read(instruction.operands[0], i));
                 } else {
                     keep = (entry & TileWorkspace::kUndecidedRow) == 0;
                     if (!keep) pass(entry);
@@ -164,6 +189,7 @@ private:
     }
 
     const Job& job_;
+    uint32_t worker_;
     const Tile& tile_;
     TileWorkspace& workspace_;
     Batch batch_;
@@ -196,7 +222,7 @@ PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
                               &program,
                               lesser(count - first, job.batch_rows),
                               {job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used}};
-            BatchEvaluator(job, tile, workspace, batch, workspace.rows + first).run<kBasic>();
+            BatchEvaluator(job, worker.index, tile, workspace, batch, workspace.rows + first).run<kBasic>();
         }
         warp::sync();
         TileMask::load(workspace.selected, 0).store(job.selected, index);

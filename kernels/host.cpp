@@ -19,6 +19,8 @@ void run_on_host(Kernel kernel, const Job& job, Worker worker) {
     case Kernel::kCount: return count_kernel(job, worker);
     case Kernel::kEmit: return emit_kernel(job, worker);
     case Kernel::kDeliver: return deliver_kernel(job, worker);
+    case Kernel::kCollectGroups: return collect_groups_kernel(job, worker);
+    case Kernel::kThreshold: return threshold_kernel(job, worker);
     }
 }
 

@@ -36,7 +36,30 @@ struct Part {
     uint32_t end_row;
 };
 
+struct GroupTotals;
 struct Measurement;
+
+// See kernels/groups.h.
+struct GroupTable {
+    struct Place {
+        uint32_t line;
+        uint32_t result_offset;
+    };
+
+    GroupTotals* totals;
+    uint64_t* slots;
+    uint64_t* accumulators;
+    uint64_t* hot_accumulators;  // the first groups have several copies of each, so that updates seldom collide
+    Place* places;               // of each group
+    uint8_t* records;
+    uint8_t* result;  // on the host
+    uint32_t slot_mask;
+    uint32_t capacity;
+    uint32_t hot_groups;
+    uint32_t replicas;  // a power of two
+    uint32_t line_capacity;
+    uint32_t result_bytes;  // after the header
+};
 
 struct Job {
     // Heap pages, for the deform kernel.
@@ -58,6 +81,11 @@ struct Job {
     const Program* program;
     uint32_t batch_rows;
     uint8_t* scratch;  // Scratch::kBytes for each worker, if the program makes strings
+
+    GroupTable groups;
+    uint64_t* top_scores;
+    uint32_t first_instruction;
+    bool has_threshold;
 
     // A bit for each row of each tile. An undecided row is selected too.
     uint32_t* selected;

@@ -8,6 +8,7 @@
 #include "kernels/values/calendar.h"
 #include "kernels/values/decimal_division.h"
 #include "kernels/values/json.h"
+#include "kernels/values/key_filter.h"
 #include "kernels/values/logic.h"
 #include "kernels/values/pattern.h"
 #include "kernels/values/set.h"
@@ -39,11 +40,11 @@ using Operators = OperatorList<
     compare_decimals, add_decimals, subtract_decimals, multiply_decimals, integer_to_decimal,
     date_among_timestamps, date_field,
     compare_bytes, strip_padding, run_automaton,
-    in_integer_set, in_wide_set, in_bytes_set,  // the last basic operator
+    may_have_key, bitwise_not, in_integer_set, in_wide_set, in_bytes_set,  // the last basic operator
 
     divide_integers<int16_t>, negate_integer<int16_t>, negate_integer<int32_t>, negate_integer<int64_t>,
     integer_magnitude<int16_t>, integer_magnitude<int32_t>, integer_magnitude<int64_t>,
-    bitwise_or, bitwise_xor, bitwise_not,
+    bitwise_or, bitwise_xor, bytes_fingerprint, wide_fingerprint, bytes_rank,
     shift_bits<int16_t, true>, shift_bits<int32_t, true>, shift_bits<int64_t, true>,
     shift_bits<int32_t, false>, shift_bits<int64_t, false>,
 

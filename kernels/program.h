@@ -39,6 +39,8 @@ enum Opcode : uint16_t {
     kLoadIsNull,       // result = whether column `immediate` is NULL, which is known even of a TOASTed value
     kFilter,           // drops the rows for which operand 0 is false or NULL; no register survives it
     kRetireUndecided,  // passes rows that are undecided so far straight to the result; no register survives it
+    kAggregate,  // adds the rows to their groups, by the Grouping at `immediate`. Those that it cannot are undecided
+    kKeepTop,    // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
     kFirstOperator
 };
 
@@ -64,6 +66,9 @@ struct Program {
     uint32_t register_count;
     bool is_basic;       // it needs only the basic operators
     bool makes_strings;  // so it needs scratch memory
+    uint32_t grouping;   // the offset of its Grouping, or 0
+    uint32_t top_rows;   // how many are wanted, or 0
+    uint32_t top_start;  // the instruction at which their second pass starts
     Section<RangeTest> tests;
     Section<Instruction> instructions;
     Section<Constant> constants;

@@ -142,6 +142,38 @@ PORTABLE uint32_t compare_and_swap(uint32_t* target, uint32_t expected, uint32_t
 #endif
 }
 
+PORTABLE uint64_t compare_and_swap(uint64_t* target, uint64_t expected, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicCAS(reinterpret_cast<unsigned long long*>(target), expected, value);
+#else
+    const uint64_t found = *target;
+    if (found == expected) *target = value;
+    return found;
+#endif
+}
+
+// The target holds a double's bits.
+PORTABLE void add_float(uint64_t* target, double value) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(reinterpret_cast<double*>(target), value);
+#else
+    *target = bits_as<uint64_t>(bits_as<double>(*target) + value);
+#endif
+}
+
+// Whoever sees the value also sees what this lane wrote before.
+PORTABLE void publish(uint64_t* target, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    __threadfence();
+    atomicExch(reinterpret_cast<unsigned long long*>(target), value);
+#else
+    *target = value;
+#endif
+}
+
+// Stores a final value again, so that the multiprocessor's cache does not go on serving an older one.
+PORTABLE void refresh(uint64_t* target, uint64_t value) { *static_cast<volatile uint64_t*>(target) = value; }
+
 PORTABLE void set_bits(uint32_t* target, uint32_t bits) {
 #ifdef __CUDA_ARCH__
     atomicOr(target, bits);

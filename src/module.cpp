@@ -21,7 +21,7 @@ void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
     pg_gpu::register_follower();
     pg_gpu::install_lease_hooks();
     pg_gpu::install_survey_hooks();
-    pg_gpu::register_scan_node();
+    pg_gpu::register_scan_nodes();
     pg_gpu::install_planner_hooks();
 }
 }

@@ -10,8 +10,8 @@ extern "C" {
 namespace pg_gpu {
 
 // Before PostgreSQL 16 a callback is declared without its parameters.
-template <class Result>
-auto node_callback(Result (*function)(Node*, void*)) {
+template <class Result, class Subject>
+auto node_callback(Result (*function)(Subject*, void*)) {
 #if PG_VERSION_NUM >= 160000
     return function;
 #else

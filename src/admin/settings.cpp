@@ -62,6 +62,12 @@ void define_settings() {
     define_switch("pg_gpu.force", "Offloads whatever can be offloaded, at any cost.", &settings.force, false);
     define_switch("pg_gpu.enable_cache", "Lets scans use and fill the devices' column cache.", &settings.enable_cache,
                   true);
+    define_switch("pg_gpu.enable_aggregate", "Lets a device do the first step of grouping and aggregation.",
+                  &settings.enable_aggregate, true);
+    define_switch("pg_gpu.enable_top_rows", "Lets a device drop the rows that ORDER BY with LIMIT would.",
+                  &settings.enable_top_rows, true);
+    define_switch("pg_gpu.enable_join_filter", "Lets a device drop the rows that a hash join would.",
+                  &settings.enable_join_filter, true);
     define_switch("pg_gpu.read_in_place", "Lets devices read pinned shared buffers instead of copies.",
                   &settings.read_in_place, true);
     DefineCustomStringVariable("pg_gpu.devices", "The devices to use: auto, or a list of GPU numbers, UUIDs and cpu.",

@@ -11,6 +11,9 @@ struct Settings {
     bool enabled;
     bool force;
     bool enable_cache;
+    bool enable_aggregate;
+    bool enable_top_rows;
+    bool enable_join_filter;
     bool read_in_place;
     char* devices;
     int loader_threads;

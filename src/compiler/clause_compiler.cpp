@@ -8,37 +8,25 @@ extern "C" {
 
 namespace pg_gpu {
 
-template <class Emit>
-const char* ClauseCompiler::compile(bool promotable, Emit emit) {
+const char* ClauseCompiler::why_not_next(bool promotable) const {
     // The device runs first, and would take rows away from a function that may count its calls.
     if (after_volatile_clause_) return "it follows a volatile clause, which must see every row";
     if (!promotable && after_host_clause_) return "it is not leakproof, and must follow a security clause on the host";
-
-    const ProgramBuilder::Checkpoint checkpoint = builder_.checkpoint();
-    const uint32_t column_count = columns_.size();
-    // Otherwise the count of rechecked rows would tell how this clause treats rows that may be hidden.
-    if (!promotable) builder_.retire_undecided();
-    emit();
-    const char* refusal = builder_.refusal();
-    if (refusal != nullptr) {
-        builder_.roll_back(checkpoint);
-        columns_.truncate(column_count);
-    }
-    return refusal;
+    return nullptr;
 }
 
 const char* ClauseCompiler::add(const Node* clause, bool promotable) {
-    return compile(promotable, [&] {
-        if (const std::optional<RangeTest> test = promotable ? as_range_test(translator_, clause) : std::nullopt) {
+    return add_test(promotable, [&](Translator& translator) {
+        if (const std::optional<RangeTest> test = promotable ? as_range_test(translator, clause) : std::nullopt) {
             builder_.add_test(*test);
         } else {
-            builder_.filter(translator_.translate(clause));
+            builder_.filter(translator.translate(clause));
         }
     });
 }
 
 const char* ClauseCompiler::add(const Memo& memo) {
-    return compile(true, [&] { builder_.filter(memo.translate(translator_)); });
+    return add_test(true, [&](Translator& translator) { builder_.filter(memo.translate(translator)); });
 }
 
 void ClauseCompiler::skip(const Node* clause) {

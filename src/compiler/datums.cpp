@@ -88,4 +88,16 @@ Datum datum_of(Value stored, const TypeLayout& layout) {
     }
 }
 
+Datum datum_of_operand(Value value, const TypeLayout& layout) {
+    if (layout.storage == Storage::kFloat4) return Float4GetDatum(static_cast<float>(unpack<double>(value)));
+    if (layout.storage == Storage::kFloat8) return Float8GetDatum(unpack<double>(value));
+    if (!holds_bytes(layout.storage)) return datum_of(value, layout);
+    const Bytes bytes = unpack<Bytes>(value);
+    const uint32_t header = layout.storage == Storage::kVarlena ? VARHDRSZ : 0;
+    auto* copy = static_cast<uint8_t*>(palloc(header + bytes.size));
+    if (header != 0) SET_VARSIZE(copy, header + bytes.size);
+    memcpy(copy + header, bytes.data, bytes.size);
+    return PointerGetDatum(copy);
+}
+
 }  // namespace pg_gpu

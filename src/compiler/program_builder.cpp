@@ -56,7 +56,7 @@ Operand ProgramBuilder::emit_with_result(Instruction instruction) {
     *unused = 1;
     instruction.result = static_cast<uint8_t>(unused - shares_.begin());
     emit(instruction);
-    if (refusal_ == nullptr) register_count_ = std::max(register_count_, instruction.result + 1U);
+    if (refusal_ == nullptr) header_.register_count = std::max(header_.register_count, instruction.result + 1U);
     return {instruction.result, {}};
 }
 
@@ -75,7 +75,7 @@ Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> opera
         instruction.operands[i] = encode(operands[i]);
         release(operands[i]);
     }
-    makes_strings_ = makes_strings_ || operation.makes_strings;
+    header_.makes_strings = header_.makes_strings || operation.makes_strings;
     return emit_with_result(instruction);
 }
 
@@ -97,6 +97,20 @@ void ProgramBuilder::filter(Operand verdict) {
 }
 
 void ProgramBuilder::retire_undecided() { emit({kRetireUndecided, 0, {}, 0}); }
+
+void ProgramBuilder::aggregate(Grouping grouping, std::span<const Operand> inputs) {
+    for (size_t i = 0; i < inputs.size(); ++i) grouping.inputs[i].operand = encode(inputs[i]);
+    const int64_t offset = add_table({at_offset<uint8_t>(&grouping, 0), sizeof(grouping)});
+    emit({kAggregate, 0, {}, offset});
+    if (refusal_ == nullptr) header_.grouping = static_cast<uint32_t>(offset);
+}
+
+void ProgramBuilder::keep_top(Operand rank, uint32_t wanted, const Checkpoint& start) {
+    emit({kKeepTop, 0, {encode(rank)}, 0});
+    if (refusal_ != nullptr) return;
+    header_.top_rows = wanted;
+    header_.top_start = static_cast<uint32_t>(start.instructions);
+}
 
 void ProgramBuilder::add_test(RangeTest test) {
     for (RangeTest& other : tests_) {
@@ -120,16 +134,14 @@ void ProgramBuilder::roll_back(const Checkpoint& checkpoint) {
 const Program* ProgramBuilder::finish() const {
     BlockLayout layout;
     layout.add<uint8_t>(data_.size());
-    const bool is_basic = std::all_of(instructions_.begin(), instructions_.end(), [](const Instruction& instruction) {
+    Program header = header_;
+    header.is_basic = std::all_of(instructions_.begin(), instructions_.end(), [](const Instruction& instruction) {
         return instruction.opcode < kFirstOperator + kBasicOperators;
     });
-    Program header{0,
-                   register_count_,
-                   is_basic,
-                   makes_strings_ && !is_basic,
-                   layout.add<RangeTest>(tests_.size()),
-                   layout.add<Instruction>(instructions_.size()),
-                   layout.add<Constant>(constants_.size())};
+    header.makes_strings = header.makes_strings && !header.is_basic;
+    header.tests = layout.add<RangeTest>(tests_.size());
+    header.instructions = layout.add<Instruction>(instructions_.size());
+    header.constants = layout.add<Constant>(constants_.size());
     header.size = static_cast<uint32_t>(layout.size());
     void* block = palloc0(header.size);
     memcpy(block, data_.data(), data_.size());

@@ -6,7 +6,7 @@
 
 #include "src/server.h"
 
-#include "kernels/registers.h"
+#include "kernels/groups.h"
 
 namespace pg_gpu {
 
@@ -95,6 +95,10 @@ public:
     // For tables that served only to compute a constant.
     void drop_tables_since(const Checkpoint& checkpoint) { data_.resize(checkpoint.data); }
 
+    // Either ends the program. `start` is from before the rank was computed.
+    void aggregate(Grouping grouping, std::span<const Operand> inputs);
+    void keep_top(Operand rank, uint32_t wanted, const Checkpoint& start);
+
     [[nodiscard]] const Program* finish() const;
 
 private:
@@ -107,8 +111,7 @@ private:
     Vector<Instruction> instructions_;
     Vector<Constant> constants_;
     std::array<uint16_t, kMaxRegisters> shares_{};
-    uint32_t register_count_ = 0;
-    bool makes_strings_ = false;
+    Program header_{};
     const char* refusal_ = nullptr;
 };
 

@@ -48,8 +48,7 @@ Operand match(Translator& translator, const Call& call, const char* options) {
         options = c_string_of(*given);
     }
     if (!pattern) return translator.without_constant(call.arguments[1], {text});
-    const RegexAutomaton& automaton =
-        remembered_automaton(c_string_of(*pattern), options, call.collation, encoding);
+    const RegexAutomaton& automaton = remembered_automaton(c_string_of(*pattern), options, call.collation, encoding);
     if (automaton.table.empty()) return builder.refuse(automaton.refusal);
     return builder.apply(op<run_automaton>, {text}, builder.add_table(automaton.table));
 }

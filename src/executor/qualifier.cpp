@@ -1,6 +1,5 @@
 #include "src/executor/qualifier.h"
 
-#include "src/compiler/clause_compiler.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -23,33 +22,36 @@ bool comes_from_values(int code) {
 
 }  // namespace
 
-Qualifier::Qualifier(PlanState* node, const List* clauses, const ScanPlan& plan)
-    : context_(node->ps_ExprContext),
+Qualifier::Qualifier(PlanState* node, std::span<Node*> clauses, const ScanPlan& plan)
+    : node_(node),
+      context_(node->ps_ExprContext),
+      placeholders_(makeParamList(0)),
       constant_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan constants", ALLOCSET_SMALL_SIZES)),
       program_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan program", ALLOCSET_START_SMALL_SIZES)) {
-    ParamListInfo placeholders = makeParamList(0);
-    placeholders->paramCompile = compile_placeholder;
-    placeholders->paramCompileArg = this;
-    for (Node* original : each(clauses)) {
+    placeholders_->paramCompile = compile_placeholder;
+    placeholders_->paramCompileArg = this;
+    for (Node* original : clauses) {
         const ClausePlacement& placement = plan.clauses[clauses_.size()];
-        Clause clause{original, nullptr, nullptr, placement.promotable, nullptr, placement.refusal};
-        if (placement.is_remembered) clause.memo = make<Memo>(Memo::column_of(original));
-        if (clause.refusal != nullptr) {
-            clause.state = ExecInitExpr(as<Expr>(original), node);
-        } else {
-            clause.compilable = extract_constants(original, constants_);
-            clause.state = ExecInitExprWithParams(as<Expr>(clause.compilable), placeholders);
-            any_node(clause.compilable, [&](const Node* part) {
-                const Var* column = as<Var>(part);
-                if (IsA(part, Var)) columns_.add(column->varattno, column->vartype, column->vartypmod);
-                return false;
-            });
-        }
-        clauses_.push_back(clause);
+        const Prepared prepared = placement.refusal == nullptr
+                                      ? prepare(original)
+                                      : Prepared{nullptr, ExecInitExpr(as<Expr>(original), node)};
+        Memo* memo = placement.is_remembered ? make<Memo>(Memo::column_of(original)) : nullptr;
+        clauses_.push_back(
+            {original, prepared.compilable, prepared.state, placement.promotable, memo, placement.refusal});
     }
-    for (const ScanConstant& constant : constants_) {
-        constant_states_.push_back(ExecInitExpr(as<Expr>(constant.expression), node));
+}
+
+Qualifier::Prepared Qualifier::prepare(const Node* expression) {
+    Node* compilable = extract_constants(expression, constants_);
+    for (size_t i = constant_states_.size(); i < constants_.size(); ++i) {
+        constant_states_.push_back(ExecInitExpr(as<Expr>(constants_[i].expression), node_));
     }
+    any_node(compilable, [&](const Node* part) {
+        const Var* column = as<Var>(part);
+        if (IsA(part, Var)) columns_.add(column->varattno, column->vartype, column->vartypmod);
+        return false;
+    });
+    return {compilable, ExecInitExprWithParams(as<Expr>(compilable), placeholders_)};
 }
 
 void Qualifier::compile_placeholder(ParamListInfo list, Param* placeholder, ExprState* state, Datum* value,
@@ -102,8 +104,9 @@ void Qualifier::try_constant(size_t index) {
     PG_END_TRY();
 }
 
-void Qualifier::forget_constants() {
-    if (constants_.empty()) return;
+void Qualifier::restart() {
+    if (finisher_ != nullptr) finisher_->restart();
+    if (constants_.empty() && finisher_ == nullptr) return;
     for (ScanConstant& constant : constants_) constant = {constant.expression, false, {}};
     for (Clause& clause : clauses_) {
         if (clause.compilable != nullptr) clause.refusal = nullptr;
@@ -147,6 +150,7 @@ void Qualifier::compile() {
         if (clause.refusal != nullptr) compiler.skip(clause.original);
         has_host_clauses_ = has_host_clauses_ || clause.refusal != nullptr;
     }
+    if (finisher_ != nullptr) finisher_->compile(compiler);
     program_ = compiler.finish();
 }
 

@@ -5,7 +5,7 @@
 // reaches it; the program is then compiled again.
 #pragma once
 
-#include "src/compiler/memo.h"
+#include "src/compiler/clause_compiler.h"
 #include "src/executor/scan_context.h"
 #include "src/planner/scan_plan.h"
 
@@ -14,6 +14,18 @@ extern "C" {
 }
 
 namespace pg_gpu {
+
+// Something that the device does after the clauses.
+class Finisher {
+public:
+    virtual void restart() {}
+    // It may add nothing, and the rows then come to the host.
+    virtual void compile(ClauseCompiler& compiler) = 0;
+    virtual GroupSink* group_sink() { return nullptr; }
+
+protected:
+    ~Finisher() = default;
+};
 
 class Qualifier final : public DeviceWork {
 public:
@@ -28,13 +40,26 @@ public:
 
     enum class Verdict : uint8_t { kPassed, kFailedDeviceClause, kFailedHostClause };
 
-    Qualifier(PlanState* node, const List* clauses, const ScanPlan& plan);
+    Qualifier(PlanState* node, std::span<Node*> clauses, const ScanPlan& plan);
 
-    // For when parameters have changed.
-    void forget_constants();
+    // An expression that both the device and the host may evaluate.
+    struct Prepared {
+        Node* compilable;
+        ExprState* state;
+    };
+
+    // Both are for before the scan starts.
+    Prepared prepare(const Node* expression);
+    void finish_with(Finisher* finisher) { finisher_ = finisher; }
+
+    // For a rescan, when parameters may have changed.
+    void restart();
 
     const Program& program() override;
     [[nodiscard]] bool is_provisional() const override;
+    [[nodiscard]] GroupSink* group_sink() const override {
+        return finisher_ != nullptr ? finisher_->group_sink() : nullptr;
+    }
     [[nodiscard]] bool needs_whole_rows() const override { return has_moved_clauses_; }
     [[nodiscard]] const ColumnSet& columns() const override { return columns_; }
 
@@ -51,7 +76,10 @@ private:
     void try_constant(size_t index);
     void compile();
 
+    PlanState* node_;
     ExprContext* context_;
+    ParamListInfo placeholders_;
+    Finisher* finisher_ = nullptr;
     Vector<Clause> clauses_;
     Vector<ScanConstant> constants_;
     Vector<ExprState*> constant_states_;

@@ -7,9 +7,11 @@ namespace pg_gpu {
 bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder) {
     uint32_t segments = 0;
     uint32_t masks = 0;
+    uint64_t rows = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window)) continue;
         ++segments;
+        rows += resident.rows;
         masks += resident.mask != SegmentUse::kAllPages ? 1 : 0;
     }
 
@@ -28,6 +30,8 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     request.uses = block.add<SegmentUse>(segments);
     request.result = result_ =
         block.add<uint8_t>(align_up<size_t>(outputs_.row_set_bytes(segments, 0) + row_bytes, 16), 256);
+    scan_.plan_groups(program, rows, block, request);
+    groups_ = request.group_result;
     request.column_slots = map_.slots;
     request.column_count = outputs_.all->size();
     for (uint32_t i = 0; i < request.column_count; ++i) request.storages[i] = (*outputs_.all)[i].layout.storage;
@@ -37,6 +41,7 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
 
     uint8_t* memory = lease_.buffer();
     memcpy(memory, &program, program.size);
+    if (groups_.count != 0) *at_offset<GroupTotals>(memory, groups_.offset) = {};  // if every segment is skipped
     SegmentUse* use = request.uses.in(memory);
     masks = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
@@ -61,10 +66,14 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     const size_t used = outputs_.row_set_bytes(report.parts, header.rows) + header.string_bytes;
     needed_bytes_ = used - outputs_.row_set_bytes(report.parts, 0);
     scan_.statistics.add(report);
-    if (used > result_.count) {
+    const auto* groups = groups_.count != 0 ? at_offset<GroupTotals>(lease_.buffer(), groups_.offset) : nullptr;
+    // Running the chunk again with more room is far cheaper than fetching the rows that found none.
+    const bool has_grown = groups != nullptr && groups->overflowed != 0 && scan_.work.group_sink()->grow();
+    if (has_grown || used > result_.count) {
         abandon();
-        return Outcome::kTooLarge;
+        return has_grown ? Outcome::kTooManyGroups : Outcome::kTooLarge;
     }
+    const uint64_t grouped_rows = groups != nullptr ? scan_.work.group_sink()->take(*groups) : 0;
     const uint64_t undecided_rows = rows_.load(row_set, report.parts);
     abandon();
 
@@ -73,7 +82,7 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     queue().devices[device_].count(kPagesResident, report.pages_resident + report.pages_skipped);
     count_rows_read(scan_.reader.relation(), report.rows);
     scan_.statistics.add(Measure::kRechecked, undecided_rows);
-    scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows);
+    scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows - grouped_rows);
     scan_.statistics.add(Measure::kPagesResident, report.pages_resident);
     scan_.statistics.add(Measure::kPagesSkipped, report.pages_skipped);
     return Outcome::kDone;

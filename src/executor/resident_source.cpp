@@ -61,7 +61,7 @@ void ResidentSource::submit_more() {
 
 void ResidentSource::harvest(Stage& one) {
     one.outcome = one.chunk->harvest();
-    if (one.outcome == ResidentChunk::Outcome::kFailed) return;
+    if (one.outcome == ResidentChunk::Outcome::kFailed || one.outcome == ResidentChunk::Outcome::kTooManyGroups) return;
     const double measured = static_cast<double>(one.chunk->needed_bytes()) / one.window.size();
     // What overflowed may not have counted its strings. A few blocks say little about the rest.
     const bool overflowed = one.outcome == ResidentChunk::Outcome::kTooLarge;

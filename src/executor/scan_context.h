@@ -1,11 +1,31 @@
 // What the parts of one running scan have in common.
 #pragma once
 
+#include "kernels/groups.h"
 #include "src/compiler/column_set.h"
 #include "src/executor/heap_reader.h"
 #include "src/executor/scan_statistics.h"
 
 namespace pg_gpu {
+
+// Takes the groups of a program that aggregates.
+class GroupSink {
+public:
+    struct Room {
+        uint32_t groups;
+        size_t bytes;
+    };
+
+    // What a chunk should allow for.
+    [[nodiscard]] virtual Room room(uint64_t max_rows) const = 0;
+    // After an overflow. Returns false if the room cannot grow.
+    virtual bool grow() = 0;
+    // Returns how many rows the groups stand for. Each chunk's result must be given exactly once.
+    virtual uint64_t take(const GroupTotals& result) = 0;
+
+protected:
+    ~GroupSink() = default;
+};
 
 // What a scan asks of the device.
 class DeviceWork {
@@ -16,6 +36,7 @@ public:
     [[nodiscard]] virtual bool is_provisional() const = 0;
     // Whether the host reads more of each row than was planned, because a clause has moved there since.
     [[nodiscard]] virtual bool needs_whole_rows() const { return false; }
+    [[nodiscard]] virtual GroupSink* group_sink() const { return nullptr; }
     // Every column that any of its programs may read.
     [[nodiscard]] virtual const ColumnSet& columns() const = 0;
 
@@ -29,6 +50,14 @@ struct ScanContext {
     ScanStatistics& statistics;
     bool may_stop_early;
     bool may_offload;
+
+    // Adds room for the groups to a request, if its program has any.
+    void plan_groups(const Program& program, uint64_t max_rows, BlockLayout& block, Request& request) const {
+        if (program.grouping == 0) return;
+        const GroupSink::Room room = work.group_sink()->room(max_rows);
+        request.group_capacity = room.groups;
+        request.group_result = block.add<uint8_t>(room.bytes, 256);
+    }
 };
 
 }  // namespace pg_gpu

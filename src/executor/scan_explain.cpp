@@ -1,6 +1,7 @@
 #include "src/executor/scan_explain.h"
 
 #include "src/admin/shared_state.h"
+#include "src/executor/finishers.h"
 
 extern "C" {
 #include "nodes/makefuncs.h"
@@ -50,6 +51,30 @@ void explain_clauses(const char* label, List* clauses, PlanState* node, List* an
         label, deparse_expression(as<Node>(make_ands_explicit(clauses)), context, output->verbose, false), output);
 }
 
+void explain_list(const char* label, const List* expressions, PlanState* node, List* ancestors, ExplainState* output) {
+    List* context = set_deparse_context_plan(output->deparse_cxt, node->plan, ancestors);
+    List* texts = NIL;
+    for (Node* expression : each(expressions))
+        texts = lappend(texts, deparse_expression(expression, context, output->verbose, false));
+    if (texts != NIL) ExplainPropertyList(label, texts, output);
+}
+
+void explain_finish(const ScanNode& scan_node, PlanState* node, List* ancestors, ExplainState* output) {
+    List* keys = NIL;
+    List* aggregates = NIL;
+    for (Node* expression : each(scan_node.outputs)) {
+        List*& list = IsA(expression, Aggref) ? aggregates : keys;
+        list = lappend(list, expression);
+    }
+    explain_list("Group Key", keys, node, ancestors, output);
+    explain_list("Aggregates", aggregates, node, ancestors, output);
+    if (scan_node.top_rows != nullptr)
+        explain_list("Top Rows", lappend(NIL, scan_node.top_rows->key()), node, ancestors, output);
+    if (scan_node.join_filter != nullptr) {
+        explain_list("Join Filter Keys", lappend(NIL, scan_node.join_filter->column()), node, ancestors, output);
+    }
+}
+
 void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
     StringInfoData names;
     initStringInfo(&names);
@@ -62,7 +87,10 @@ void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
 
 }  // namespace
 
-void explain_scan(TableScan& scan, PlanState* node, List* ancestors, ExplainState* output) {
+void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output) {
+    TableScan& scan = *scan_node.scan;
+    PlanState* node = &scan_node.state.ss.ps;
+    explain_finish(scan_node, node, ancestors, output);
     List* device = NIL;
     List* host = NIL;
     List* reasons = NIL;

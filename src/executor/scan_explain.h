@@ -1,6 +1,7 @@
 // What EXPLAIN shows of a GpuScan.
 #pragma once
 
+#include "src/executor/scan_node.h"
 #include "src/executor/table_scan.h"
 
 extern "C" {
@@ -13,6 +14,6 @@ extern "C" {
 
 namespace pg_gpu {
 
-void explain_scan(TableScan& scan, PlanState* node, List* ancestors, ExplainState* output);
+void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output);
 
 }  // namespace pg_gpu

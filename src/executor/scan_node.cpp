@@ -1,6 +1,9 @@
 #include "src/executor/scan_node.h"
 
+#include "src/executor/aggregator.h"
+#include "src/executor/finishers.h"
 #include "src/executor/scan_explain.h"
+#include "src/node_walk.h"
 
 extern "C" {
 #include "executor/executor.h"
@@ -9,18 +12,21 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-struct ScanNode {
-    CustomScanState state;
-    TableScan* scan;
-};
+ExecutorStart_hook_type next_start_hook = nullptr;
+uint64_t join_filters_begun = 0;
 
-TableScan& scan_of(void* node) { return *static_cast<ScanNode*>(node)->scan; }
+ScanNode& node_of(void* state) { return *static_cast<ScanNode*>(state); }
+TableScan& scan_of(void* state) { return *node_of(state).scan; }
 
 // The partitions of one table are initialised one after another, in the order in which they will be scanned.
-void link_to_previous(TableScan& scan, EState* executor) {
+void link_to_previous(TableScan& scan, const PlanState& state) {
     static TableScan* previous = nullptr;
     static const EState* previous_executor = nullptr;
-    if (scan.plan().parent == 0 || executor->es_epq_active != nullptr) return;
+    EState* executor = state.state;
+    // A scan with parameters from the executor may be pruned, or run with other values.
+    if (scan.plan().parent == 0 || state.plan->extParam != nullptr || state.plan->parallel_aware ||
+        executor->es_epq_active != nullptr)
+        return;
     if (previous_executor == executor && previous->plan().parent == scan.plan().parent) previous->precede(scan);
     previous = &scan;
     if (std::exchange(previous_executor, executor) == executor) return;
@@ -29,64 +35,160 @@ void link_to_previous(TableScan& scan, EState* executor) {
     MemoryContextRegisterResetCallback(executor->es_query_cxt, forget);
 }
 
-void begin(CustomScanState* node, EState* executor, int /*flags*/) {
-    // Rows come as heap tuples, as bare values, or from EvalPlanQual in the table's own kind of slot.
-    PlanState& state = node->ss.ps;
-    ExecInitScanTupleSlot(executor, &node->ss, RelationGetDescr(node->ss.ss_currentRelation),
+// Rows come as heap tuples, as bare values, or from EvalPlanQual in the table's own kind of slot.
+void make_table_slot(ScanState& state, EState* executor) {
+    ExecInitScanTupleSlot(executor, &state, RelationGetDescr(state.ss_currentRelation),
                           executor->es_epq_active != nullptr ? &TTSOpsBufferHeapTuple : &TTSOpsHeapTuple);
-    state.scanopsfixed = false;
-    state.resultopsfixed = true;
-    state.resultops = &TTSOpsVirtual;
-    ExecAssignScanProjectionInfo(&node->ss);
-    node->ss.ss_ScanTupleSlot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
-    as<ScanNode>(node)->scan = make<TableScan>(node->ss, *as<CustomScan>(state.plan));
-    // A scan with parameters from the executor may be pruned, or run with other values.
-    if (state.plan->extParam == nullptr && !state.plan->parallel_aware) link_to_previous(scan_of(node), executor);
+    state.ps.scanopsfixed = false;
+    state.ss_ScanTupleSlot->tts_tableOid = RelationGetRelid(state.ss_currentRelation);
 }
 
-TupleTableSlot* execute(CustomScanState* node) {
+void begin_scan(CustomScanState* state, EState* executor, int /*flags*/) {
+    ScanNode& node = node_of(state);
+    PlanState* parent = &state->ss.ps;
+    make_table_slot(state->ss, executor);
+    parent->resultopsfixed = true;
+    parent->resultops = &TTSOpsVirtual;
+    ExecAssignScanProjectionInfo(&state->ss);
+
+    const CustomScan& custom = *as<CustomScan>(parent->plan);
+    const ScanPlan& plan = *make<ScanPlan>(ScanPlan::from_nodes(custom.custom_private));
+    auto& qualifier = *make<Qualifier>(parent, each(custom.custom_exprs).first(plan.clauses.size()), plan);
+    const std::span<Node*> rest = each(custom.custom_exprs).subspan(plan.clauses.size());
+    if (plan.finish == ScanPlan::kTopRows)
+        qualifier.finish_with(node.top_rows = make<TopRows>(qualifier, parent, plan, rest));
+    if (plan.finish == ScanPlan::kJoinFilter) {
+        qualifier.finish_with(node.join_filter = make<JoinFilter>(qualifier, plan, rest[0]));
+        ++join_filters_begun;
+    }
+    node.scan = make<TableScan>(state->ss, plan, qualifier, parent->plan->targetlist);
+    link_to_previous(*node.scan, *parent);
+}
+
+// Its custom_scan_tlist has its outputs and then its clauses.
+void begin_aggregate(CustomScanState* state, EState* executor, int /*flags*/) {
+    ScanNode& node = node_of(state);
+    PlanState* parent = &state->ss.ps;
+    node.partial_slot = state->ss.ss_ScanTupleSlot;
+    make_table_slot(state->ss, executor);
+
+    const CustomScan& custom = *as<CustomScan>(parent->plan);
+    const ScanPlan& plan = *make<ScanPlan>(ScanPlan::from_nodes(custom.custom_private));
+    List* clauses = NIL;
+    for (const TargetEntry* entry : each<TargetEntry>(custom.custom_scan_tlist)) {
+        List*& list = entry->resjunk ? clauses : node.outputs;
+        list = lappend(list, entry->expr);
+    }
+    auto& qualifier = *make<Qualifier>(parent, each(clauses), plan);
+    qualifier.finish_with(node.aggregator = make<Aggregator>(qualifier, parent, node.outputs, plan.groups));
+    node.scan = make<TableScan>(state->ss, plan, qualifier, std::nullopt);
+    link_to_previous(*node.scan, *parent);
+}
+
+TupleTableSlot* execute_scan(CustomScanState* state) {
     return ExecScan(
-        &node->ss, [](ScanState* state) { return scan_of(state).next(); },
-        [](ScanState* state, TupleTableSlot* slot) {
-            state->ps.ps_ExprContext->ecxt_scantuple = slot;
-            return scan_of(state).qualifier().evaluate(true) == Qualifier::Verdict::kPassed;
+        &state->ss, [](ScanState* scan) { return scan_of(scan).next(); },
+        [](ScanState* scan, TupleTableSlot* slot) {
+            scan->ps.ps_ExprContext->ecxt_scantuple = slot;
+            return scan_of(scan).qualifier().evaluate(true) == Qualifier::Verdict::kPassed;
         });
 }
 
-const CustomExecMethods kExecMethods = {
-    .CustomName = "GpuScan",
-    .BeginCustomScan = begin,
-    .ExecCustomScan = execute,
-    .EndCustomScan = [](CustomScanState* node) { scan_of(node).end(); },
-    .ReScanCustomScan =
-        [](CustomScanState* node) {
-            scan_of(node).rescan();
-            ExecScanReScan(&node->ss);
-        },
-    .MarkPosCustomScan = nullptr,
-    .RestrPosCustomScan = nullptr,
-    .EstimateDSMCustomScan = [](CustomScanState* node, ParallelContext*) { return scan_of(node).shared_bytes(); },
-    .InitializeDSMCustomScan = [](CustomScanState* node, ParallelContext* parallel,
-                                  void* memory) { scan_of(node).create_shared(memory, parallel->nworkers); },
-    .ReInitializeDSMCustomScan = [](CustomScanState* node, ParallelContext*, void*) { scan_of(node).reset_shared(); },
-    .InitializeWorkerCustomScan = [](CustomScanState* node, shm_toc*,
-                                     void* memory) { scan_of(node).attach_shared(memory); },
-    .ShutdownCustomScan = [](CustomScanState* node) { scan_of(node).detach_shared(); },
-    .ExplainCustomScan = [](CustomScanState* node, List* ancestors,
-                            ExplainState* output) { explain_scan(scan_of(node), &node->ss.ps, ancestors, output); },
-};
+TupleTableSlot* execute_aggregate(CustomScanState* state) {
+    ScanNode& node = node_of(state);
+    ExprContext* context = state->ss.ps.ps_ExprContext;
+    ResetExprContext(context);
+    TupleTableSlot* row = node.scan->next();
+    {
+        const InContext in(context->ecxt_per_tuple_memory);
+        if (!TupIsNull(row)) {
+            node.aggregator->store_row(row, node.partial_slot);
+        } else if (!node.aggregator->store_next_group(node.partial_slot)) {
+            return nullptr;
+        }
+    }
+    context->ecxt_scantuple = node.partial_slot;
+    return state->ss.ps.ps_ProjInfo != nullptr ? ExecProject(state->ss.ps.ps_ProjInfo) : node.partial_slot;
+}
 
+constexpr CustomExecMethods exec_methods(const char* name, decltype(begin_scan) begin, decltype(execute_scan) execute) {
+    return {
+        .CustomName = name,
+        .BeginCustomScan = begin,
+        .ExecCustomScan = execute,
+        .EndCustomScan =
+            [](CustomScanState* state) {
+                scan_of(state).end();
+                if (node_of(state).aggregator != nullptr) node_of(state).aggregator->end();
+            },
+        .ReScanCustomScan =
+            [](CustomScanState* state) {
+                scan_of(state).rescan();
+                ExecScanReScan(&state->ss);
+            },
+        .MarkPosCustomScan = nullptr,
+        .RestrPosCustomScan = nullptr,
+        .EstimateDSMCustomScan = [](CustomScanState* state, ParallelContext*) { return scan_of(state).shared_bytes(); },
+        .InitializeDSMCustomScan = [](CustomScanState* state, ParallelContext* parallel,
+                                      void* memory) { scan_of(state).create_shared(memory, parallel->nworkers); },
+        .ReInitializeDSMCustomScan = [](CustomScanState* state, ParallelContext*,
+                                        void*) { scan_of(state).reset_shared(); },
+        .InitializeWorkerCustomScan = [](CustomScanState* state, shm_toc*,
+                                         void* memory) { scan_of(state).attach_shared(memory); },
+        .ShutdownCustomScan = [](CustomScanState* state) { scan_of(state).detach_shared(); },
+        .ExplainCustomScan = [](CustomScanState* state, List* ancestors,
+                                ExplainState* output) { explain_scan(node_of(state), ancestors, output); },
+    };
+}
+
+constexpr CustomExecMethods kScanMethods = exec_methods("GpuScan", begin_scan, execute_scan);
+constexpr CustomExecMethods kAggregateMethods = exec_methods("GpuAggregate", begin_aggregate, execute_aggregate);
+
+template <const CustomExecMethods& kMethods>
 Node* create_state(CustomScan* /*plan*/) {
     auto* node = make<ScanNode>();
     NodeSetTag(node, T_CustomScanState);
-    node->state.methods = &kExecMethods;
+    node->state.methods = &kMethods;
     return as<Node>(node);
+}
+
+void attach_join_filters(HashJoinState* join, PlanState* outer) {
+    if (IsA(outer, AppendState)) {
+        const AppendState& append = *as<AppendState>(outer);
+        for (PlanState* child : std::span(append.appendplans, append.as_nplans)) attach_join_filters(join, child);
+    } else if (IsA(outer, CustomScanState) && as<CustomScanState>(outer)->methods == &kScanMethods &&
+               node_of(outer).join_filter != nullptr) {
+        node_of(outer).join_filter->attach(join, outer->plan->targetlist);
+    }
+}
+
+bool find_joins(PlanState* state, void* /*context*/) {
+    if (IsA(state, HashJoinState)) {
+        const JoinType type = as<JoinState>(state)->jointype;
+        if (type == JOIN_INNER || type == JOIN_SEMI)
+            attach_join_filters(as<HashJoinState>(state), outerPlanState(state));
+    }
+    return planstate_tree_walker(state, node_callback(find_joins), nullptr);
+}
+
+// A scan is initialised before the join above it is whole.
+void start(QueryDesc* query, int flags) {
+    const uint64_t earlier = join_filters_begun;
+    (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
+    if (join_filters_begun == earlier) return;
+    const InContext in(query->estate->es_query_cxt);
+    find_joins(query->planstate, nullptr);
 }
 
 }  // namespace
 
-const CustomScanMethods kScanPlanMethods = {"GpuScan", create_state};
+const CustomScanMethods kScanPlanMethods = {"GpuScan", create_state<kScanMethods>};
+const CustomScanMethods kAggregatePlanMethods = {"GpuAggregate", create_state<kAggregateMethods>};
 
-void register_scan_node() { RegisterCustomScanMethods(&kScanPlanMethods); }
+void register_scan_nodes() {
+    RegisterCustomScanMethods(&kScanPlanMethods);
+    RegisterCustomScanMethods(&kAggregatePlanMethods);
+    next_start_hook = std::exchange(ExecutorStart_hook, start);
+}
 
 }  // namespace pg_gpu

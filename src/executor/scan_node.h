@@ -1,4 +1,4 @@
-// The GpuScan plan node: connects a TableScan to PostgreSQL's executor.
+// The GpuScan and GpuAggregate plan nodes: connect a TableScan to PostgreSQL's executor.
 #pragma once
 
 #include "src/server.h"
@@ -9,8 +9,26 @@ extern "C" {
 
 namespace pg_gpu {
 
-extern const CustomScanMethods kScanPlanMethods;
+class Aggregator;
+class JoinFilter;
+class TableScan;
+class TopRows;
 
-void register_scan_node();
+struct ScanNode {
+    CustomScanState state;
+    TableScan* scan;
+    // At most one of these.
+    TopRows* top_rows;
+    JoinFilter* join_filter;
+    Aggregator* aggregator;
+    // For an aggregator.
+    TupleTableSlot* partial_slot;
+    List* outputs;
+};
+
+extern const CustomScanMethods kScanPlanMethods;
+extern const CustomScanMethods kAggregatePlanMethods;
+
+void register_scan_nodes();
 
 }  // namespace pg_gpu

@@ -35,18 +35,18 @@ void check_residency(double assumed, const ScanMap& map) {
 
 }  // namespace
 
-TableScan::TableScan(ScanState& node, const CustomScan& plan)
+TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, std::optional<const List*> targets)
     : node_(node),
-      plan_(ScanPlan::from_nodes(plan.custom_private)),
-      qualifier_(&node.ps, plan.custom_exprs, plan_),
+      plan_(plan),
+      qualifier_(qualifier),
       columns_(qualifier_.columns()),
       scan_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan", ALLOCSET_START_SMALL_SIZES)),
       source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)) {
-    choose_columns(plan);
+    if (targets) choose_columns(*targets);
 }
 
 // A row can be made of cached columns unless it needs a system column or the whole tuple.
-void TableScan::choose_columns(const CustomScan& plan) {
+void TableScan::choose_columns(const List* targets) {
     const TupleDesc table = RelationGetDescr(node_.ss_currentRelation);
     const auto add_outputs = [&](const Node* node) {
         const Var* column = as<Var>(node);
@@ -62,7 +62,7 @@ void TableScan::choose_columns(const CustomScan& plan) {
         return !index || (columns_[*index].layout.storage == Storage::kDecimal &&
                           TupleDescAttr(table, column->varattno - 1)->atthasmissing);
     };
-    outputs_are_cacheable_ = !any_node(as<Node>(plan.scan.plan.targetlist), add_outputs);
+    outputs_are_cacheable_ = !any_node(as<Node>(targets), add_outputs);
     for (const Qualifier::Clause& clause : qualifier_.clauses()) {
         if (clause.compilable == nullptr && any_node(clause.original, add_outputs)) outputs_are_cacheable_ = false;
     }
@@ -251,7 +251,7 @@ void TableScan::rescan() {
     }
     mode_ = Mode::kUnstarted;
     // Under EvalPlanQual and Gather, parameters change without a note in chgParam.
-    qualifier_.forget_constants();
+    qualifier_.restart();
 }
 
 size_t TableScan::shared_bytes() {

@@ -11,7 +11,8 @@ namespace pg_gpu {
 
 class TableScan {
 public:
-    TableScan(ScanState& node, const CustomScan& plan);
+    // `targets` are what is read of its rows. Without them, every row is a heap tuple.
+    TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, std::optional<const List*> targets);
 
     // Returns the node's scan slot, empty at the end.
     TupleTableSlot* next();
@@ -43,7 +44,7 @@ private:
 
     enum class Mode : uint8_t { kUnstarted, kStartedEarly, kMerging, kWalking, kAtEnd };
 
-    void choose_columns(const CustomScan& plan);
+    void choose_columns(const List* targets);
     [[nodiscard]] bool may_offload() const;
     [[nodiscard]] const ScanMap& map() const;
     void survey();
@@ -58,11 +59,11 @@ private:
     bool passes(Checked checked);
 
     ScanState& node_;
-    ScanPlan plan_;
-    Qualifier qualifier_;
+    const ScanPlan& plan_;
+    Qualifier& qualifier_;
     ColumnSet columns_;  // the qualifier's, then any more that are wanted for output
     Vector<AttrNumber> output_attributes_;
-    bool outputs_are_cacheable_ = true;
+    bool outputs_are_cacheable_ = false;
     ScanStatistics statistics_;
     uint64_t removed_by_device_ = 0;
     uint64_t removed_by_host_ = 0;

@@ -1,6 +1,8 @@
 #include "src/planner/clause_split.h"
 
+#include "src/compiler/aggregates.h"
 #include "src/compiler/clause_compiler.h"
+#include "src/compiler/finishing.h"
 
 extern "C" {
 #include "optimizer/cost.h"
@@ -23,9 +25,29 @@ bool has_few_values(PlannerInfo* root, const RelOptInfo* table, const Var* colum
     return !is_guess && values <= Memo::kMaxValues / 2.0 && values * kRowsPerValue <= table->tuples;
 }
 
+const char* compile_finish(ClauseCompiler& compiler, Vector<ScanConstant>& constants, bool promotable,
+                           const Finish& finish) {
+    if (finish.kind == ScanPlan::kGroups) {
+        const AggregateLayout layout(finish.target->exprs);
+        Vector<Node*> inputs;
+        for (const AggregateInput& input : layout.inputs)
+            inputs.push_back(extract_constants(input.expression, constants));
+        return layout.refusal != nullptr
+                   ? layout.refusal
+                   : compiler.add_last([&](Translator& translator) { layout.translate(translator, inputs); });
+    }
+    const Node* key = extract_constants(each(finish.expressions).front(), constants);
+    if (finish.kind == ScanPlan::kTopRows) {
+        return compiler.add_last([&](Translator& translator) {
+            translate_top_rows(translator, {key, finish.sort_operator, finish.nulls_first}, 1);
+        });
+    }
+    return compiler.add_test(promotable, [&](Translator& translator) { translator.translate(key); });
+}
+
 }  // namespace
 
-ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses) {
+ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const Finish& finish) {
     Vector<ScanConstant> constants;
     ClauseCompiler compiler(columns, constants, Translator::kPlanning);
     for (RestrictInfo* clause : each<RestrictInfo>(clauses)) {
@@ -42,6 +64,8 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
         List*& side = refusal == nullptr ? device : host;
         side = lappend(side, clause);
     }
+    can_finish = finish.kind != ScanPlan::kRows &&
+                 compile_finish(compiler, constants, root->qual_security_level == 0, finish) == nullptr;
 }
 
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/compiler/column_set.h"
-#include "src/planner/scan_plan.h"
+#include "src/planner/finish.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -12,13 +12,14 @@ namespace pg_gpu {
 
 struct ClauseSplit {
     // `clauses` are RestrictInfos in the order of evaluation.
-    ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses);
+    ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const Finish& finish);
 
     Vector<ClausePlacement> placements;
     List* all = NIL;  // as bare expressions, leaving out those that do not depend on the row
     List* device = NIL;
     List* host = NIL;
     ColumnSet columns;
+    bool can_finish = false;
 };
 
 // A table's clauses in the order in which a scan of it will evaluate them: by security level, then by cost.

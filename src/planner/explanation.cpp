@@ -65,7 +65,7 @@ void Explanation::note_table(PlannerInfo* root, const RelOptInfo* table, const c
     const Oid relation = planner_rt_fetch(table->relid, root)->relid;
     const char* name = DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)));
     const List* clauses = in_evaluation_order(root, table);
-    const ClauseSplit split(root, table, clauses);
+    const ClauseSplit split(root, table, clauses, {});
     const ClausePlacement* placement = split.placements.data();
     for (const RestrictInfo* clause : each<RestrictInfo>(clauses)) {
         if (clause->pseudoconstant) continue;

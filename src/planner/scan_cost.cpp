@@ -40,6 +40,8 @@ constexpr double kPageTuples = 5;           // preparing a page
 constexpr double kStreamedRowTuples = 1.5;  // handing a row back
 constexpr double kResidentRowTuples = 0.8;
 
+constexpr double kGroupTuples = 3;
+
 constexpr double kLargeTablePages = 1024;
 constexpr double kHandfulOfRows = 100;
 // A first fill is costed as if this much of it were resident already.
@@ -89,7 +91,8 @@ bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table) {
     return Tree(root, table).pages >= kLargeTablePages;
 }
 
-ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split) : rows_(table->rows) {
+ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish)
+    : rows_(table->rows * finish.selectivity) {
     QualCost device;
     QualCost host;
     cost_qual_eval(&device, split.device, root);
@@ -98,14 +101,23 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     get_tablespace_page_costs(table->reltablespace, nullptr, &page_cost);
     const DeviceRates& rates = device_rates();
     const Tree tree(root, table);
-    plan_.may_stop_early = root->tuple_fraction > 0 || root->limit_tuples >= 0;
+    const bool reads_all = finish.kind == ScanPlan::kGroups || finish.kind == ScanPlan::kTopRows;
+    plan_.finish = finish.kind;
+    plan_.sort_operator = finish.sort_operator;
+    plan_.nulls_first = finish.nulls_first;
+    plan_.has_security_clauses = root->qual_security_level > 0;
+    plan_.groups = std::min(finish.groups, table->rows);
+    plan_.may_stop_early = !reads_all && (root->tuple_fraction > 0 || root->limit_tuples >= 0);
     plan_.parent = tree.top == table ? 0 : static_cast<int>(tree.top->relid);
     plan_.selected_rows = split.host == NIL
                               ? table->rows
                               : table->tuples * clauselist_selectivity(root, split.device, 0, JOIN_INNER, nullptr);
+    plan_.selected_rows *= finish.selectivity;
+    if (reads_all) plan_.selected_rows = std::min(finish.kind == ScanPlan::kGroups ? 0 : 2 * finish.rows, table->rows);
     // Every partition is expected to give at least one row, which says nothing.
     plan_.expects_many_rows =
-        plan_.selected_rows > kHandfulOfRows || (plan_.selected_rows > 1 && tree.top->rows > kHandfulOfRows);
+        plan_.selected_rows > kHandfulOfRows ||
+        (!reads_all && plan_.selected_rows > 1 && tree.top->rows * finish.selectivity > kHandfulOfRows);
 
     double credit = 0;
     Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
@@ -135,13 +147,25 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     feeding_ = (1 - plan_.resident_share) *
                (table->pages * kPageTuples * cpu_tuple_cost + table->tuples * rates.streamed.of(device));
     const double row_tuples = streamed * kStreamedRowTuples + (1 - streamed) * kResidentRowTuples;
-    host_ = plan_.selected_rows * (row_tuples * cpu_tuple_cost + host.per_tuple) +
-            table->rows * table->reltarget->cost.per_tuple;
+    host_ =
+        plan_.selected_rows * (row_tuples * cpu_tuple_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
+    if (!reads_all) return;
+
+    // Each chunk has groups, or top rows, of its own.
+    const double chunks = 1 + streamed * table->pages / kMaxSegmentPages;
+    rows_ = std::min(table->rows, chunks * (plan_.groups + plan_.selected_rows));
+    host_ = rows_ * kGroupTuples * cpu_tuple_cost;
+    const QualCost finishing{0, finish.target != nullptr ? finish.target->cost.per_tuple +
+                                                               cpu_operator_cost * list_length(finish.target->exprs)
+                                                         : cpu_operator_cost};
+    undivided_ += table->rows * rates.resident.of(finishing);
+    // A GpuAggregate gives its groups only at the end.
+    delays_ = finish.kind == ScanPlan::kGroups;
 }
 
 void ScanCost::apply_to(Path& path) const {
     path.rows = clamp_row_est(rows_ / processes(path));
-    path.startup_cost = startup_;
+    path.startup_cost = startup_ + (delays_ ? offloaded(path) : 0);
     path.total_cost = startup_ + offloaded(path) + host_ / processes(path);
 }
 

@@ -7,7 +7,7 @@ namespace pg_gpu {
 
 class ScanCost {
 public:
-    ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split);
+    ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish);
 
     // Sets the rows and costs of a path whose number of workers is set.
     void apply_to(Path& path) const;
@@ -20,6 +20,7 @@ public:
 
 private:
     ScanPlan plan_;
+    bool delays_ = false;
     double rows_;
     Cost startup_;
     Cost undivided_;  // what no number of workers shortens: the disk, and the device's pass over resident rows

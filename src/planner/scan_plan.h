@@ -1,5 +1,7 @@
-// What the planner tells the executor about a GpuScan. The clauses themselves are the node's custom_exprs, in
-// the order in which PostgreSQL would evaluate them.
+// What the planner tells the executor about a scan.
+//
+// A GpuScan's custom_exprs are its clauses, in the order in which PostgreSQL would evaluate them, and then the
+// expressions of its finish. A GpuAggregate has its outputs and then its clauses in custom_scan_tlist.
 #pragma once
 
 #include "src/server.h"
@@ -18,42 +20,23 @@ struct ClausePlacement {
 };
 
 struct ScanPlan {
+    enum Finish : uint8_t { kRows, kTopRows, kJoinFilter, kGroups };
+
     Vector<ClausePlacement> clauses;
+    Finish finish = kRows;
     bool may_stop_early = false;
     bool expects_many_rows = false;  // so that its output columns are worth caching too
-    int parent = 0;                  // a number that the partitions of one table share, or 0
-    double selected_rows = 0;        // that the device is expected to pass
-    double resident_share = 0;       // of its pages, when it was planned
+    bool has_security_clauses = false;
+    int parent = 0;             // a number that the partitions of one table share, or 0
+    double selected_rows = 0;   // that the device is expected to pass
+    double resident_share = 0;  // of its pages, when it was planned
+    double groups = 0;
+    Oid sort_operator = InvalidOid;
+    bool nulls_first = false;
 
     // A plan is copied and sent to parallel workers, so it can hold only nodes.
-    [[nodiscard]] List* to_nodes() const {
-        List* nodes = lappend(NIL, makeBoolean(may_stop_early));
-        nodes = lappend(lappend(nodes, makeBoolean(expects_many_rows)), makeInteger(parent));
-        nodes = lappend(nodes, makeInteger(static_cast<int>(std::min<double>(selected_rows, INT_MAX))));
-        nodes = lappend(nodes, makeInteger(static_cast<int>(resident_share * 100)));
-        for (const ClausePlacement& clause : clauses) {
-            nodes = lappend(nodes, makeString(pstrdup(clause.refusal != nullptr ? clause.refusal : "")));
-            nodes = lappend(lappend(nodes, makeBoolean(clause.promotable)), makeBoolean(clause.is_remembered));
-        }
-        return nodes;
-    }
-
-    static ScanPlan from_nodes(const List* list) {
-        const std::span<Node*> nodes = each(list);
-        size_t next = 0;
-        ScanPlan plan;
-        plan.may_stop_early = boolVal(nodes[next++]);
-        plan.expects_many_rows = boolVal(nodes[next++]);
-        plan.parent = intVal(nodes[next++]);
-        plan.selected_rows = intVal(nodes[next++]);
-        plan.resident_share = intVal(nodes[next++]) / 100.0;
-        while (next < nodes.size()) {
-            const char* refusal = strVal(nodes[next++]);
-            plan.clauses.push_back(
-                {*refusal != '\0' ? refusal : nullptr, boolVal(nodes[next++]), boolVal(nodes[next++])});
-        }
-        return plan;
-    }
+    [[nodiscard]] List* to_nodes() const;
+    static ScanPlan from_nodes(const List* list);
 };
 
 }  // namespace pg_gpu

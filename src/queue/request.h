@@ -61,6 +61,10 @@ struct Request {
     uint32_t output_count;
     std::array<uint8_t, kMaxColumns> outputs;
 
+    // For a program that aggregates.
+    uint32_t group_capacity;
+    Section<uint8_t> group_result;
+
     // Left blank for the service, which needs memory that the device can copy from.
     Section<Part> parts;
     Section<uint32_t> first_tiles;

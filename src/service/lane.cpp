@@ -53,11 +53,11 @@ uint32_t Lane::evaluating_workers() const {
                     program().makes_strings ? context_.device().description().scratch_workers : UINT32_MAX);
 }
 
-Lane::QualifierMemory Lane::plan_qualifier(BlockLayout& layout) const {
+Lane::QualifierMemory Lane::plan_qualifier(BlockLayout& layout) {
     // A launch is rounded up to whole blocks.
     const size_t workers = program().makes_strings ? evaluating_workers() + kMaxBlockWarps : 0;
     return {layout.add<uint32_t>(size_t{2} * job_.tile_count * kTileWords, kAlignment),
-            layout.add<uint8_t>(workers * Scratch::kBytes, kAlignment)};
+            layout.add<uint8_t>(workers * Scratch::kBytes, kAlignment), plan_finish(layout)};
 }
 
 void Lane::qualify(const QualifierMemory& memory) {
@@ -70,11 +70,15 @@ void Lane::qualify(const QualifierMemory& memory) {
     while (job_.batch_rows > 32 && evaluate_shared_bytes(program, job_.batch_rows) > device.preferred_shared_bytes) {
         job_.batch_rows -= 32;
     }
+    prepare_finish(memory.finish);
     stream_->launch(Kernel::kSelect, job_, job_.tile_count);
-    if (program.instructions.count > 0) {
-        stream_->launch(program.is_basic ? Kernel::kEvaluateBasic : Kernel::kEvaluate, job_, evaluating_workers(),
-                        evaluate_shared_bytes(program, job_.batch_rows));
-    }
+    if (program.instructions.count > 0) evaluate();
+    finish();
+}
+
+void Lane::evaluate() {
+    stream_->launch(program().is_basic ? Kernel::kEvaluateBasic : Kernel::kEvaluate, job_, evaluating_workers(),
+                    evaluate_shared_bytes(program(), job_.batch_rows));
 }
 
 void Lane::end_use() {

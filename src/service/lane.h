@@ -26,9 +26,21 @@ public:
 private:
     static constexpr size_t kAlignment = 256;
 
+    struct FinishMemory {
+        Section<GroupTotals> totals;
+        Section<uint64_t> top_scores;
+        Section<uint64_t> slots;
+        Section<uint64_t> accumulators;
+        Section<uint64_t> hot_accumulators;
+        size_t zeroed_bytes;  // from the totals on
+        Section<GroupTable::Place> places;
+        Section<uint8_t> records;
+    };
+
     struct QualifierMemory {
         Section<uint32_t> bitmaps;
         Section<uint8_t> scratch;
+        FinishMemory finish;
     };
 
     [[nodiscard]] const Program& program() const { return *at_offset<Program>(buffer(), 0); }
@@ -41,8 +53,12 @@ private:
     uint8_t* reserve(size_t bytes);
     void copy_input();
     [[nodiscard]] uint32_t evaluating_workers() const;
-    QualifierMemory plan_qualifier(BlockLayout& layout) const;  // once the job has its tiles
+    QualifierMemory plan_qualifier(BlockLayout& layout);  // once the job has its tiles
     void qualify(const QualifierMemory& memory);
+    void evaluate();
+    FinishMemory plan_finish(BlockLayout& layout);
+    void prepare_finish(const FinishMemory& memory);
+    void finish();
     void end_use();
 
     bool start_streamed();

@@ -1,0 +1,309 @@
+// Partial aggregation: a hash table of groups, which the evaluating kernel fills and another kernel writes out.
+//
+// Rows are in one group only if their keys have the same bits and their inputs the same tags. That is finer than
+// SQL's grouping, and PostgreSQL merges the rest. It means that within a group an input is always NULL, or always
+// NaN, or always of one scale, so a sum is plain integer addition and a count is the group's own.
+#pragma once
+
+#include "kernels/job.h"
+#include "kernels/registers.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kMaxGroupInputs = kMaxRegisters;
+constexpr uint32_t kMaxAccumulators = 64;
+
+struct GroupInput {
+    enum Kind : uint8_t {
+        kKey,
+        kWideKey,
+        kBytesKey,
+        kPresence,    // only its tag matters
+        kIntegerSum,  // two accumulators, for 32 bits each, so that no carry is needed
+        kDecimalSum,  // three
+        kFloatSum,
+        kLeastInteger,
+        kGreatestInteger,
+        kLeastDecimal,
+        kGreatestDecimal,
+        kLeastFloat,
+        kGreatestFloat,
+    };
+
+    uint8_t operand;
+    Kind kind;
+    uint8_t accumulator;  // the first
+
+    [[nodiscard]] PORTABLE uint32_t accumulator_count() const {
+        return kind <= kPresence ? 0 : kind == kIntegerSum ? 2 : kind == kDecimalSum ? 3 : 1;
+    }
+    [[nodiscard]] PORTABLE bool is_extreme() const { return kind >= kLeastInteger; }
+
+    // An extreme is kept as a maximum that starts at zero.
+    [[nodiscard]] PORTABLE uint64_t extreme_bias() const {
+        const uint64_t sign = uint64_t{1} << 63;
+        return (kind - kLeastInteger) % 2 == 0 ? ~sign : sign;
+    }
+};
+
+constexpr uint8_t kNegativeZeroDetail = 1;  // in the tag of a float that is summed
+
+// The keys come first. Accumulator 0 counts rows.
+struct Grouping {
+    uint32_t input_count;
+    uint32_t key_count;
+    uint32_t accumulator_count;
+    GroupInput inputs[kMaxGroupInputs];
+
+    [[nodiscard]] PORTABLE uint32_t tag_words() const { return divide_up(input_count, 8U); }
+    // A record is its size and number, the inputs' tags, the keys, and their strings. A string key's `low` is its
+    // offset in the record. The result has, for each group, its accumulators and then its record.
+    [[nodiscard]] PORTABLE uint32_t keys_offset() const { return 8 + 8 * tag_words(); }
+    [[nodiscard]] PORTABLE uint32_t strings_offset() const { return keys_offset() + 16 * key_count; }
+};
+
+struct GroupRecord {
+    uint32_t size;
+    uint32_t number;
+};
+
+// It starts as zeros, and is also the header of the result.
+struct GroupTotals {
+    uint64_t claimed;   // groups in the high half and result bytes in the low
+    uint64_t accepted;  // the same, without those that did not fit
+    uint32_t record_lines;
+    uint32_t overflowed;
+
+    [[nodiscard]] PORTABLE uint32_t groups() const { return static_cast<uint32_t>(accepted >> 32); }
+    [[nodiscard]] PORTABLE uint32_t bytes() const { return static_cast<uint32_t>(accepted); }
+};
+
+// A record has cache lines to itself, so no multiprocessor can hold a copy from before it was written.
+constexpr uint32_t kRecordLineBytes = 128;
+
+// One row's way into the table.
+class GroupedRow {
+public:
+    PORTABLE GroupedRow(const GroupTable& table, const Grouping& grouping, const RegisterFile& registers, uint32_t row)
+        : table_(table), grouping_(grouping), registers_(registers), row_(row) {}
+
+    // Returns false if the host must take the row. `replica` spreads the first groups' updates over memory.
+    PORTABLE bool add(uint32_t replica) {
+        if (!read_inputs()) return false;
+        const GroupRecord* record = find_group();
+        if (record == nullptr) return false;
+        const bool is_hot = record->number < table_.hot_groups;
+        const uint32_t stride = is_hot ? table_.replicas : 1;
+        uint64_t* cells = (is_hot ? table_.hot_accumulators + replica : table_.accumulators) +
+                          size_t{record->number} * grouping_.accumulator_count * stride;
+        atomic::add(cells, uint64_t{1});
+        NO_UNROLL
+        for (uint32_t i = grouping_.key_count; i < grouping_.input_count; ++i) {
+            const GroupInput input = grouping_.inputs[i];
+            const Value value = registers_.read(input.operand, row_);
+            if (value.is_present()) accumulate(input, value, cells + size_t{input.accumulator} * stride, stride);
+        }
+        return true;
+    }
+
+private:
+    static constexpr uint64_t kBusySlot = 1;  // otherwise a slot has the hash in its high half, and a line plus 2
+
+    [[nodiscard]] PORTABLE Value key(uint32_t index) const {
+        const GroupInput input = grouping_.inputs[index];
+        const Value value = registers_.read(input.operand, row_);
+        return value.is_present() ? Value{value.low, input.kind == GroupInput::kKey ? 0 : value.high, 0} : Value{};
+    }
+    [[nodiscard]] PORTABLE bool is_string(uint32_t index) const {
+        return grouping_.inputs[index].kind == GroupInput::kBytesKey;
+    }
+    [[nodiscard]] PORTABLE uint64_t tag_word(uint32_t index) const {
+        return index == 0 ? tags0_ : index == 1 ? tags1_ : tags2_;
+    }
+
+    // Floats that are this large could overflow, or make PostgreSQL's average raise.
+    PORTABLE static bool can_accumulate(GroupInput::Kind kind, Value value) {
+        if (kind == GroupInput::kDecimalSum) return value.high >= -(int64_t{1} << 30) && value.high < int64_t{1} << 30;
+        if (kind == GroupInput::kFloatSum) return fabs(unpack<double>(value)) < 1e25;
+        return (kind != GroupInput::kLeastDecimal && kind != GroupInput::kGreatestDecimal) || value.high == 0;
+    }
+
+    PORTABLE bool read_inputs() {
+        uint64_t hash = 0;
+        NO_UNROLL
+        for (uint32_t i = 0; i < grouping_.input_count; ++i) {
+            const GroupInput input = grouping_.inputs[i];
+            const Value value = registers_.read(input.operand, row_);
+            if (value.is_undecided() || (value.is_present() && !can_accumulate(input.kind, value))) return false;
+            uint64_t tag = value.is_null() ? kNullTag : value.tag;
+            if (input.kind == GroupInput::kFloatSum && tag == 0 && value.low == INT64_MIN) tag = kNegativeZeroDetail;
+            tag <<= 8 * (i % 8);
+            tags0_ |= i < 8 ? tag : 0;
+            tags1_ |= i / 8 == 1 ? tag : 0;
+            tags2_ |= i >= 16 ? tag : 0;
+            if (i >= grouping_.key_count) continue;
+            const Value own = key(i);
+            hash = mix_hash(hash, is_string(i) ? hash_bytes(unpack<Bytes>(own)) : own.low + own.high * 0x9E3779B9);
+        }
+        hash_ = finish_hash(mix_hash(hash, tags0_ + 3 * tags1_ + 5 * tags2_));
+        return true;
+    }
+
+    [[nodiscard]] PORTABLE bool matches(const GroupRecord* record) const {
+        NO_UNROLL
+        for (uint32_t i = 0; i < grouping_.tag_words(); ++i) {
+            if (at_offset<uint64_t>(record, sizeof(GroupRecord))[i] != tag_word(i)) return false;
+        }
+        NO_UNROLL
+        for (uint32_t i = 0; i < grouping_.key_count; ++i) {
+            const int64_t* stored = at_offset<int64_t>(record, grouping_.keys_offset()) + size_t{2} * i;
+            const Value own = key(i);
+            if (stored[1] != own.high) return false;
+            if (!is_string(i) ? stored[0] != own.low
+                              : !same_bytes({at_offset<uint8_t>(record, stored[0]), static_cast<uint32_t>(own.high)},
+                                            unpack<Bytes>(own))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    // Returns the slot's new contents: 0 if there is no room.
+    [[nodiscard]] PORTABLE uint64_t create_group() const {
+        GroupTotals& totals = *table_.totals;
+        if (atomic::read(&totals.overflowed) != 0) return 0;
+        uint32_t size = grouping_.strings_offset();
+        NO_UNROLL
+        for (uint32_t i = 0; i < grouping_.key_count; ++i)
+            size += is_string(i) ? static_cast<uint32_t>(key(i).high) : 0;
+        size = align_up(size, 8U);
+        const uint32_t lines = divide_up(size, kRecordLineBytes);
+        const uint32_t line = atomic::add(&totals.record_lines, lines);
+        // One counter for both, so that no claim can fit after one that did not.
+        const uint64_t share = uint64_t{1} << 32 | (size + 8 * grouping_.accumulator_count);
+        const uint64_t before =
+            line + lines <= table_.line_capacity ? atomic::add(&totals.claimed, share) : UINT64_MAX - share;
+        const auto number = static_cast<uint32_t>(before >> 32);
+        if (number >= table_.capacity || static_cast<uint32_t>(before + share) > table_.result_bytes) {
+            atomic::set_bits(&totals.overflowed, 1);
+            return 0;
+        }
+        atomic::raise_to(&totals.accepted, before + share);
+        table_.places[number] = {line, static_cast<uint32_t>(before)};
+
+        auto* record = at_offset<GroupRecord>(table_.records, size_t{line} * kRecordLineBytes);
+        *record = {size, number};
+        for (uint32_t i = 0; i < grouping_.tag_words(); ++i)
+            at_offset<uint64_t>(record, sizeof(GroupRecord))[i] = tag_word(i);
+        uint8_t* strings = at_offset<uint8_t>(record, grouping_.strings_offset());
+        NO_UNROLL
+        for (uint32_t i = 0; i < grouping_.key_count; ++i) {
+            int64_t* stored = at_offset<int64_t>(record, grouping_.keys_offset()) + size_t{2} * i;
+            const Value own = key(i);
+            stored[0] = is_string(i) ? address_of(strings) - address_of(record) : own.low;
+            stored[1] = own.high;
+            if (is_string(i)) strings = append(strings, unpack<Bytes>(own));
+        }
+        return uint64_t{hash_} << 32 | (line + 2);
+    }
+
+    // The table has twice as many slots as it may have groups, so a search ends.
+    [[nodiscard]] PORTABLE const GroupRecord* find_group() const {
+        for (uint32_t index = hash_ & table_.slot_mask;;) {
+            uint64_t* slot = &table_.slots[index];
+            uint64_t entry = *slot;  // perhaps an old copy, but a slot that has a group never changes
+            if (entry <= kBusySlot) {
+                entry = atomic::compare_and_swap(slot, uint64_t{0}, kBusySlot);
+                if (entry == 0) {
+                    entry = create_group();
+                    atomic::publish(slot, entry);
+                    if (entry == 0) return nullptr;
+                }
+                if (entry == kBusySlot) continue;
+                atomic::refresh(slot, entry);
+            }
+            const auto* record =
+                at_offset<GroupRecord>(table_.records, size_t{static_cast<uint32_t>(entry) - 2} * kRecordLineBytes);
+            if (entry >> 32 == hash_ && matches(record)) return record;
+            index = (index + 1) & table_.slot_mask;
+        }
+    }
+
+    PORTABLE static void accumulate(GroupInput input, Value value, uint64_t* cell, uint32_t stride) {
+        if (input.is_extreme()) {
+            const int64_t order =
+                input.kind >= GroupInput::kLeastFloat ? FloatKey<int64_t>::from_bits(value.low) : value.low;
+            const uint64_t biased = order ^ input.extreme_bias();
+            if (*cell < biased) atomic::raise_to(cell, biased);
+        } else if (input.kind == GroupInput::kFloatSum) {
+            atomic::add_float(cell, unpack<double>(value));
+        } else if (input.kind != GroupInput::kPresence) {
+            const int128_t units = input.kind == GroupInput::kDecimalSum ? unpack<Decimal>(value).units() : value.low;
+            NO_UNROLL
+            for (uint128_t rest = magnitude(units); rest != 0; rest >>= 32, cell += stride) {
+                const uint64_t limb = static_cast<uint32_t>(rest);
+                atomic::add(cell, units < 0 ? -limb : limb);
+            }
+        }
+    }
+
+    const GroupTable& table_;
+    const Grouping& grouping_;
+    const RegisterFile& registers_;
+    uint32_t row_;
+    uint64_t tags0_ = 0;  // not an array, which a GPU would keep in memory
+    uint64_t tags1_ = 0;
+    uint64_t tags2_ = 0;
+    uint32_t hash_ = 0;
+};
+
+PORTABLE const Grouping& grouping_of(const Program& program) {
+    return *at_offset<Grouping>(&program, program.grouping);
+}
+
+// Every lane calls it.
+PORTABLE void fold_replicas(const GroupTable& table, const Grouping& grouping, uint32_t number) {
+    const auto fold = [&](uint32_t accumulator, auto combine) {
+        const size_t index = size_t{number} * grouping.accumulator_count + accumulator;
+        uint64_t total = 0;
+        for (uint32_t i = warp::lane(); i < table.replicas; i += warp::kLanes) {
+            total = combine(total, table.hot_accumulators[index * table.replicas + i]);
+        }
+        total = warp::reduce(total, combine);
+        if (warp::lane() == 0) table.accumulators[index] = total;
+    };
+    const auto sum = [](uint64_t a, uint64_t b) { return a + b; };
+    fold(0, sum);
+    for (uint32_t i = grouping.key_count; i < grouping.input_count; ++i) {
+        const GroupInput input = grouping.inputs[i];
+        if (input.is_extreme()) {
+            fold(input.accumulator, [](uint64_t a, uint64_t b) { return greater(a, b); });
+        } else if (input.kind == GroupInput::kFloatSum) {
+            fold(input.accumulator,
+                 [](uint64_t a, uint64_t b) { return bits_as<uint64_t>(bits_as<double>(a) + bits_as<double>(b)); });
+        } else {
+            for (uint32_t limb = 0; limb < input.accumulator_count(); ++limb) fold(input.accumulator + limb, sum);
+        }
+    }
+    warp::sync();
+}
+
+// A warp takes a group, and writes it straight to the host.
+PORTABLE void collect_groups_kernel(const Job& job, Worker worker) {
+    const GroupTable& table = job.groups;
+    const Grouping& grouping = grouping_of(*job.program);
+    if (worker.index == 0 && warp::lane() == 0) *reinterpret_cast<GroupTotals*>(table.result) = *table.totals;
+    for (uint32_t number = worker.index; number < table.totals->groups(); number += worker.count) {
+        if (number < table.hot_groups) fold_replicas(table, grouping, number);
+        const GroupTable::Place place = table.places[number];
+        const auto* record = at_offset<uint64_t>(table.records, size_t{place.line} * kRecordLineBytes);
+        const uint32_t counters = grouping.accumulator_count;
+        auto* out = at_offset<uint64_t>(table.result, sizeof(GroupTotals) + place.result_offset);
+        for (uint32_t i = warp::lane(); i < counters + reinterpret_cast<const GroupRecord*>(record)->size / 8;
+             i += warp::kLanes) {
+            out[i] = i < counters ? table.accumulators[size_t{number} * counters + i] : record[i - counters];
+        }
+    }
+}
+
+}  // namespace pg_gpu

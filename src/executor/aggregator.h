@@ -1,0 +1,51 @@
+// Makes the rows of a GpuAggregate: one for each group that a chunk gave, and one for each row that the device left
+// to the host. PostgreSQL's Aggregate node above merges them.
+#pragma once
+
+#include "src/executor/partial_states.h"
+#include "src/executor/qualifier.h"
+
+extern "C" {
+#include "utils/tuplestore.h"
+}
+
+namespace pg_gpu {
+
+class Aggregator final : public Finisher, public GroupSink {
+public:
+    Aggregator(Qualifier& qualifier, PlanState* node, const List* outputs, double expected_groups);
+
+    void restart() override;
+    void compile(ClauseCompiler& compiler) override;
+    GroupSink* group_sink() override { return this; }
+
+    [[nodiscard]] Room room(uint64_t max_rows) const override;
+    bool grow() override;
+    uint64_t take(const GroupTotals& result) override;
+
+    // Each fills the slot's first columns, allocating in the current memory context.
+    void store_row(TupleTableSlot* table_row, TupleTableSlot* slot);
+    bool store_next_group(TupleTableSlot* slot);  // once the scan has ended
+
+    void end();
+
+private:
+    template <class Source>
+    void store(const Source& source, TupleTableSlot* slot) const;
+
+    PlanState* node_;
+    AggregateLayout layout_;
+    Grouping grouping_;
+    Vector<Node*> compilable_;
+    Vector<ExprState*> states_;
+    uint32_t capacity_;
+    size_t group_bytes_;  // in a result, about
+
+    // Groups wait in pieces of results, on disk beyond work_mem.
+    Tuplestorestate* spool_ = nullptr;
+    TupleTableSlot* spool_slot_;
+    Vector<uint64_t> piece_;
+    size_t piece_offset_ = 0;
+};
+
+}  // namespace pg_gpu

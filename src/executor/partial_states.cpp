@@ -1,0 +1,126 @@
+#include "src/executor/partial_states.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "libpq/pqformat.h"
+#include "utils/array.h"
+#include "utils/fmgrprotos.h"
+#include "utils/numeric.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+}
+
+namespace pg_gpu {
+namespace {
+
+constexpr NullableDatum kNoValue{0, true};
+
+template <size_t kCount>
+Datum array_of(Oid type, std::array<Datum, kCount> elements) {
+    const ArrayType* array = construct_array(elements.data(), kCount, type, sizeof(Datum), true, TYPALIGN_DOUBLE);
+    return PointerGetDatum(array);
+}
+
+// What the deserialising functions of sum and avg read: a count, then the sum as numeric_send gives it but with wider
+// fields. numeric's own state goes on with the largest scale and its count, and the counts of NaN and the infinities.
+Datum serialized_sum(Datum sum, int64_t count, bool is_numeric) {
+    const bytea* sent = DatumGetByteaPP(DirectFunctionCall1(numeric_send, sum));
+    StringInfoData fields{VARDATA(sent), static_cast<int>(VARSIZE(sent) - VARHDRSZ), 0, 0};
+    const uint32 digits = pq_getmsgint(&fields, 2);
+    const auto weight = static_cast<int16>(pq_getmsgint(&fields, 2));
+    const uint32 sign = pq_getmsgint(&fields, 2);
+    const uint32 scale = pq_getmsgint(&fields, 2);
+    constexpr std::array<uint32, 3> kSpecialSigns = {0xC000, 0xD000, 0xF000};
+    const bool is_finite = sign < kSpecialSigns[0];
+
+    StringInfoData state;
+    pq_begintypsend(&state);
+    pq_sendint64(&state, is_finite ? count : 0);
+    for (const uint32 field : {digits, static_cast<uint32>(weight), sign, scale})
+        pq_sendint32(&state, is_finite ? field : 0);
+    pq_sendbytes(&state, fields.data + fields.cursor, fields.len - fields.cursor);
+    if (is_numeric) {
+        pq_sendint32(&state, is_finite ? scale : 0);
+        pq_sendint64(&state, is_finite ? count : 0);
+        for (const uint32 special : kSpecialSigns) pq_sendint64(&state, sign == special ? count : 0);
+    }
+    return PointerGetDatum(pq_endtypsend(&state));
+}
+
+// `sum` is a bigint, a numeric or a float8, as the form needs, over `rows` rows that all have a value or all have none.
+NullableDatum state_of(PartialColumn::Form form, NullableDatum sum, int64_t rows, const TypeLayout& input) {
+    const int64_t count = sum.isnull ? 0 : rows;
+    const Datum total = sum.isnull ? 0 : sum.value;  // all zeros is also the float 0
+    switch (form) {
+    case PartialColumn::kCount: return {Int64GetDatum(count), false};
+    case PartialColumn::kIntegerAverage: return {array_of(INT8OID, std::array{Int64GetDatum(count), total}), false};
+    case PartialColumn::kFloatAverage:
+        return {array_of(FLOAT8OID, std::array{Float8GetDatum(static_cast<double>(count)), total,
+                                               Float8GetDatum(is_finite(DatumGetFloat8(total)) ? 0 : not_a_number())}),
+                false};
+    case PartialColumn::kFloatSum:
+        return {input.storage == Storage::kFloat4 ? Float4GetDatum(static_cast<float>(DatumGetFloat8(total))) : total,
+                sum.isnull};
+    case PartialColumn::kBigintState:
+    case PartialColumn::kNumericState:
+        return sum.isnull ? kNoValue
+                          : NullableDatum{serialized_sum(total, count, form == PartialColumn::kNumericState), false};
+    default: return sum;
+    }
+}
+
+}  // namespace
+
+NullableDatum DeviceGroup::value(uint32_t index, const AggregateInput& input, bool as_bigint) const {
+    static constexpr TypeLayout kNumeric{NUMERICOID, Storage::kDecimal, -1, Attribute::kNone};
+    const uint8_t tag = at_offset<uint8_t>(record_, sizeof(GroupRecord))[index];
+    const GroupInput entry = grouping_.inputs[index];
+    const uint64_t* cells = accumulators_ + entry.accumulator;
+    if (tag == kNullTag || entry.kind == GroupInput::kPresence) return {0, tag == kNullTag};
+    if (index < grouping_.key_count) {
+        const int64_t* key = at_offset<int64_t>(record_, grouping_.keys_offset()) + size_t{2} * index;
+        return {
+            datum_of_operand({key[0] + (entry.kind == GroupInput::kBytesKey ? address_of(record_) : 0), key[1], tag},
+                             input.layout),
+            false};
+    }
+    if (entry.is_extreme()) {
+        const auto order = static_cast<int64_t>(*cells ^ entry.extreme_bias());
+        return {datum_of_operand(
+                    {entry.kind >= GroupInput::kLeastFloat ? FloatKey<int64_t>::to_bits(order) : order, 0, tag},
+                    input.layout),
+                false};
+    }
+    if (entry.kind == GroupInput::kFloatSum)
+        return {Float8GetDatum(tag == kNegativeZeroDetail ? -0.0 : bits_as<double>(*cells)), false};
+    int128_t units = 0;
+    for (uint32_t limb = entry.accumulator_count(); limb-- > 0;)
+        units = units * (int128_t{1} << 32) + static_cast<int64_t>(cells[limb]);
+    if (as_bigint) return {Int64GetDatum(static_cast<int64_t>(units)), false};
+    return {datum_of(pack(tag > kMaxScale ? Decimal::special(tag) : Decimal::of(units, tag)), kNumeric), false};
+}
+
+NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout, const DeviceGroup& group) {
+    if (column.form == PartialColumn::kRowCount) return {Int64GetDatum(group.rows()), false};
+    const AggregateInput& input = layout.inputs[column.input];
+    const bool as_bigint = column.form == PartialColumn::kIntegerSum || column.form == PartialColumn::kIntegerAverage;
+    return state_of(column.form, group.value(column.input, input, as_bigint), group.rows(), input.layout);
+}
+
+NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout,
+                            std::span<const NullableDatum> inputs) {
+    if (column.form == PartialColumn::kRowCount) return {Int64GetDatum(1), false};
+    const AggregateInput& input = layout.inputs[column.input];
+    NullableDatum sum = inputs[column.input];
+    if (!sum.isnull && input.kind == GroupInput::kIntegerSum) {
+        const int64_t integer = operand_value(sum.value, input.layout).low;
+        sum.value = column.form == PartialColumn::kBigintState ? NumericGetDatum(int64_to_numeric(integer))
+                                                               : Int64GetDatum(integer);
+    } else if (!sum.isnull && input.kind == GroupInput::kFloatSum) {
+        sum.value = Float8GetDatum(unpack<double>(operand_value(sum.value, input.layout)));
+    }
+    return state_of(column.form, sum, 1, input.layout);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,155 @@
+#include "src/planner/aggregate_path.h"
+
+#include "src/admin/settings.h"
+#include "src/compiler/aggregates.h"
+#include "src/node_walk.h"
+#include "src/planner/custom_path.h"
+#include "src/planner/scan_path.h"
+
+extern "C" {
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
+#include "optimizer/prep.h"
+#include "utils/selfuncs.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+create_upper_paths_hook_type next_hook = nullptr;
+
+// What PostgreSQL does with the device's rows.
+struct Finalizer {
+    AggSplit split;
+    List* clauses;
+    List* having;
+    bool needs_sort;
+};
+
+double estimate_groups(PlannerInfo* root, List* keys, double rows) {
+    return keys == NIL ? 1 : estimate_num_groups(root, keys, rows, nullptr, nullptr);
+}
+
+Path* finalize(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* output, Path* path, const Finalizer& finalizer,
+               PathTarget* target) {
+    AggClauseCosts costs{};
+    if (root->parse->hasAggs) get_agg_clause_costs(root, finalizer.split, &costs);
+    if (finalizer.needs_sort && root->group_pathkeys != NIL)
+        path = &create_sort_path(root, output, path, root->group_pathkeys, -1)->path;
+    const bool is_grouped = finalizer.clauses != NIL || root->parse->groupClause != NIL;
+    const AggStrategy strategy = !is_grouped                                        ? AGG_PLAIN
+                                 : finalizer.needs_sort || finalizer.clauses == NIL ? AGG_SORTED
+                                                                                    : AGG_HASHED;
+    const double groups =
+        estimate_groups(root, get_sortgrouplist_exprs(finalizer.clauses, root->processed_tlist), input->rows);
+    return &create_agg_path(root, output, path, target, strategy, finalizer.split, finalizer.clauses, finalizer.having,
+                            &costs, groups)
+                ->path;
+}
+
+void offer(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, PathTarget* device_target,
+           const Finalizer& finalizer, PathTarget* target) {
+    const bool can_group =
+        finalizer.needs_sort ? grouping_is_sortable(finalizer.clauses) : grouping_is_hashable(finalizer.clauses);
+    const AggregateLayout layout(device_target->exprs);
+    if (!can_group || layout.refusal != nullptr || device_target->exprs == NIL) return;
+    List* keys = NIL;
+    for (const AggregateInput& one : layout.inputs) {
+        if (one.kind < GroupInput::kPresence) keys = lappend(keys, one.expression);
+        // Such a key would be taken for the parameter that custom_exprs lists.
+        if (IsA(one.expression, Param) && one.kind < GroupInput::kPresence) return;
+    }
+    const ScanPaths paths = tree_paths(root, input,
+                                       {.kind = ScanPlan::kGroups,
+                                        .is_parallel_safe = output->consider_parallel,
+                                        .target = device_target,
+                                        .groups = estimate_groups(root, keys, input->rows)});
+    if (paths.whole == nullptr) return;
+    if (settings.force) output->pathlist = output->partial_pathlist = NIL;
+    add_path(output, finalize(root, input, output, paths.whole, finalizer, target));
+    if (paths.partial == nullptr) return;
+    double rows = paths.partial->rows * paths.partial->parallel_workers;
+    Path* gather = &create_gather_path(root, output, paths.partial, device_target, nullptr, &rows)->path;
+    add_path(output, finalize(root, input, output, gather, finalizer, target));
+}
+
+// The grouping expressions, then the aggregates in their partial form and any other columns that are used above.
+PathTarget* partial_target(PlannerInfo* root, const PathTarget& final_target, const Finalizer& finalizer) {
+    PathTarget* target = create_empty_pathtarget();
+    List* others = list_copy(finalizer.having);
+    for (int i = 0; i < list_length(final_target.exprs); ++i) {
+        Expr* expression = each<Expr>(final_target.exprs)[i];
+        const Index reference = get_pathtarget_sortgroupref(&final_target, i);
+        if (reference != 0 && get_sortgroupref_clause_noerr(reference, finalizer.clauses) != nullptr) {
+            add_column_to_pathtarget(target, expression, reference);
+        } else {
+            others = lappend(others, expression);
+        }
+    }
+    for (Node* needed : each(pull_var_clause(
+             as<Node>(others), PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS))) {
+        if (IsA(needed, Aggref))
+            mark_partial_aggref(as<Aggref>(needed = as<Node>(copyObjectImpl(needed))), AGGSPLIT_INITIAL_SERIAL);
+        add_new_column_to_pathtarget(target, as<Expr>(needed));
+    }
+    return set_pathtarget_cost_width(root, target);
+}
+
+// Whether no aggregate's result would change if a row came twice.
+bool ignores_duplicates(const List* expressions) {
+    return !contain_volatile_functions(as<Node>(expressions)) && !any_node(as<Node>(expressions), [](const Node* node) {
+        if (!IsA(node, Aggref) || as<Aggref>(node)->aggdistinct != NIL) return false;
+        const AggregateLayout layout(lappend(NIL, as<Node>(node)));
+        return layout.refusal != nullptr || layout.columns[0].form != PartialColumn::kValue;
+    });
+}
+
+void offer_grouping(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, const GroupPathExtraData& extra) {
+#if PG_VERSION_NUM >= 160000
+    List* clauses = root->processed_groupClause;
+#else
+    List* clauses = root->parse->groupClause;
+#endif
+    List* having = as<List>(extra.havingQual);
+    if (root->parse->groupingSets != NIL || (!root->parse->hasAggs && root->parse->groupClause == NIL)) return;
+    if (!root->hasNonPartialAggs && !root->hasNonSerialAggs) {
+        const Finalizer finalizer{root->parse->hasAggs ? AGGSPLIT_FINAL_DESERIAL : AGGSPLIT_SIMPLE, clauses, having,
+                                  false};
+        offer(root, input, output, partial_target(root, *output->reltarget, finalizer), finalizer, output->reltarget);
+    } else if (ignores_duplicates(list_concat_copy(output->reltarget->exprs, having))) {
+        // count(DISTINCT) and the like: the device only takes duplicate rows away.
+        offer(root, input, output, input->cheapest_total_path->pathtarget, {AGGSPLIT_SIMPLE, clauses, having, true},
+              output->reltarget);
+    }
+}
+
+void offer_distinct(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
+#if PG_VERSION_NUM >= 160000
+    List* clauses = root->processed_distinctClause;
+#else
+    List* clauses = root->parse->distinctClause;
+#endif
+    PathTarget* target = input->cheapest_total_path->pathtarget;
+    if (root->parse->hasDistinctOn || clauses == NIL) return;
+    offer(root, input, output, target, {AGGSPLIT_SIMPLE, clauses, NIL, false}, target);
+}
+
+void add_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output, void* extra) {
+    if (next_hook != nullptr) next_hook(root, stage, input, output, extra);
+    if ((stage != UPPERREL_GROUP_AGG && stage != UPPERREL_DISTINCT) || input->reloptkind != RELOPT_BASEREL ||
+        input->rtekind != RTE_RELATION || root->parse->hasTargetSRFs || !settings.enable_aggregate ||
+        is_small_or_indexed(root, input) || why_not_offloading() != nullptr) {
+        return;
+    }
+    if (stage == UPPERREL_DISTINCT) return offer_distinct(root, input, output);
+    offer_grouping(root, input, output, *static_cast<GroupPathExtraData*>(extra));
+}
+
+}  // namespace
+
+void install_aggregate_hook() { next_hook = std::exchange(create_upper_paths_hook, add_paths); }
+
+}  // namespace pg_gpu

@@ -1,0 +1,174 @@
+#include "src/planner/custom_path.h"
+
+#include "src/admin/settings.h"
+#include "src/admin/shared_state.h"
+#include "src/executor/scan_node.h"
+#include "src/node_walk.h"
+#include "src/planner/explanation.h"
+#include "src/planner/extension.h"
+
+extern "C" {
+#include "access/table.h"
+#include "catalog/catalog.h"
+#include "catalog/pg_am.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/appendinfo.h"
+#include "optimizer/cost.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "utils/rel.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+Cost offloaded_cost = 0;
+
+// A path's custom_private.
+enum PrivateItem : uint8_t { kOffloadedCost, kPlan, kFinishExpressions };
+
+void describe_aggregate(CustomScan& scan, const PathTarget& target, const List* clauses) {
+    scan.methods = &kAggregatePlanMethods;
+    const auto add = [&](const List* expressions, bool is_clause) {
+        for (Expr* expression : each<Expr>(expressions)) {
+            const auto number = static_cast<AttrNumber>(list_length(scan.custom_scan_tlist) + 1);
+            scan.custom_scan_tlist =
+                lappend(scan.custom_scan_tlist, makeTargetEntry(expression, number, nullptr, is_clause));
+        }
+    };
+    add(target.exprs, false);
+    add(clauses, true);
+    // The planner looks for a node's parameters in custom_exprs, but not in custom_scan_tlist.
+    any_node(as<Node>(scan.custom_scan_tlist), [&](const Node* node) {
+        if (IsA(node, Param)) scan.custom_exprs = lappend(scan.custom_exprs, as<Node>(node));
+        return false;
+    });
+}
+
+Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses,
+                List* /*children*/) {
+    if (Explanation* explanation = Explanation::current()) explanation->note_scan(table);
+    const std::span<Node*> items = each(path->custom_private);
+    const ClauseSplit split(root, table, clauses, {});
+    ScanPlan plan = ScanPlan::from_nodes(as<List>(items[kPlan]));
+    plan.clauses = split.placements;
+    offloaded_cost += floatVal(items[kOffloadedCost]);
+
+    CustomScan* scan = makeNode(CustomScan);
+    scan->scan.plan.targetlist = targets;
+    scan->scan.scanrelid = table->relid;
+    scan->flags = path->flags;
+    scan->custom_private = plan.to_nodes();
+    if (plan.finish == ScanPlan::kGroups) {
+        describe_aggregate(*scan, *path->path.pathtarget, split.all);
+    } else {
+        scan->methods = &kScanPlanMethods;
+        scan->custom_exprs = list_concat(split.all, as<List>(items[kFinishExpressions]));
+    }
+    return &scan->scan.plan;
+}
+
+const CustomPathMethods kPathMethods = {"GpuScan", make_plan, nullptr};
+
+Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, int workers) {
+    CustomPath* custom = makeNode(CustomPath);
+    Path& path = custom->path;
+    path.pathtype = T_CustomScan;
+    path.parent = table;
+    path.pathtarget = finish.target != nullptr ? finish.target : table->reltarget;
+    path.parallel_aware = workers > 0;
+    path.parallel_safe = table->consider_parallel && finish.is_parallel_safe;
+    path.parallel_workers = workers;
+    cost.apply_to(path);
+    if (finish.kind != ScanPlan::kGroups)
+        custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+    custom->custom_private = lappend(NIL, makeFloat(psprintf("%f", cost.offloaded(path))));
+    custom->custom_private = lappend(lappend(custom->custom_private, cost.plan().to_nodes()), finish.expressions);
+    custom->methods = &kPathMethods;
+    return &path;
+}
+
+// Calls `visit` with each table of the tree that has rows of its own. Stops, and returns false, when it does.
+template <class Visit>
+bool for_each_leaf(PlannerInfo* root, RelOptInfo* table, const Finish& finish, const Visit& visit) {
+    const RangeTblEntry* entry = planner_rt_fetch(table->relid, root);
+    if (IS_DUMMY_REL(table)) return true;
+    if (entry->rtekind != RTE_RELATION) return false;
+    if (!entry->inh) return why_not_scannable(table, entry) == nullptr && visit(table, finish);
+    for (AppendRelInfo* link : each<AppendRelInfo>(root->append_rel_list)) {
+        if (link->parent_relid != table->relid) continue;
+        if (!for_each_leaf(root, root->simple_rel_array[link->child_relid], finish.for_child(root, link), visit))
+            return false;
+    }
+    return true;
+}
+
+Path* append(PlannerInfo* root, RelOptInfo* top, const Finish& finish, List* whole, List* partial, int workers) {
+    const bool is_aware = workers > 0 && enable_parallel_append;
+    Path* path = &create_append_path(root, top, whole, partial, NIL, nullptr, workers, is_aware, -1)->path;
+    if (finish.target != nullptr) path->pathtarget = finish.target;
+    return path;
+}
+
+}  // namespace
+
+const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entry) {
+    if (entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW) return "it is not an ordinary table";
+    if (entry->tablesample != nullptr) return "the scan has TABLESAMPLE";
+    if (IsCatalogRelationOid(entry->relid)) return "the table is a system catalog";
+    if (!bms_is_empty(table->lateral_relids)) return "the scan has a lateral reference";
+    for (const RestrictInfo* clause : each<RestrictInfo>(table->baserestrictinfo)) {
+        if (IsA(clause->clause, CurrentOfExpr)) return "the scan has CURRENT OF";
+    }
+    Relation relation = table_open(entry->relid, NoLock);
+    const bool is_heap = relation->rd_rel->relam == HEAP_TABLE_AM_OID;
+    table_close(relation, NoLock);
+    return is_heap ? nullptr : "the table's access method is not heap";
+}
+
+const char* why_not_offloading() {
+    if (!settings.enabled) return "pg_gpu.enabled is off";
+    if (!enable_seqscan) return "enable_seqscan is off";
+    if (!settings.force && !queue().any_device(DeviceState::kReady)) return "no device is ready";
+    return extension_is_installed() ? nullptr : "the database does not have the extension";
+}
+
+ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish) {
+    const ClauseSplit split(root, table, in_evaluation_order(root, table), finish);
+    if (finish.kind == ScanPlan::kRows ? split.device == NIL : !split.can_finish) return {};
+    const ScanCost cost(root, table, split, finish);
+    Path* whole = make_path(table, finish, cost, 0);
+    const int workers =
+        whole->parallel_safe ? compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather) : 0;
+    return {whole, workers > 0 ? make_path(table, finish, cost, workers) : nullptr};
+}
+
+ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish) {
+    if (top->reloptkind != RELOPT_BASEREL) return {};
+    Vector<ScanPaths> leaves;
+    const bool all_scannable = for_each_leaf(root, top, finish, [&](RelOptInfo* table, const Finish& own) {
+        return leaves.emplace_back(table_paths(root, table, own)).whole != nullptr;
+    });
+    if (!all_scannable || leaves.empty()) return {};
+    if (!planner_rt_fetch(top->relid, root)->inh) return leaves.front();
+
+    List* whole = NIL;
+    List* partial = NIL;
+    int workers = bit_length(uint64_t{leaves.size()});
+    for (const ScanPaths& leaf : leaves) {
+        whole = lappend(whole, leaf.whole);
+        if (leaf.partial == nullptr) continue;
+        partial = lappend(partial, leaf.partial);
+        workers = std::max(workers, leaf.partial->parallel_workers);
+    }
+    workers = std::min(workers, max_parallel_workers_per_gather);
+    const bool is_parallel = top->consider_parallel && workers > 0 && list_length(partial) == list_length(whole);
+    return {append(root, top, finish, whole, NIL, 0),
+            is_parallel ? append(root, top, finish, NIL, partial, workers) : nullptr};
+}
+
+Cost exchange_offloaded_cost(Cost replacement) { return std::exchange(offloaded_cost, replacement); }
+
+}  // namespace pg_gpu
