@@ -1,0 +1,77 @@
+-- Everyday aggregates and groupings run on the device, with stock's results, types and display scales.
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/include/prologue.sql
+\i :srcdir/sql/finish_shared/sales.sql
+
+SELECT check_work('Aggregates', $$
+    SELECT count(*) FROM sales
+    SELECT count(*), count(price), count(channel) FROM sales WHERE quantity < 10
+    SELECT sum(quantity), sum(product), sum(account), sum(price), sum(weight) FROM sales
+    SELECT avg(quantity), avg(product), avg(account), avg(price), avg(weight) FROM sales
+    SELECT min(quantity), max(account), min(price), max(weight), min(sold_on), max(sold_at) FROM sales
+    SELECT bool_and(is_gift), bool_or(is_gift), bool_and(id > 0), bool_or(id < 0) FROM sales
+    SELECT sum(price * (1 - discount)), avg(price * quantity), sum(CASE WHEN is_gift THEN price ELSE 0 END) FROM sales
+    SELECT count(*) FILTER (WHERE is_gift), sum(price) FILTER (WHERE channel = 'web'), max(id) FILTER (WHERE id < 0) FROM sales
+    SELECT sum(price) / count(*) + 1, max(id) - min(id) FROM sales
+    SELECT store, count(*), sum(price), avg(discount) FROM sales GROUP BY store ORDER BY store
+    SELECT channel, flag, is_gift, sum(quantity) FROM sales WHERE price > 100 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+    SELECT product, min(price) FROM sales GROUP BY product ORDER BY product
+    SELECT discount, weight, count(*) FROM sales GROUP BY 1, 2 ORDER BY 1, 2
+    SELECT product % 10 + 1, count(*) FROM sales GROUP BY product % 10 ORDER BY 1
+    SELECT upper(channel), count(*) FROM sales GROUP BY 1 ORDER BY 1
+    SELECT date_trunc('day', sold_at), sum(price) FROM sales GROUP BY 1 ORDER BY 1
+    SELECT extract(month FROM sold_on), count(*) FROM sales GROUP BY 1 ORDER BY 1
+    SELECT sum(price) FROM sales GROUP BY store ORDER BY 1
+    SELECT product FROM sales GROUP BY product HAVING sum(price) > 3000 AND product > 10 ORDER BY 1
+    SELECT count(*) FROM sales HAVING min(id) > 1
+    SELECT store, rank() OVER (ORDER BY sum(price)) FROM sales GROUP BY store ORDER BY 1
+    SELECT DISTINCT store, channel FROM sales ORDER BY 1, 2
+    SELECT count(DISTINCT product) FROM sales WHERE is_gift
+    SELECT store, count(DISTINCT channel) FROM sales GROUP BY store ORDER BY store
+$$);
+
+-- No rows give one row of NULLs, or no groups.
+CREATE TABLE nothing (LIKE sales);
+SELECT check_work('Aggregates', $$
+    SELECT count(*), sum(price), avg(id), min(weight), bool_and(is_gift) FROM sales WHERE id < 0
+    SELECT store, count(*) FROM sales WHERE id < 0 GROUP BY store
+    SELECT count(*), sum(price), avg(id), min(weight), bool_and(is_gift) FROM nothing
+    SELECT store, count(*) FROM nothing GROUP BY store
+    SELECT count(DISTINCT store) FROM nothing
+    SELECT count(price), sum(price), avg(price), max(price) FROM sales WHERE id % 19 = 0
+$$);
+
+SELECT sum(price * 0 + 1), sum(discount * discount), avg(quantity), pg_typeof(sum(id)), pg_typeof(sum(account)) FROM sales;
+
+-- Other aggregates keep the stock node, above a GpuScan.
+CREATE AGGREGATE sum(text) (sfunc = textcat, stype = text);
+SELECT check_work('Aggregates', $$
+    SELECT stddev(price), count(*) FROM sales WHERE is_gift
+    SELECT string_agg(channel, ',' ORDER BY id) FROM sales WHERE is_gift
+    SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY price) FROM sales WHERE is_gift
+    SELECT sum(channel) FROM sales WHERE is_gift
+$$, 'stock');
+SELECT check_placement('SELECT stddev(price) FROM sales WHERE is_gift');
+
+-- These must be right wherever they run.
+SELECT check_queries($$
+    SELECT store, flag, grouping(store, flag), sum(price) FROM sales WHERE is_gift GROUP BY ROLLUP (store, flag) ORDER BY 1, 2, 3
+    SELECT sum(on_host(id)) FROM sales WHERE is_gift
+    SELECT store, count(*) FROM sales WHERE is_gift AND on_host(id) > 100 GROUP BY store ORDER BY store
+    SELECT count(DISTINCT store), count(DISTINCT product), sum(price) FROM sales
+    SELECT count(DISTINCT store), count(*), sum(DISTINCT quantity) FILTER (WHERE is_gift) FROM sales
+    SELECT min(channel), max(flag) FROM sales
+    SELECT DISTINCT ON (store) store, id FROM sales WHERE is_gift ORDER BY store, id
+$$, 'anywhere');
+
+-- Few rows leave the device, and EXPLAIN says what it computed.
+RESET pg_gpu.chunk_size;
+\set query 'SELECT store, sum(price) FROM sales WHERE quantity < 10 GROUP BY store'
+SELECT rows_passed_on(:'query', 'Aggregates') < 100;
+SELECT node ->> 'Relation Name', node ->> 'Group Key' ~ 'store', node ->> 'Aggregates' ~ 'sum\(.*price\)',
+       node ->> 'Device Filter', node -> 'Rows Removed by Device Filter'
+FROM working_nodes(:'query', 'Aggregates') node;
+SELECT explained(:'query', 'COSTS off') ~ 'Aggregate\n.*Custom Scan \(GpuAggregate\) on sales';
+
+SET pg_gpu.enable_aggregate = off;
+SELECT check_work('Aggregates', :'query' || ' ORDER BY 1', 'stock'), check_placement(:'query');
