@@ -23,22 +23,39 @@ PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_r
     return sizeof(TileWorkspace) + RegisterFile::bytes(program.register_count, program.constants.count, batch_rows);
 }
 
-class BatchEvaluator {
+// Takes a tile's rows through the program a clause at a time. Each clause leaves the list of rows packed.
+class TileEvaluator {
 public:
-    PORTABLE BatchEvaluator(const Job& job, uint32_t worker, const Tile& tile, TileWorkspace& workspace, Batch batch,
-                            uint16_t* rows)
-        : job_(job), worker_(worker), tile_(tile), workspace_(workspace), batch_(batch), rows_(rows) {}
+    PORTABLE TileEvaluator(const Job& job, uint32_t worker, const Tile& tile, TileWorkspace& workspace, Batch batch)
+        : job_(job), worker_(worker), tile_(tile), workspace_(workspace), batch_(batch) {}
 
     template <bool kBasic>
-    PORTABLE void run() {
-        if (!kBasic) empty_scratch();
-        const Section<Instruction> instructions = job_.program->instructions;
-        for (uint32_t i = job_.first_instruction; i < instructions.count && batch_.rows > 0; ++i) {
-            const Instruction instruction = instructions.in(job_.program)[i];
+    PORTABLE void run(uint32_t count) {
+        for (uint32_t start = job_.first_instruction; start < job_.program->instructions.count && count > 0;) {
+            uint32_t next = start;
+            kept_ = 0;
+            for (uint32_t first = 0; first < count; first += job_.batch_rows) {
+                rows_ = workspace_.rows + first;
+                batch_.rows = lesser(count - first, job_.batch_rows);
+                next = run_clause<kBasic>(start);
+            }
+            start = next;
+            count = kept_;
+        }
+        for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) pass(workspace_.rows[i]);
+    }
+
+private:
+    // Runs the batch from an instruction up to the next that drops rows, and returns the index after that.
+    template <bool kBasic>
+    PORTABLE uint32_t run_clause(uint32_t index) {
+        if (!kBasic && job_.program->makes_strings) empty_scratch();
+        for (const Instruction* instructions = job_.program->instructions.in(job_.program);;) {
+            const Instruction instruction = instructions[index++];
             if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
                 const Batch batch = batch_;  // whose address is taken, so that the original can stay in registers
-                const Instruction copy = instruction;
-                if constexpr (!kBasic) apply_operator<kBasicOperators, Operators::kCount>(batch, copy);
+                if constexpr (!kBasic)
+                    apply_operator<kBasicOperators, Operators::kCount>(batch, instructions[index - 1]);
             } else if (instruction.opcode >= kFirstOperator) {
                 apply_operator<0, kBasicOperators>(batch_, instruction);
             } else if (instruction.opcode == kLoad) {
@@ -47,15 +64,14 @@ public:
                 load_is_null(instruction);
             } else if (instruction.opcode == kAggregate) {
                 aggregate();
+                return index;
             } else {
                 narrow(instruction);
-                if (!kBasic) empty_scratch();
+                return index;
             }
         }
-        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) pass(rows_[i]);
     }
 
-private:
     PORTABLE void empty_scratch() {
         warp::sync();
         if (warp::lane() == 0) workspace_.scratch_used = 0;
@@ -147,7 +163,6 @@ private:
             if (!GroupedRow(job_.groups, grouping, batch_.registers, i).add(replica))
                 pass(rows_[i] | TileWorkspace::kUndecidedRow);
         }
-        batch_.rows = 0;
     }
 
     // A row whose rank is undecided does not count towards the threshold, and always passes.
@@ -160,7 +175,6 @@ private:
 
     // kFilter, kKeepTop and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
     PORTABLE void narrow(const Instruction& instruction) {
-        uint32_t kept = 0;
         NO_UNROLL
         for (uint32_t first = 0; first < batch_.rows; first += warp::kLanes) {
             const uint32_t i = first + warp::lane();
@@ -181,11 +195,10 @@ private:
             }
             const uint32_t votes = warp::ballot(keep);
             warp::sync();
-            if (keep) rows_[kept + warp::rank(votes)] = entry;
-            kept += count_bits(votes);
+            if (keep) workspace_.rows[kept_ + warp::rank(votes)] = entry;
+            kept_ += count_bits(votes);
         }
         warp::sync();
-        batch_.rows = kept;
     }
 
     const Job& job_;
@@ -193,7 +206,8 @@ private:
     const Tile& tile_;
     TileWorkspace& workspace_;
     Batch batch_;
-    uint16_t* rows_;
+    const uint16_t* rows_ = nullptr;  // the batch's
+    uint32_t kept_ = 0;
 };
 
 template <bool kBasic>
@@ -217,13 +231,8 @@ PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
             const uint32_t flag = ((unsure.words[held] >> bit) & 1) * TileWorkspace::kUndecidedRow;
             return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
         });
-        for (uint32_t first = 0; first < count; first += job.batch_rows) {
-            const Batch batch{registers,
-                              &program,
-                              lesser(count - first, job.batch_rows),
-                              {job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used}};
-            BatchEvaluator(job, worker.index, tile, workspace, batch, workspace.rows + first).run<kBasic>();
-        }
+        const Scratch scratch{job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
+        TileEvaluator(job, worker.index, tile, workspace, {registers, &program, 0, scratch}).run<kBasic>(count);
         warp::sync();
         TileMask::load(workspace.selected, 0).store(job.selected, index);
         TileMask::load(workspace.undecided, 0).store(job.undecided, index);

@@ -1,7 +1,8 @@
 // A compiled WHERE clause, as the backend writes it and the kernels read it.
 //
 // A program is one block of bytes with no pointers. Range tests, which compare a column with constants, run first
-// and on every row. The instructions then run on the rows that are left, a batch at a time.
+// and on every row. The instructions then run on the rows that are left, a batch at a time. The last instruction
+// is one that drops rows.
 #pragma once
 
 #include "kernels/values/value.h"

@@ -78,6 +78,7 @@ struct TileMask {
     PORTABLE uint32_t list(uint16_t* rows, Entry entry) const {
         uint32_t count = 0;
         for (uint32_t i = 0; i < kHeld; ++i) {
+            if (!warp::any(words[i] != ~0U) && warp::kLanes > 1) return list_all(rows, entry);
             const auto place = warp::prefix_sum(count_bits(words[i]));
             uint32_t next = count + place.before;
             for (uint32_t rest = words[i]; rest != 0; rest &= rest - 1) rows[next++] = entry(i, lowest_bit(rest));
@@ -85,6 +86,17 @@ struct TileMask {
         }
         warp::sync();
         return count;
+    }
+
+    // Each lane starts at another row of its word, or all would write to the same two banks of shared memory.
+    template <class Entry>
+    PORTABLE uint32_t list_all(uint16_t* rows, Entry entry) const {
+        for (uint32_t i = 0; i < 32; ++i) {
+            const uint32_t bit = (i + warp::lane()) % 32;
+            rows[warp::lane() * 32 + bit] = entry(0, bit);
+        }
+        warp::sync();
+        return kTileRows;
     }
 };
 

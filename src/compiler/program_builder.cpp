@@ -91,7 +91,6 @@ void ProgramBuilder::release(Operand operand) {
 }
 
 void ProgramBuilder::filter(Operand verdict) {
-    if (verdict.is_constant() && verdict.constant.value.is_true()) return;
     emit({kFilter, 0, {encode(verdict)}, 0});
     release(verdict);
 }

@@ -2,10 +2,12 @@
 // a binary search finds with PostgreSQL's own comparison function, whatever the constant's type, scale or zone.
 #include "src/compiler/range_tests.h"
 
+#include "src/compiler/time_functions.h"
 #include "src/node_walk.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "utils/fmgroids.h"
 }
 
 namespace pg_gpu {
@@ -70,9 +72,38 @@ std::optional<RangeTest> test_on(Translator& translator, const Node* node, Range
     return RangeTest{value, value, static_cast<uint8_t>(*index), kind};
 }
 
+// A column, perhaps inside a function that never decreases and never raises, which keeps its order.
+struct Subject {
+    const Node* column = nullptr;
+    Oid function = InvalidOid;
+    const ScanConstant* field = nullptr;  // the function's first argument, if it has two
+
+    Subject(const Translator& translator, const Node* node) {
+        node = without_relabeling(node);
+        if (!IsA(node, FuncExpr)) {
+            column = as<Node>(user_column(node));
+            return;
+        }
+        const std::span<Node*> arguments = each(as<FuncExpr>(node)->args);
+        function = as<FuncExpr>(node)->funcid;
+        if (function == F_EXTRACT_TEXT_DATE || function == F_EXTRACT_TEXT_TIMESTAMP ||
+            function == F_DATE_PART_TEXT_TIMESTAMP) {
+            field = translator.constant_of(arguments[0]);
+            if (field == nullptr || !field->is_known || field->value.isnull || !is_count_of_years(field->value.value))
+                return;
+        } else if (function != F_DATE_TIMESTAMP && function != F_INT8_INT4 && function != F_NUMERIC_INT4 &&
+                   function != F_NUMERIC_INT8 && function != F_FLOAT8_INT4) {
+            return;
+        }
+        column = as<Node>(user_column(arguments.back()));
+    }
+};
+
 std::optional<RangeTest> comparison_test(Translator& translator, const OpExpr* clause) {
     if (list_length(clause->args) != 2) return std::nullopt;
-    const bool column_first = user_column(each(clause->args)[0]) != nullptr;
+    const bool column_first = translator.constant_of(each(clause->args)[0]) == nullptr;
+    const Subject subject(translator, each(clause->args)[column_first ? 0 : 1]);
+    if (subject.column == nullptr) return std::nullopt;
     const ScanConstant* constant = translator.constant_of(each(clause->args)[column_first ? 1 : 0]);
     if (constant == nullptr || (!constant->is_known && !translator.is_planning()) || constant->value.isnull) {
         return std::nullopt;
@@ -82,7 +113,7 @@ std::optional<RangeTest> comparison_test(Translator& translator, const OpExpr* c
     // Local times that a zone skips come out later than those just after them, and an enum's OIDs are in no order.
     const Step& conversion = column_first ? comparison->ordering->left : comparison->ordering->right;
     if (conversion.operation == op<local_to_instant> || conversion.operation == op<enum_rank>) return std::nullopt;
-    std::optional<RangeTest> test = test_on(translator, each(clause->args)[column_first ? 0 : 1], RangeTest::kInside);
+    std::optional<RangeTest> test = test_on(translator, subject.column, RangeTest::kInside);
     if (!test) return std::nullopt;
     const StoredOrder stored(translator.columns()[test->column].layout);
     if (!stored.exists()) return std::nullopt;
@@ -90,8 +121,14 @@ std::optional<RangeTest> comparison_test(Translator& translator, const OpExpr* c
 
     FmgrInfo function;
     fmgr_info(comparison->ordering->function, &function);
+    FmgrInfo wrapper;
+    if (OidIsValid(subject.function)) fmgr_info(subject.function, &wrapper);
     const Datum bound = constant->value.value;
     const auto order = [&](Datum value) {
+        if (OidIsValid(subject.function)) {
+            value = subject.field != nullptr ? FunctionCall2(&wrapper, subject.field->value.value, value)
+                                             : FunctionCall1(&wrapper, value);
+        }
         const int32 result = DatumGetInt32(column_first ? FunctionCall2(&function, value, bound)
                                                         : FunctionCall2(&function, bound, value));
         return column_first ? three_way(result, 0) : three_way(0, result);

@@ -89,6 +89,11 @@ Operand in_named_zone(Translator& translator, Operator operation, std::initializ
 
 }  // namespace
 
+bool is_count_of_years(Datum name) {
+    const std::optional<Field> field = field_named(name);
+    return field && *field >= Field::kYear && *field <= Field::kMillennium;
+}
+
 Operand translate_extract(Translator& translator, const Call& call) { return extract(translator, call, false); }
 
 Operand translate_date_part(Translator& translator, const Call& call) { return extract(translator, call, true); }

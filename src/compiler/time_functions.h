@@ -5,6 +5,9 @@
 
 namespace pg_gpu {
 
+// Whether a field's name is year, decade, century or millennium.
+bool is_count_of_years(Datum name);
+
 Operand translate_extract(Translator& translator, const Call& call);
 Operand translate_date_part(Translator& translator, const Call& call);
 Operand translate_date_trunc(Translator& translator, const Call& call);

@@ -111,7 +111,8 @@ void HeapReader::close() {
 }
 
 uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy, PageAge* age) {
-    heap_page_prune_opt(relation_, buffer);
+    // A page that is being cached is read once, so pruning it would only write WAL for the follower to read.
+    if (age == nullptr) heap_page_prune_opt(relation_, buffer);
     LockBuffer(buffer, BUFFER_LOCK_SHARE);
     Page page = BufferGetPage(buffer);
 #if PG_VERSION_NUM < 170000

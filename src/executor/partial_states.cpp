@@ -55,8 +55,9 @@ NullableDatum state_of(PartialColumn::Form form, NullableDatum sum, int64_t rows
     switch (form) {
     case PartialColumn::kCount: return {Int64GetDatum(count), false};
     case PartialColumn::kIntegerAverage: return {array_of(INT8OID, std::array{Int64GetDatum(count), total}), false};
-    case PartialColumn::kFloatAverage:
-        return {array_of(FLOAT8OID, std::array{Float8GetDatum(static_cast<double>(count)), total,
+    case PartialColumn::kFloatAverage:  // whose sum starts at +0, and so is never -0
+        return {array_of(FLOAT8OID, std::array{Float8GetDatum(static_cast<double>(count)),
+                                               Float8GetDatum(0.0 + DatumGetFloat8(total)),
                                                Float8GetDatum(is_finite(DatumGetFloat8(total)) ? 0 : not_a_number())}),
                 false};
     case PartialColumn::kFloatSum:

@@ -33,13 +33,15 @@ public:
         module_.reset(module);
         for (const char* name : kKernelNames) kernels_.push_back(load_kernel(name));
 
-        constexpr uint32_t kResidentWarps = 24;  // enough to hide the latency of memory
+        constexpr uint32_t kResidentWarps = 32;                     // enough to hide the latency of memory
+        constexpr uint32_t kReservedBytes = 1024 / kMaxBlockWarps;  // by the driver, of each block's shared memory
         description_.attributes = describe(device);
         description_.lanes = 12;
-        description_.scratch_workers = 20 * multiprocessors_;
+        description_.scratch_workers = 28 * multiprocessors_;
         description_.max_batch_rows = 128;
         description_.preferred_shared_bytes =
-            attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / kResidentWarps;
+            attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / kResidentWarps -
+            kReservedBytes;
         description_.shares_host_memory = false;
     }
 
