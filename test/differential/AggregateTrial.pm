@@ -10,8 +10,8 @@ use Signatures;
 my @EXACT = qw(int2 int4 int8 numeric numeric);
 my @ORDERED = qw(int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval text bpchar mood inet);
 
-# A call and the types that it takes. Floats are summed only as small multiples of a quarter, which add up exactly
-# in any order.
+# A call and the types that it takes. Floats are summed only as small multiples of a quarter, or as signed zeros
+# and NaN, which add up alike in any order.
 my @FUNCTIONS = (
     [ 'count(*)', 'int4' ],
     [ 'count(X)', @Signatures::SCALARS ],
@@ -20,6 +20,7 @@ my @FUNCTIONS = (
     (map { [ "$_(X)", 'bool' ] } qw(bool_and bool_or)),
     (map { [ "$_((X & 255)::float8 / 4)", 'int4' ] } qw(sum avg)),
     [ 'sum((X & 255)::float4)', 'int4' ],
+    (map { [ "$_(X * 0::float4)", qw(float4 float8) ] } qw(sum avg)),
 );
 my @RARE_FUNCTIONS = (
     ([ 'count(DISTINCT X)', @Signatures::SCALARS ]) x 3,

@@ -24,6 +24,11 @@ my @OTHER_JOINS = (
 
 sub kind { return 'join' }
 
+sub depth {
+    my ($class, $role, $type) = @_;
+    return $role eq 'key' && chance(0.7) ? 0 : $class->SUPER::depth($role, $type);
+}
+
 # A key with one expression has it on both sides.
 sub choose {
     my ($self, $dataset) = @_;

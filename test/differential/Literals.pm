@@ -81,6 +81,10 @@ my %QUOTED = (
 my %BARE = (
     small => sub { '(' . between(-3, 8) . ')' },
     offset => sub { 'interval ' . quoted(pick('05:30', '-08:00', '0', '00:00:01.5', '30 hours', '1 day')) },
+    year => sub {
+        pick((2024) x 4, qw(2023 2025 2024.0 2023.5 2000 1999 1970 1 0 -1 -101 -4714 -4715 9999 294276 294277 5874897
+              5874898 1e20 'NaN' 'Infinity' '-Infinity'));
+    },
     count => sub { between(0, 6) },
     length => sub { between(1, 6) },
     shift => sub { '(' . pick(between(0, 8), between(-2, 70)) . ')' },

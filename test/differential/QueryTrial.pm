@@ -8,11 +8,16 @@ use warnings;
 use Expression;
 use Random;
 
-# An item with one expression for each type. Most are plain columns, as in real queries.
+# Apart from conditions, most expressions are plain columns, as in real queries.
+sub depth {
+    my ($class, $role, $type) = @_;
+    return $type eq 'bool' ? pick(0, 1, 1, 2) : pick(0, 0, 0, 1, 1, 2);
+}
+
+# An item with one expression for each type.
 sub item {
     my ($class, $dataset, $role, $types, %properties) = @_;
-    my @expressions =
-      map { Expression::random($dataset, $_, $_ eq 'bool' ? pick(0, 1, 1, 2) : pick(0, 0, 0, 1, 1, 2)) } @$types;
+    my @expressions = map { Expression::random($dataset, $_, $class->depth($role, $_)) } @$types;
     return { role => $role, expressions => \@expressions, %properties };
 }
 

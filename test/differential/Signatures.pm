@@ -53,6 +53,7 @@ for U in int2 int4 int8 float4 float8 numeric
 T: {U}::T
 bool: {T} $COMPARE {U}
 bool: {T} $COMPARE {U}
+bool: {T}::U $COMPARE {U}
 bool: {T} {= ANY, <> ALL} ({#array U})
 
 for T in int2 int4 int8
@@ -112,8 +113,13 @@ timestamp: {T}::timestamp
 timestamptz: {T}::timestamptz
 date: {T}::date
 bool: isfinite({T})
+bool: extract(year FROM {T}) $COMPARE {#year}
+bool: {#year} $COMPARE date_part('year', {T})
+bool: extract({decade, century, millennium, isoyear} FROM {T}) $COMPARE {202, 200, 21, 20, 3, 2, 1, 0, -1, 2024}
+bool: extract(year FROM {T}) {BETWEEN, NOT BETWEEN} {#year} AND {#year}
 for U in date timestamp timestamptz
 bool: {T} $COMPARE {U}
+bool: {T}::date $COMPARE {U}
 
 for T in timestamp timestamptz
 T: {T} {+, -} {interval}

@@ -18,7 +18,7 @@ use Time::HiRes 'time';
 use Values;
 
 # The least share of each kind of trial that a device must run, and of their rows that it must decide.
-my %LEAST_OFFLOADED = (filter => 0.8);
+my %LEAST_OFFLOADED = (filter => 0.8, aggregate => 0.55, 'top rows' => 0.6, join => 0.45);
 my $LEAST_DECIDED = 0.85;
 my $LEAST_RESIDENT = 0.9;
 
