@@ -213,7 +213,9 @@ private:
             uint64_t* slot = &table_.slots[index];
             uint64_t entry = *slot;  // perhaps an old copy, but a slot that has a group never changes
             if (entry <= kBusySlot) {
-                entry = atomic::compare_and_swap(slot, uint64_t{0}, kBusySlot);
+                // At the start every lane gets here at once, and a warp's reads of one word are a single request.
+                entry = atomic::read(slot);
+                if (entry == 0) entry = atomic::compare_and_swap(slot, uint64_t{0}, kBusySlot);
                 if (entry == 0) {
                     entry = create_group();
                     atomic::publish(slot, entry);

@@ -12,7 +12,7 @@
 extern "C" {
 PG_MODULE_MAGIC;
 
-void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
+void _PG_init() {
     // Loaded any other way, the library does nothing, and its functions say why.
     if (!process_shared_preload_libraries_in_progress) return;
     pg_gpu::define_settings();

@@ -3,7 +3,7 @@
 # their defaults and overrides some of the definitions below.
 
 # Those that share a server are together, and those that supply the headline figures come first.
-ALL_PHASES="warm many_groups small_table clients scaling all_columns partitions default_buffers one_core \
+ALL_PHASES="warm qualifier many_groups small_table clients scaling all_columns partitions default_buffers one_core \
 updates appends idle bulk_load open_transaction write_throughput"
 DEFAULT_ENGINES="stock gpu_resident duckdb gpu_streamed gpu_first gpu_serial stock_serial"
 

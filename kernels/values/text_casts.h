@@ -82,7 +82,7 @@ PORTABLE Maybe<bool> text_to_bool(Bytes text) {
     const auto spells = [&](bool truth) {
         const Bytes word = bool_to_text(truth);
         return same_bytes(text, word) || same_bytes(text, word.slice(0, 1)) ||
-               (text.size == 1 && text.data[0] == (truth ? '1' : '0'));
+               (text.size == 1 && text.data[0] - '0' == (truth ? 1 : 0));
     };
     if (spells(true)) return true;
     if (spells(false)) return false;
