@@ -43,6 +43,7 @@ private:
 
 // cuda.h renames a function whose signature changed, so the symbol is its name after macro expansion.
 #define PG_GPU_QUOTED(symbol) #symbol
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name being declared
 #define PG_GPU_DRIVER_CALL(member, function) \
     Call<decltype(function)> member { #function, PG_GPU_QUOTED(function) }
 
