@@ -9,9 +9,12 @@
 #define PORTABLE __host__ __device__ __forceinline__
 // Rare or long paths stay out of line, so that they cost the common path no registers.
 #define OUTLINED __host__ __device__ __noinline__ inline
+// A loop over rows takes in all that it calls, except what is OUTLINED.
+#define ROW_LOOP PORTABLE
 #else
 #define PORTABLE inline
-#define OUTLINED inline
+#define OUTLINED __attribute__((noinline)) inline
+#define ROW_LOOP __attribute__((flatten)) inline
 #endif
 
 #ifdef __CUDA_ARCH__

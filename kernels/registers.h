@@ -95,7 +95,7 @@ struct Application;
 template <auto kFunction, class Result, class... Parameters>
 struct Application<kFunction, Result (*)(Parameters...)> {
     template <size_t... kIndex>
-    PORTABLE static void run(const Batch batch, const Instruction instruction, std::index_sequence<kIndex...>) {
+    ROW_LOOP static void run(const Batch batch, const Instruction instruction, std::index_sequence<kIndex...>) {
         const uint32_t operands[] = {(kIndex < 3 ? instruction.operands[kIndex % 3] : 0U)...};
         NO_UNROLL
         for (uint32_t row = warp::lane(); row < batch.rows; row += warp::kLanes) {
@@ -108,7 +108,7 @@ struct Application<kFunction, Result (*)(Parameters...)> {
             batch.registers.write<Codec<Result>::kWide>(instruction.result * batch.registers.batch_rows + row, result);
         }
     }
-    PORTABLE static void run(const Batch& batch, const Instruction& instruction) {
+    ROW_LOOP static void run(const Batch& batch, const Instruction& instruction) {
         run(batch, instruction, std::index_sequence_for<Parameters...>{});
     }
     OUTLINED static void call(const Batch& batch, const Instruction& instruction) { run(batch, instruction); }

@@ -43,9 +43,10 @@ private:
 
 // cuda.h renames a function whose signature changed, so the symbol is its name after macro expansion.
 #define PG_GPU_QUOTED(symbol) #symbol
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name being declared
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name being declared
 #define PG_GPU_DRIVER_CALL(member, function) \
     Call<decltype(function)> member { #function, PG_GPU_QUOTED(function) }
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Driver {
     PG_GPU_DRIVER_CALL(error_name, cuGetErrorName);
