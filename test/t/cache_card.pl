@@ -3,6 +3,7 @@ use strict;
 use warnings;
 use Cache;
 use Cluster;
+use Offload;
 use Test::More;
 
 need_stand_in();

@@ -7,6 +7,7 @@ use Test::More;
 
 sub uuid { return "GPU-0000000$_[0]-0000-0000-0000-000000000000" }
 
+need_stand_in();
 my $cluster = Cluster->new;
 $cluster->start(stand_in_driver(3));
 $cluster->create_items(2000);

@@ -7,6 +7,8 @@ use Test::More;
 use File::Temp 'tempdir';
 use POSIX 'mkfifo';
 
+need_stand_in();
+
 # Opening a pipe that has no writer blocks.
 my $hung_driver = tempdir(CLEANUP => 1);
 mkfifo("$hung_driver/libcuda.so.1", 0600) or die $!;

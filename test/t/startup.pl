@@ -6,6 +6,7 @@ use Offload;
 use Test::More;
 use File::Temp 'tempdir';
 
+need_stand_in();
 my $cluster = Cluster->new;
 
 # The loader gives up at a file that is no library, so this hides a real driver too.

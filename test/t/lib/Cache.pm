@@ -8,7 +8,7 @@ use Exporter 'import';
 use File::Basename 'dirname';
 use Test::More;
 
-our @EXPORT = qw($ROWS cache_cluster cached follower_pid install_helpers need_stand_in trace trace_is);
+our @EXPORT = qw($ROWS cache_cluster cached follower_pid install_helpers trace trace_is);
 
 our $ROWS = 'SELECT * FROM items WHERE k <> 3';
 
@@ -62,11 +62,6 @@ sub follower_pid {
               && read_file("/proc/$_/cmdline") =~ /pg_gpu follower/
         } map { m{(\d+)$} } glob '/proc/[0-9]*')[0];
     });
-}
-
-sub need_stand_in {
-    plan skip_all => 'the stand-in driver was not built' unless -e "$ENV{PG_GPU_TEST_DRIVER}/libcuda.so.1";
-    return;
 }
 
 1;

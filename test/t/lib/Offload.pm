@@ -6,10 +6,16 @@ use warnings;
 use Exporter 'import';
 use Test::More;
 
-our @EXPORT = qw($SCAN $STREAM offload_ok start_stuck_scan stock_rows);
+our @EXPORT = qw($SCAN $STREAM need_stand_in offload_ok start_stuck_scan stock_rows);
 
 our $SCAN = 'SELECT id FROM items WHERE k = 3';
 our $STREAM = "SET pg_gpu.force = on; SET pg_gpu.enable_cache = off; SET pg_gpu.chunk_size = '32kB'";
+
+# A build without nvcc has neither the CUDA device nor the stand-in driver.
+sub need_stand_in {
+    plan skip_all => 'the stand-in driver was not built' unless -e "$ENV{PG_GPU_TEST_DRIVER}/libcuda.so.1";
+    return;
+}
 
 sub stock_rows {
     my ($cluster, $sql) = @_;
