@@ -15,6 +15,9 @@ constexpr uint32_t kLeastCapacity = 256;
 constexpr size_t kPieceBytes = size_t{16} << 10;
 constexpr size_t kStringKeyBytes = 32;
 
+// Groups may take half of a chunk's buffer.
+size_t most_groups(size_t group_bytes) { return max_lease_bytes() / 2 / group_bytes; }
+
 TupleDesc piece_description() {
     TupleDesc description = CreateTemplateTupleDesc(1);
     TupleDescInitBuiltinEntry(description, 1, "groups", TEXTOID, -1, 0);
@@ -35,7 +38,7 @@ Aggregator::Aggregator(Qualifier& qualifier, PlanState* node, const List* output
         states_.push_back(prepared.state);
         if (input.kind == GroupInput::kBytesKey) group_bytes_ += kStringKeyBytes;
     }
-    const size_t most = max_lease_bytes() / 2 / group_bytes_;
+    const size_t most = most_groups(group_bytes_);
     capacity_ =
         static_cast<uint32_t>(std::clamp<double>(1.5 * expected_groups, kLeastCapacity, static_cast<double>(most)));
 }
@@ -51,8 +54,7 @@ GroupSink::Room Aggregator::room(uint64_t max_rows) const {
 }
 
 bool Aggregator::grow() {
-    const auto larger =
-        static_cast<uint32_t>(std::min<size_t>(size_t{8} * capacity_, max_lease_bytes() / 2 / group_bytes_));
+    const auto larger = static_cast<uint32_t>(std::min<size_t>(size_t{8} * capacity_, most_groups(group_bytes_)));
     return std::exchange(capacity_, larger) < larger;
 }
 
