@@ -57,13 +57,19 @@ endif
 
 CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p'))
 WITH_CUDA := $(shell [ "0$(CUDA_MAJOR)" -ge 12 ] && echo yes)
-CUDA_ROOT := $(if $(WITH_CUDA),$(abspath $(dir $(realpath $(shell command -v $(NVCC))))..))
+ifdef WITH_CUDA
+# nvcc may be a script that starts the real one, so its path says nothing of where its headers are.
+CUDA_HEADER := $(realpath $(filter %/cuda.h,$(shell $(NVCC) -M -x c++ -include cuda.h /dev/null)))
+ifeq ($(CUDA_HEADER),)
+$(error $(NVCC) does not find cuda.h. Install the CUDA toolkit's headers, or set NVCC= for the CPU device alone)
+endif
+CUDA_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_HEADER:%/cuda.h=%))) \
+	-DPG_GPU_OLDEST_CAPABILITY=$(OLDEST_CAPABILITY)
+endif
 
 # Floating point must round as PostgreSQL's does, so no operation is fused.
 COMMON_FLAGS := -std=c++20 -I. -fPIC -pthread -fvisibility=hidden -fno-strict-aliasing -fwrapv -ffp-contract=off \
 	-Wall -Wextra $(if $(WERROR),-Werror)
-CUDA_FLAGS := $(if $(WITH_CUDA),$(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_ROOT)/include)) \
-	-DPG_GPU_OLDEST_CAPABILITY=$(OLDEST_CAPABILITY))
 # Only these sources see PostgreSQL's headers. An ereport jumps over their frames, so they have no exceptions.
 SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idirafter src/compat
 SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
