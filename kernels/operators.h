@@ -94,7 +94,8 @@ using Operators = OperatorList<
     cardinality, array_length, array_element, test_elements, array_has<true>, array_has<false>, array_within,
 
     json_field, json_element, json_step, json_to_decimal, json_to_bool, json_to_text, json_text_is_null,
-    json_type_name, json_contains, json_within, json_has, compare_json>;
+    json_to_word, parse_json_text<true>, parse_json_text<false>, json_type_name,
+    json_contains, json_within, json_has, compare_json>;
 // clang-format on
 
 }  // namespace pg_gpu

@@ -141,15 +141,34 @@ PORTABLE Maybe<bool> json_to_bool(Json json) {
     return scalar.value.kind == Json::kTrue;
 }
 
+// Its text, except that every number reads "0". That serves a test of equality with text that is no number.
 // The text of an object or array is left to the host.
-PORTABLE Maybe<Bytes> json_to_text(Json json, Scratch scratch) {
+PORTABLE Maybe<Bytes> json_to_word(Json json) {
+    static constexpr uint8_t kAnyNumber[8] = "0";
     const Maybe<Json> opened = open_json(json);
     if (!opened.is_present() || opened.value.kind == Json::kContainer) return undecided;
     if (opened.value.kind == Json::kString) return opened.value.bytes;
     if (opened.value.kind == Json::kNull) return null;
-    if (opened.value.kind != Json::kNumber) return bool_to_text(opened.value.kind == Json::kTrue);
+    return opened.value.kind == Json::kNumber ? Bytes{kAnyNumber, 1} : bool_to_text(opened.value.kind == Json::kTrue);
+}
+
+PORTABLE Maybe<Bytes> json_to_text(Json json, Scratch scratch) {
+    const Maybe<Json> opened = open_json(json);
+    if (!opened.is_present()) return undecided;
+    if (opened.value.kind != Json::kNumber) return json_to_word(opened.value);
     const Maybe<Decimal> number = json_to_decimal(opened.value);
     return number.is_present() ? decimal_to_text(number.value, scratch) : undecided;
+}
+
+// What parse_decimal would read in its text, without spelling a number out first.
+template <bool kAllowsPoint>
+PORTABLE Maybe<Decimal> parse_json_text(Json json) {
+    const Maybe<Json> opened = open_json(json);
+    if (!opened.is_present()) return undecided;
+    if (opened.value.kind == Json::kNull) return null;
+    if (opened.value.kind == Json::kString) return parse_decimal(opened.value.bytes, kAllowsPoint);
+    const Maybe<Decimal> number = json_to_decimal(opened.value);
+    return kAllowsPoint || number.value.scale == 0 ? number : undecided;
 }
 
 // Whether ->> would give NULL, which is known even where its text is not.

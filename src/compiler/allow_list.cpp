@@ -45,10 +45,10 @@ constexpr Step library{op<library_function<kWhich>>};
 
 // clang-format off
 constexpr TextCast kTextCasts[] = {
-    {INT2OID, op<text_to_integer<int16_t>>, op<integer_to_text>},
-    {INT4OID, op<text_to_integer<int32_t>>, op<integer_to_text>},
-    {INT8OID, op<text_to_integer<int64_t>>, op<integer_to_text>},
-    {NUMERICOID, op<text_to_decimal>, op<decimal_to_text>},
+    {INT2OID, op<text_to_integer<int16_t>>, op<integer_to_text>, op<parse_json_text<false>>, op<decimal_to_integer<int16_t>>},
+    {INT4OID, op<text_to_integer<int32_t>>, op<integer_to_text>, op<parse_json_text<false>>, op<decimal_to_integer<int32_t>>},
+    {INT8OID, op<text_to_integer<int64_t>>, op<integer_to_text>, op<parse_json_text<false>>, op<decimal_to_integer<int64_t>>},
+    {NUMERICOID, op<text_to_decimal>, op<decimal_to_text>, op<parse_json_text<true>>},
     {FLOAT4OID, op<text_to_float<float>>}, {FLOAT8OID, op<text_to_float<double>>}, {BOOLOID, op<text_to_bool>},
 };
 

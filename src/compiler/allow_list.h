@@ -34,6 +34,8 @@ struct TextCast {
     Oid type;
     Operator from_text;
     Operator to_text{};
+    Operator from_json_text{};  // with the next, a short cut for the result of ->>
+    Operator from_decimal{};
 };
 
 // How values of one kind are compared and looked up.

@@ -113,7 +113,9 @@ Operand translate_text_cast(Translator& translator, const CoerceViaIO* form) {
     if (is_string(form->resulttype)) return to_text(translator, value, from);
     const TextCast* cast = find_text_cast(form->resulttype);
     if (!is_string(from) || cast == nullptr) return refuse_cast(translator, from, form->resulttype);
-    return translator.apply(cast->from_text, value);
+    const bool is_cut_short =
+        cast->from_json_text && translator.builder().replace_last(value, op<json_to_text>, cast->from_json_text);
+    return translator.apply(is_cut_short ? cast->from_decimal : cast->from_text, value);
 }
 
 Operand translate_swapped(Translator& translator, const Call& call) {

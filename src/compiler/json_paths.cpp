@@ -49,6 +49,16 @@ Operand has_keys(Translator& translator, const Call& call, bool needs_all) {
 
 }  // namespace
 
+void simplify_json_text(ProgramBuilder& builder, Operand subject, std::span<const Value> strings) {
+    const auto may_be_number = [](Value string) {
+        if (!string.is_present()) return false;
+        const Bytes text = unpack<Bytes>(string);
+        return text.size > 0 && (text.data[0] == '-' || (text.data[0] >= '0' && text.data[0] <= '9'));
+    };
+    if (std::none_of(strings.begin(), strings.end(), may_be_number))
+        builder.replace_last(subject, op<json_to_text>, op<json_to_word>);
+}
+
 Operand translate_json_path(Translator& translator, const Call& call) {
     return with_keys(translator, call, [&](Operand json, const Elements& keys) {
         for (int i = 0; i < keys.count; ++i) json = step(translator, json, {keys.values[i], keys.nulls[i]});

@@ -1,6 +1,7 @@
 #include "src/compiler/lists.h"
 
 #include "src/compiler/arrays.h"
+#include "src/compiler/json_paths.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -68,6 +69,7 @@ Operand look_up(Translator& translator, const Ordering& ordering, Operand subjec
             translator.apply(order.canonical, translator.apply(ordering.right, element, elements.type)).constant.value);
         builder.drop_tables_since(before);
     }
+    if (order.is_collated) simplify_json_text(builder, subject, members);
     const Operand probe = translator.apply(order.canonical, translator.apply(ordering.left, subject, elements.type));
     return translator.apply_with(order.in_set, {probe}, add_set(builder, members, order.in_set));
 }

@@ -75,8 +75,17 @@ Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> opera
         instruction.operands[i] = encode(operands[i]);
         release(operands[i]);
     }
-    header_.makes_strings = header_.makes_strings || operation.makes_strings;
+    string_makers_ += static_cast<int>(operation.makes_strings);
     return emit_with_result(instruction);
+}
+
+bool ProgramBuilder::replace_last(Operand result, Operator old, Operator replacement) {
+    if (refusal_ != nullptr || result.is_constant() || shares_[result.register_number] != 1) return false;
+    Instruction& last = instructions_.back();
+    if (last.opcode != old.opcode || last.result != result.register_number) return false;
+    last.opcode = replacement.opcode;
+    string_makers_ += static_cast<int>(replacement.makes_strings) - static_cast<int>(old.makes_strings);
+    return true;
 }
 
 Operand ProgramBuilder::load(Opcode opcode, uint32_t column) { return emit_with_result({opcode, 0, {}, column}); }
@@ -137,7 +146,7 @@ const Program* ProgramBuilder::finish() const {
     header.is_basic = std::all_of(instructions_.begin(), instructions_.end(), [](const Instruction& instruction) {
         return instruction.opcode < kFirstOperator + kBasicOperators;
     });
-    header.makes_strings = header.makes_strings && !header.is_basic;
+    header.makes_strings = string_makers_ > 0 && !header.is_basic;
     header.tests = layout.add<RangeTest>(tests_.size());
     header.instructions = layout.add<Instruction>(instructions_.size());
     header.constants = layout.add<Constant>(constants_.size());

@@ -64,6 +64,8 @@ public:
     Operand apply(Operator operation, std::initializer_list<Operand> operands, int64_t immediate = 0) {
         return apply(operation, std::span(operands.begin(), operands.size()), immediate);
     }
+    // If `result` has just come from `old`, and has no other user, makes it come from `replacement` instead.
+    bool replace_last(Operand result, Operator old, Operator replacement);
     Operand load(Opcode opcode, uint32_t column);
     Operand share(Operand operand);
     void release(Operand operand);
@@ -112,6 +114,7 @@ private:
     Vector<Constant> constants_;
     std::array<uint16_t, kMaxRegisters> shares_{};
     Program header_{};
+    int string_makers_ = 0;  // it may count instructions that were taken back
     const char* refusal_ = nullptr;
 };
 

@@ -227,6 +227,10 @@ Operand Translator::compare(const Comparison& comparison, Operand left, Operand 
     const Ordering& ordering = *comparison.ordering;
     check_collation(comparison, kind.collation);
     if (!ordering.order->has_order() && !comparison.is_equality()) return refuse("the device cannot sort jsonb");
+    for (const auto& [subject, other] : {std::pair(left, right), std::pair(right, left)}) {
+        if (comparison.is_equality() && other.is_constant() && other.constant.is_bytes)
+            simplify_json_text(builder_, subject, {&other.constant.value, 1});
+    }
     return apply_with(ordering.order->compare,
                       {apply(ordering.left, left, kind.type), apply(ordering.right, right, kind.type)},
                       comparison.relations);

@@ -67,11 +67,19 @@ SELECT check_filters('orders', $$
     (details -> 'new')::bool
     (details ->> 'new')::bool
     (details #>> '{device, version}')::bigint = 5
+    details ->> 'visits' = '0'
+    details ->> 'visits' <> 'none'
+    'true' = details ->> 'new'
+    details ->> 'visits' IN ('many', '7')
+    details ->> 'visits' NOT IN ('many', '')
+    CASE details ->> 'visits' WHEN 'many' THEN true WHEN '7' THEN true END
 $$);
 
 SELECT check_filters('orders', $$
     (details ->> 'kind')::int > 0
     (details -> 'kind')::int > 0
+    (details ->> 'score')::int > 0
+    (details ->> 'new')::numeric > 0
 $$, 'offloaded');
 
 -- A prepared plan learns of a label that is added later.
