@@ -93,6 +93,7 @@ struct CachedTable {
     std::atomic<uint64_t> last_use;
     std::atomic<uint64_t> previous_use;
     std::atomic<bool> last_use_lacked_columns;
+    std::atomic<Instant> futile_load_time;
 
     [[nodiscard]] PageRange* range_of(BlockNumber block) const {
         return block / PageRange::kPages < range_count ? ranges[block / PageRange::kPages] : nullptr;
@@ -145,6 +146,7 @@ public:
 
     // The follower has applied every record that ends at or before `followed`. It moves only under the lock.
     std::atomic<XLogRecPtr> followed{0};
+    std::atomic<bool> follower_lags{false};  // from when a scan gives up on it until it reaches the end of WAL
     Doorbell follower_progress;
     std::atomic<Latch*> follower_latch{nullptr};
 

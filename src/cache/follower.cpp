@@ -37,6 +37,7 @@ public:
             const Progress progress = follow_or_drop();
             if (Clock::now() >= next_chores_) do_chores();
             if (progress == Progress::kBehind) continue;
+            directory().follower_lags = false;
             WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
                       progress == Progress::kCaughtUp ? kBusyPauseMs : kIdlePauseMs, PG_WAIT_EXTENSION);
         }

@@ -61,18 +61,9 @@ uint64_t load_table(Relation relation, const ColumnSet& columns) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("table \"%s\" cannot be cached: %s", RelationGetRelationName(relation), survey.bypass));
     }
-    HeapReader reader(relation, snapshot, pages);
-    NoRows work;
-    Filler filler(relation, snapshot, *survey.map, statistics);
-    const ScanContext scan{work, reader, statistics, false, true};
-    ScanCursors cursors{};
-    BlockSupply supply((*survey.map)[survey.map->runs], cursors.streamed);
-    StreamSource source(scan, supply, &filler);
-    while (source.position() != kEndOfHeap && filler.is_active()) source.advance();
-    source.settle();
-    reader.close();
+    load_pages(relation, snapshot, *survey.map, statistics);
     survey.release();
-    return resident_pages(relation, columns, columns.size());
+    return Residency::of(relation, columns, columns.size()).pages;
 }
 
 // Calls `visit` with each table of the tree that has rows of its own, and whether it is the one named.
@@ -92,6 +83,24 @@ void for_each_member(Oid root, Visit visit) {
 }
 
 }  // namespace
+
+void load_pages(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics) {
+    HeapReader reader(relation, snapshot, map.end_block);
+    NoRows work;
+    Filler filler(relation, snapshot, map, statistics);
+    const ScanContext scan{work, reader, statistics, false, true};
+    ScanCursors cursors{};
+    BlockSupply supply(map[map.runs], cursors.streamed);
+    StreamSource source(scan, supply, &filler);
+    while (source.position() != kEndOfHeap && filler.is_active()) source.advance();
+    source.settle();
+    reader.close();
+}
+
+void note_futile_load(Relation relation) {
+    const DirectoryLock lock(LW_SHARED);
+    if (CachedTable* table = directory().find(file_of(relation))) table->futile_load_time = Clock::now();
+}
 
 uint64_t load_tree(Oid relation, const Vector<const char*>* columns) {
     for (size_t i = 0; columns != nullptr && i < columns->size(); ++i) {

@@ -315,17 +315,24 @@ uint64_t full_xmin(Snapshot snapshot) {
     return U64FromFullTransactionId(next) - static_cast<int32>(XidFromFullTransactionId(next) - snapshot->xmin);
 }
 
-uint64_t resident_pages(Relation relation, const ColumnSet& columns, uint32_t required) {
+Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t required) {
     const Vector<ColumnKey> keys = keys_of(relation, columns);
-    uint64_t pages = 0;
+    Residency residency{};
     const DirectoryLock lock(LW_SHARED);
+    for (uint32_t id = 0; id < devices().size(); ++id) {
+        // What an earlier service held is still on the books until someone takes the lock exclusively.
+        const uint64_t room = directory().is_current() ? room_on(id) : devices()[id].cache_limit.load();
+        residency.free_bytes += devices()[id].is_ready() ? room : 0;
+    }
     const CachedTable* table = find_cached(relation, keys);
-    const std::optional<uint64_t> slots = table != nullptr ? slots_of(*table, {keys.data(), required}) : std::nullopt;
-    if (!slots) return 0;
+    if (table == nullptr) return residency;
+    const Instant futile = table->futile_load_time;
+    residency.load_was_futile = futile != Instant() && Clock::now() < futile + std::chrono::minutes(1);
+    const std::optional<uint64_t> slots = slots_of(*table, {keys.data(), required});
     for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
-        if ((*slots & ~segment.slots) == 0) pages += segment.live_count;
+        if (slots && (*slots & ~segment.slots) == 0) residency.pages += segment.live_count;
     });
-    return pages;
+    return residency;
 }
 
 void install_survey_hooks() { RegisterResourceReleaseCallback(release_resources, nullptr); }

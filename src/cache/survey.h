@@ -41,8 +41,14 @@ struct Survey {
 // The snapshot's xmin as a 64-bit transaction id.
 uint64_t full_xmin(Snapshot snapshot);
 
-// For the planner: how many pages have the first `required` columns resident.
-uint64_t resident_pages(Relation relation, const ColumnSet& columns, uint32_t required);
+// For the planner.
+struct Residency {
+    uint64_t pages;        // that have the first `required` columns resident
+    uint64_t free_bytes;   // in the caches of all devices
+    bool load_was_futile;  // lately
+
+    static Residency of(Relation relation, const ColumnSet& columns, uint32_t required);
+};
 
 void install_survey_hooks();
 

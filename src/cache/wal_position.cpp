@@ -39,7 +39,10 @@ bool catch_up_follower(Duration limit, bool is_patient) {
         if (followed >= end) return true;
         const Instant now = Clock::now();
         if (std::exchange(reached, followed) != followed) last_progress = now;
-        if (now > deadline || now > last_progress + patience) return false;
+        if (now > deadline || now > last_progress + patience) {
+            cache.follower_lags = true;
+            return false;
+        }
         wake_follower();
         doze(cache.follower_progress, seen, WaitReason::kFollower, std::chrono::milliseconds(2));
     }

@@ -2,6 +2,7 @@
 
 #include "src/admin/shared_state.h"
 #include "src/admin/waiting.h"
+#include "src/planner/scan_plan.h"
 
 namespace pg_gpu {
 namespace {
@@ -18,15 +19,18 @@ size_t most_room() { return std::min(kMostRoom, max_lease_bytes()); }
 ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, const ScanOutputs& outputs, uint32_t device,
                                std::atomic<uint32_t>& next_block, Expectation expected)
     : scan_(scan), next_block_(next_block), bytes_per_block_(expected.row_bytes / map.end_block) {
+    double rows = 0;
     for (const ScanMap::Resident& resident : map[map.residents]) {
-        if (resident.device == device)
-            end_block_ = std::max(end_block_, std::min(resident.last_block + 1, map.end_block));
+        if (resident.device != device) continue;
+        end_block_ = std::max(end_block_, std::min(resident.last_block + 1, map.end_block));
+        rows += resident.rows;
     }
     // A GPU is filled by one chunk. The CPU device gives each chunk one core.
     const DeviceStatus& status = queue().devices[device];
     const uint32_t cores = status.kind == DeviceKind::kCpu ? std::min(available_cores(), status.lanes.load()) : 1;
     const uint32_t shares = std::max(cores, expected.processes);
-    widest_ = std::clamp(divide_up(end_block_, shares == 1 ? 1 : 2 * shares), kNarrowestShare, kWidestWindow);
+    const uint32_t windows = windows_for(shares, rows, expected.groups);
+    widest_ = std::clamp(divide_up(end_block_, windows), kNarrowestShare, kWidestWindow);
     const bool starts_small =
         scan.may_stop_early && (status.kind == DeviceKind::kCpu || expected.row_bytes > kLeastRoom);
     ramp_ = scan.work.is_provisional() ? 1 : starts_small ? 256 : kWidestWindow;

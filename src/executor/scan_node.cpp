@@ -4,6 +4,7 @@
 #include "src/executor/finishers.h"
 #include "src/executor/scan_explain.h"
 #include "src/node_walk.h"
+#include "src/planner/replanning.h"
 
 extern "C" {
 #include "executor/executor.h"
@@ -173,6 +174,7 @@ bool find_joins(PlanState* state, void* /*context*/) {
 
 // A scan is initialised before the join above it is whole.
 void start(QueryDesc* query, int flags) {
+    replan_if_recovered();
     const uint64_t earlier = join_filters_begun;
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
     if (join_filters_begun == earlier) return;

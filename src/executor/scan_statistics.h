@@ -48,6 +48,8 @@ public:
         devices_ |= 1U << report.device;
     }
 
+    void forget(Measure measure) { values_[static_cast<size_t>(measure)] = 0; }
+
     // Moves the other's counts here.
     void take(ScanStatistics& other) {
         for (size_t i = 0; i < values_.size(); ++i) {

@@ -3,9 +3,11 @@
 #include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
+#include "src/cache/loading.h"
 #include "src/executor/resident_source.h"
 #include "src/node_walk.h"
 #include "src/planner/extension.h"
+#include "src/planner/replanning.h"
 
 extern "C" {
 #include "access/parallel.h"
@@ -13,25 +15,12 @@ extern "C" {
 #include "executor/executor.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
-#include "utils/plancache.h"
 }
 
 namespace pg_gpu {
 namespace {
 
 constexpr int kSiblingsAhead = 8;
-
-// A prepared plan was costed for what was resident at the time. When that has changed much, it is planned again.
-void check_residency(double assumed, const ScanMap& map) {
-    static Instant last_reset;
-    const double actual = 1 - static_cast<double>(map.streamed_pages) / map.end_block;
-    if (map.end_block < kMaxSegmentPages || std::abs(actual - assumed) < 0.5 || IsParallelWorker() ||
-        Clock::now() < last_reset + std::chrono::milliseconds(200)) {
-        return;
-    }
-    last_reset = Clock::now();
-    ResetPlanCache();
-}
 
 }  // namespace
 
@@ -84,12 +73,23 @@ void TableScan::survey() {
     const char* bypass = !may_offload()                             ? "pg_gpu is off"
                          : node_.ps.state->es_epq_active != nullptr ? "rows are being rechecked"
                                                                     : why_transaction_bypasses_cache();
-    survey_.release();
-    survey_ =
-        Survey::take({relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
-                      qualifier_.columns().size(), is_first ? SurveyRequest::kScan : SurveyRequest::kRescan, bypass},
-                     statistics_);
-    if (is_first) check_residency(plan_.resident_share, *survey_.map);
+    const auto take = [&](SurveyRequest::Purpose purpose) {
+        survey_.release();
+        survey_ = Survey::take({relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
+                                qualifier_.columns().size(), purpose, bypass},
+                               statistics_);
+    };
+    take(is_first ? SurveyRequest::kScan : SurveyRequest::kRescan);
+    if (!is_first) return;
+    if (plan_.loads_first && survey_.bypass == nullptr && survey_.map->streamed_pages > 0) {
+        ScanStatistics loading;
+        load_pages(relation, node_.ps.state->es_snapshot, *survey_.map, loading);
+        loading.forget(Measure::kRemovedByDevice);
+        statistics_.take(loading);
+        take(SurveyRequest::kRescan);
+        if (survey_.map->streamed_pages > survey_.map->end_block / 16) note_futile_load(relation);
+    }
+    check_residency(plan_, *survey_.map);
 }
 
 void TableScan::open() {
@@ -134,8 +134,9 @@ void TableScan::start_sources(BlockNumber first_block) {
     for (const ScanMap::Resident& resident : pages[pages.residents]) devices_used |= 1U << resident.device;
     for (; devices_used != 0; devices_used &= devices_used - 1) {
         const uint32_t device = std::countr_zero(devices_used);
-        auto* source = make<ResidentSource>(scan, pages, outputs, device, cursors.windows[device],
-                                            ResidentSource::Expectation{plan_.selected_rows * row_bytes, processes});
+        auto* source =
+            make<ResidentSource>(scan, pages, outputs, device, cursors.windows[device],
+                                 ResidentSource::Expectation{plan_.selected_rows * row_bytes, plan_.groups, processes});
         source->start();
         sources.push_back(source);
     }
@@ -150,7 +151,8 @@ void TableScan::start_sources(BlockNumber first_block) {
 void TableScan::start_siblings() {
     TableScan* next = sibling_;
     for (int i = 0; i < kSiblingsAhead && next != nullptr && !IsInParallelMode(); ++i, next = next->sibling_) {
-        if (next->mode_ != Mode::kUnstarted || next->was_surveyed_ || next->plan_.resident_share < 0.5) continue;
+        const bool is_resident = next->plan_.resident_share >= 0.5 && !next->plan_.loads_first;
+        if (next->mode_ != Mode::kUnstarted || next->was_surveyed_ || !is_resident) continue;
         next->start_sources(0);
         next->mode_ = Mode::kStartedEarly;
     }

@@ -1,11 +1,11 @@
 #include "src/planner/custom_path.h"
 
 #include "src/admin/settings.h"
-#include "src/admin/shared_state.h"
 #include "src/executor/scan_node.h"
 #include "src/node_walk.h"
 #include "src/planner/explanation.h"
 #include "src/planner/extension.h"
+#include "src/planner/replanning.h"
 
 extern "C" {
 #include "access/table.h"
@@ -131,7 +131,7 @@ const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entr
 const char* why_not_offloading() {
     if (!settings.enabled) return "pg_gpu.enabled is off";
     if (!enable_seqscan) return "enable_seqscan is off";
-    if (!settings.force && !queue().any_device(DeviceState::kReady)) return "no device is ready";
+    if (!settings.force && !may_plan_on_device()) return "no device is ready";
     return extension_is_installed() ? nullptr : "the database does not have the extension";
 }
 

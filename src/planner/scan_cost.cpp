@@ -4,10 +4,13 @@
 #include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
+#include "src/executor/chunk_lease.h"
 #include "src/node_walk.h"
+#include "src/planner/replanning.h"
 
 extern "C" {
 #include "access/table.h"
+#include "access/xact.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -41,6 +44,9 @@ constexpr double kStreamedRowTuples = 1.5;  // handing a row back
 constexpr double kResidentRowTuples = 0.8;
 
 constexpr double kGroupTuples = 3;
+constexpr double kGroupBytes = 128;  // of a chunk's buffer, for a group of a few aggregates
+// Loading first pays if streamed chunks would return more groups than this share of their rows.
+constexpr double kManyGroups = 0.05;
 
 constexpr double kLargeTablePages = 1024;
 constexpr double kHandfulOfRows = 100;
@@ -73,16 +79,43 @@ struct Tree {
     double pages;
 };
 
-bool would_fit(const RelOptInfo* table, const Tree& tree, const ColumnSet& columns) {
-    double room = 0;
-    for (const DeviceStatus& device : devices())
-        room += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
+// What the cache has, and could have, of a scan's columns.
+struct Outlook {
+    double resident_share = 0;
+    bool is_worth_filling = false;
+    bool can_load_now = false;
+};
+
+double cached_bytes(const RelOptInfo* table, const Tree& tree, const ColumnSet& columns) {
     double row_bytes = sizeof(uint32_t);
     for (const ColumnSet::Member& column : columns) {
         const int32 width = table->attr_widths[column.attribute - table->min_attr];
         row_bytes += holds_bytes(column.layout.storage) ? std::max(width, 16) : 4;
     }
-    return table->tuples * row_bytes * tree.pages / std::max<double>(table->pages, 1) <= room;
+    return table->tuples * row_bytes * tree.pages / std::max<double>(table->pages, 1);
+}
+
+Outlook cache_outlook(Relation relation, const RelOptInfo* table, const Tree& tree, const ColumnSet& required,
+                      bool wants_outputs) {
+    if (why_transaction_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
+        return {};
+    ColumnSet columns = required;
+    any_node(as<Node>(table->reltarget->exprs), [&](const Node* node) {
+        const Var* column = as<Var>(node);
+        if (wants_outputs && IsA(node, Var) && column->varattno > 0 && column->varno == static_cast<int>(table->relid))
+            columns.add(column->varattno, column->vartype, column->vartypmod);
+        return false;
+    });
+    double limit = 0;
+    for (const DeviceStatus& device : devices())
+        limit += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
+    const double bytes = cached_bytes(table, tree, columns);
+    const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required.size());
+    const double share = std::min(static_cast<double>(residency.pages) / std::max<double>(table->pages, 1), 1.0);
+    // A transaction that has written may have written this table, and such pages are not kept.
+    return {share, bytes <= limit && tree.pages >= kLargeTablePages,
+            bytes * (1 - share) <= static_cast<double>(residency.free_bytes) && !residency.load_was_futile &&
+                !TransactionIdIsValid(GetTopTransactionIdIfAny())};
 }
 
 }  // namespace
@@ -119,25 +152,11 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
         plan_.selected_rows > kHandfulOfRows ||
         (!reads_all && plan_.selected_rows > 1 && tree.top->rows * finish.selectivity > kHandfulOfRows);
 
-    double credit = 0;
     Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
-    if (why_transaction_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr) {
-        ColumnSet columns = split.columns;
-        any_node(as<Node>(table->reltarget->exprs), [&](const Node* node) {
-            const Var* column = as<Var>(node);
-            if (plan_.expects_many_rows && IsA(node, Var) && column->varattno > 0 &&
-                column->varno == static_cast<int>(table->relid)) {
-                columns.add(column->varattno, column->vartype, column->vartypmod);
-            }
-            return false;
-        });
-        const bool fits = would_fit(table, tree, columns);
-        const auto resident =
-            static_cast<double>(resident_pages(relation, columns, fits ? columns.size() : split.columns.size()));
-        plan_.resident_share = std::min(resident / std::max<double>(table->pages, 1), 1.0);
-        credit = fits && tree.pages >= kLargeTablePages ? kFillCredit : 0;
-    }
+    const Outlook outlook = cache_outlook(relation, table, tree, split.columns, plan_.expects_many_rows);
     table_close(relation, NoLock);
+    plan_.resident_share = outlook.resident_share;
+    const double credit = outlook.is_worth_filling ? kFillCredit : 0;
 
     const double streamed = (1 - plan_.resident_share) * (1 - credit);
     const bool overlaps = plan_.parent != 0 && (credit > 0 || plan_.resident_share > 0.5);
@@ -151,10 +170,14 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
         plan_.selected_rows * (row_tuples * cpu_tuple_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
     if (!reads_all) return;
 
-    // Each chunk has groups, or top rows, of its own.
-    const double chunks = 1 + streamed * table->pages / kMaxSegmentPages;
-    rows_ = std::min(table->rows, chunks * (plan_.groups + plan_.selected_rows));
-    host_ = rows_ * kGroupTuples * cpu_tuple_cost;
+    // Each chunk has groups, or top rows, of its own. The rows whose groups find no room come back one by one.
+    const double chunks = static_cast<double>(table->pages) / kMaxSegmentPages;
+    const bool groups_fit = plan_.groups * kGroupBytes <= static_cast<double>(max_lease_bytes());
+    plan_.loads_first = outlook.is_worth_filling && outlook.can_load_now && groups_fit &&
+                        std::min(chunks * plan_.groups, table->rows) > kManyGroups * table->tuples;
+    if (plan_.loads_first) undivided_ += std::exchange(feeding_, 0);
+    const double chunk_rows = groups_fit ? plan_.groups + plan_.selected_rows : table->rows;
+    reduction_ = {table->rows, table->tuples, chunk_rows, plan_.loads_first ? 0 : (1 - plan_.resident_share) * chunks};
     const QualCost finishing{0, finish.target != nullptr ? finish.target->cost.per_tuple +
                                                                cpu_operator_cost * list_length(finish.target->exprs)
                                                          : cpu_operator_cost};
@@ -164,9 +187,17 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
 }
 
 void ScanCost::apply_to(Path& path) const {
-    path.rows = clamp_row_est(rows_ / processes(path));
+    double rows = rows_;
+    Cost host = host_;
+    if (reduction_) {
+        const double chunks =
+            reduction_->streamed_chunks + windows_for(path.parallel_workers + 1, reduction_->tuples, plan_.groups);
+        rows = std::min(reduction_->selected_rows, chunks * reduction_->chunk_rows);
+        host = rows * kGroupTuples * cpu_tuple_cost;
+    }
+    path.rows = clamp_row_est(rows / processes(path));
     path.startup_cost = startup_ + (delays_ ? offloaded(path) : 0);
-    path.total_cost = startup_ + offloaded(path) + host_ / processes(path);
+    path.total_cost = startup_ + offloaded(path) + host / processes(path);
 }
 
 Cost ScanCost::offloaded(const Path& path) const { return undivided_ + feeding_ / processes(path); }

@@ -19,7 +19,16 @@ public:
     [[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
 private:
+    // For groups and top rows, of which there are more the more chunks there are.
+    struct Reduction {
+        double selected_rows;
+        double tuples;
+        double chunk_rows;
+        double streamed_chunks;
+    };
+
     ScanPlan plan_;
+    std::optional<Reduction> reduction_;
     bool delays_ = false;
     double rows_;
     Cost startup_;

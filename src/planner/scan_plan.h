@@ -27,6 +27,7 @@ struct ScanPlan {
     bool may_stop_early = false;
     bool expects_many_rows = false;  // so that its output columns are worth caching too
     bool has_security_clauses = false;
+    bool loads_first = false;   // it has so many groups that it fills the cache, and then scans that
     int parent = 0;             // a number that the partitions of one table share, or 0
     double selected_rows = 0;   // that the device is expected to pass
     double resident_share = 0;  // of its pages, when it was planned
@@ -38,5 +39,12 @@ struct ScanPlan {
     [[nodiscard]] List* to_nodes() const;
     static ScanPlan from_nodes(const List* list);
 };
+
+// Into how many windows resident rows are cut for so many processes or cores. Each window returns its groups anew.
+inline uint32_t windows_for(uint32_t shares, double rows, double groups) {
+    constexpr double kRowsPerGroup = 16;
+    const double worthwhile = rows / (kRowsPerGroup * std::max(groups, 1.0));
+    return static_cast<uint32_t>(std::clamp<double>(worthwhile, 1, shares == 1 ? 1 : 2 * shares));
+}
 
 }  // namespace pg_gpu

@@ -6,25 +6,10 @@ use Cluster;
 use Test::More;
 
 my $cluster = cache_cluster(min_wal_size => '32MB', max_wal_size => '32MB');
-$cluster->query("CALL create_pages('spare', 1); SELECT load('items')");
+$cluster->query("SELECT load('items')");
 my $follower = follower_pid($cluster);
-my $session = $cluster->session;
 
-# A process that is stopped while it holds a lock would block others, which a slow one does not.
-sub stop_follower {
-    wait_until('the follower is stopped outside its lock', sub {
-        kill 'STOP', $follower;
-        wait_until('it has stopped', sub { read_file("/proc/$follower/status") =~ /^State:\s+T/m });
-        $session->start("SELECT gpu_cache_drop('spare')");
-        my $is_outside = $session->answers_within(2);
-        kill 'CONT', $follower unless $is_outside;
-        $session->result;
-        return $is_outside;
-    });
-    return;
-}
-
-stop_follower();
+stop_follower($cluster);
 $cluster->query('DELETE FROM items WHERE id = 1');
 trace_is($cluster, qr/^bypassed: the follower lags/, 'a scan streams if the follower lags');
 my $node = $cluster->analyzed($ROWS, 'SET pg_gpu.enabled = on; SET pg_gpu.force = on');
@@ -36,7 +21,7 @@ is($cluster->query("SET pg_gpu.debug_cache_rules = no_follower; SELECT trace_now
 kill 'CONT', $follower;
 trace_is($cluster, 'resident 99, changed 1, kept 1', 'the follower catches up');
 
-stop_follower();
+stop_follower($cluster);
 $cluster->query('DELETE FROM items WHERE id = 100; SELECT pg_switch_wal()');
 $cluster->query('DELETE FROM items WHERE id = 200');
 $cluster->query('SELECT pg_switch_wal(); CHECKPOINT') for 1 .. 3;

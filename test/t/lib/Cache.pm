@@ -8,7 +8,7 @@ use Exporter 'import';
 use File::Basename 'dirname';
 use Test::More;
 
-our @EXPORT = qw($ROWS cache_cluster cached follower_pid install_helpers trace trace_is);
+our @EXPORT = qw($ROWS cache_cluster cached follower_pid install_helpers stop_follower trace trace_is);
 
 our $ROWS = 'SELECT * FROM items WHERE k <> 3';
 
@@ -62,6 +62,25 @@ sub follower_pid {
               && read_file("/proc/$_/cmdline") =~ /pg_gpu follower/
         } map { m{(\d+)$} } glob '/proc/[0-9]*')[0];
     });
+}
+
+# Stops the follower and returns its pid. Stopped while it holds a lock it would block others, which a slow one does not.
+sub stop_follower {
+    my ($cluster) = @_;
+    my $follower = follower_pid($cluster);
+    my $session = $cluster->session;
+    $session->query('CREATE TEMP TABLE spare ()');
+    wait_until('the follower is stopped outside its lock', sub {
+        kill 'STOP', $follower;
+        wait_until('it has stopped', sub { read_file("/proc/$follower/status") =~ /^State:\s+T/m });
+        $session->start("SELECT gpu_cache_drop('spare')");
+        my $is_outside = $session->answers_within(2);
+        kill 'CONT', $follower unless $is_outside;
+        $session->result;
+        return $is_outside;
+    });
+    $session->query('DROP TABLE spare');
+    return $follower;
 }
 
 1;

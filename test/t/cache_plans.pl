@@ -1,0 +1,75 @@
+# Unforced plans follow the cache: a query with many groups fills it, and prepared plans change when it is lost.
+use strict;
+use warnings;
+use Cache;
+use Cluster;
+use JSON::PP;
+use Test::More;
+use Time::HiRes 'sleep';
+
+my $cluster = cache_cluster(max_parallel_workers_per_gather => 4, 'pg_gpu.devices' => 'cpu', work_mem => '32MB');
+$cluster->query(q{
+    CREATE TABLE sales WITH (fillfactor = 30) AS
+    SELECT id, hashint4(id) & 16383 AS part, (id % 50)::numeric(8, 2) AS quantity FROM generate_series(1, 600000) id;
+    VACUUM ANALYZE sales});
+my $pages = $cluster->query("SELECT heap_pages('sales')");
+my $session = $cluster->session;
+$session->query('SET pg_gpu.enabled = on');
+
+# Runs a statement and says how: "stock", or whether it was parallel and where most of its pages came from.
+sub course {
+    my ($sql) = @_;
+    my $node = decode_json($session->query("EXPLAIN (ANALYZE, FORMAT JSON) $sql"))->[0]{Plan};
+    $node = $node->{Plans}[0] while $node->{Plans};
+    return 'stock' unless $node->{'Custom Plan Provider'};
+    my $is_resident = $node->{'Pages Resident'} + $node->{'Pages Skipped'} > $pages / 2;
+    return join ' ', $node->{'Parallel Aware'} ? 'parallel' : 'serial', $node->{'Pages Streamed'} > $pages / 2 ? 'streamed' : (),
+      $is_resident ? 'resident' : ();
+}
+
+my $GROUPS = 'SELECT part, count(*), sum(quantity) FROM sales GROUP BY part';
+my $DIGEST = "SELECT md5(string_agg(g::text, '' ORDER BY part)) FROM ($GROUPS) g";
+is(course($GROUPS), 'serial streamed resident', 'a query with many groups loads its columns first');
+is(course($GROUPS), 'serial resident', 'and the next finds them');
+$cluster->query("SELECT gpu_cache_drop('sales')");
+is($session->query($DIGEST), $cluster->query($DIGEST), "its groups are stock's");
+like(cached($cluster, 'sales'), qr/^\{part,quantity\} resident $pages,/, 'only its own columns are loaded');
+
+my $writer = $cluster->session;
+$writer->query('BEGIN; SELECT pg_current_xact_id()');
+$cluster->query('UPDATE sales SET quantity = 1 WHERE id % 40 = 0');
+is($session->query($DIGEST), $cluster->query($DIGEST), 'they are also when an open writer keeps the pages out');
+my $STREAMED = 'SELECT sum(pages_streamed) FROM pg_stat_gpu';
+my $streamed = $cluster->query($STREAMED);
+course($GROUPS);
+cmp_ok($cluster->query($STREAMED) - $streamed, '<', 1.5 * $pages, 'after which the table is not read twice again');
+$writer->query('COMMIT');
+
+# A session plans again at most five times a second, and the run that notices a change still has the old plan.
+sub prepared_course {
+    sleep 0.25;
+    course('EXECUTE total');
+    return course('EXECUTE total');
+}
+
+$cluster->query("SELECT load('sales')");
+$session->query('SET parallel_setup_cost = 500; PREPARE total AS SELECT sum(quantity) FROM sales WHERE part < 100');
+is(prepared_course(), 'serial resident', 'a resident plan starts no workers');
+
+my $follower = stop_follower($cluster);
+$cluster->query('DELETE FROM sales WHERE id = 1');
+like(prepared_course(), qr/^(?:stock|parallel streamed)$/, 'while the follower lags, a prepared plan is parallel');
+kill 'CONT', $follower;
+ok(wait_until('it is resident', sub { prepared_course() eq 'serial resident' }), 'afterwards it is resident again');
+
+$cluster->reload('pg_gpu.cache_size' => 0);
+like(prepared_course(), qr/^(?:stock|parallel streamed)$/, 'after an eviction it is parallel');
+$cluster->reload('pg_gpu.cache_size' => -1);
+
+$cluster->reload_service('pg_gpu.devices' => '15');
+$session->query('DISCARD PLANS');
+is(prepared_course(), 'stock', 'with no device it is stock');
+$cluster->reload_service('pg_gpu.devices' => 'cpu');
+ok(wait_until('it is resident', sub { prepared_course() eq 'serial resident' }), 'and it returns with the device');
+
+done_testing;
