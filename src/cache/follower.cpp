@@ -4,6 +4,7 @@
 #include "src/cache/eviction.h"
 #include "src/cache/prewarm.h"
 #include "src/cache/wal_changes.h"
+#include "src/cache/wal_position.h"
 
 extern "C" {
 #include "access/xlog.h"
@@ -89,7 +90,7 @@ private:
             return;
         }
         reading_.end_of_wal = false;
-        XLogBeginRead(reader_, position);
+        XLogBeginRead(reader_, start_of_record_at(position));
     }
 
     Progress follow() {

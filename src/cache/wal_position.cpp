@@ -10,13 +10,21 @@ extern "C" {
 }
 
 namespace pg_gpu {
+namespace {
+
+size_t page_header_bytes(XLogRecPtr position) {
+    return XLogSegmentOffset(position, wal_segment_size) < XLOG_BLCKSZ ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
+}
+
+}  // namespace
+
+XLogRecPtr start_of_record_at(XLogRecPtr end) { return end % XLOG_BLCKSZ == 0 ? end + page_header_bytes(end) : end; }
 
 XLogRecPtr end_of_wal() {
     if (RecoveryInProgress()) return GetXLogReplayRecPtr(nullptr);
     // This is where the next record will start: after the header, if the last one filled its page.
     const XLogRecPtr next = GetXLogInsertRecPtr();
-    const bool starts_file = XLogSegmentOffset(next, wal_segment_size) < XLOG_BLCKSZ;
-    const size_t header = starts_file ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
+    const size_t header = page_header_bytes(next);
     return next % XLOG_BLCKSZ == header ? next - header : next;
 }
 

@@ -14,6 +14,9 @@ namespace pg_gpu {
 // The end of the last record inserted, or on a standby replayed. Never inside a record or a page header.
 XLogRecPtr end_of_wal();
 
+// Where the record after one that ends there starts. PostgreSQL 15's reader must not be started at a page's header.
+XLogRecPtr start_of_record_at(XLogRecPtr end);
+
 void wake_follower();
 
 // Waits until the follower has applied everything up to the present end of WAL. Gives up, and returns false, after
