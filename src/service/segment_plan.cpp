@@ -20,9 +20,12 @@ public:
         return reinterpret_cast<T*>(address_of(base_) + layout_.add<T>(count, 32).offset);
     }
 
+    // Kernels read it in whole tiles, which must not reach into a segment that another lane is writing.
     Plane plane(size_t count, int64_t minimum, int64_t maximum) {
         const uint32_t width = width_for(wrapping_subtract(maximum, minimum));
-        return {array<uint8_t>(count * width), minimum, maximum, width};
+        const Plane plane{array<uint8_t>(count * width), minimum, maximum, width};
+        reach_ = std::max(reach_, layout_.size() + (align_up<size_t>(count, kTileRows) - count) * width);
+        return plane;
     }
     Plane plane(size_t count, const Extremes& range) { return plane(count, range.minimum(), range.maximum()); }
 
@@ -46,11 +49,12 @@ public:
         return column;
     }
 
-    [[nodiscard]] size_t size() const { return layout_.size(); }
+    [[nodiscard]] size_t size() const { return std::max(layout_.size(), reach_); }
 
 private:
     uint8_t* base_;
     BlockLayout layout_;
+    size_t reach_ = 0;
 };
 
 }  // namespace
