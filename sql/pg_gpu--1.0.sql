@@ -18,9 +18,10 @@ COMMENT ON FUNCTION gpu_expressions() IS 'the functions, comparisons and casts t
 CREATE FUNCTION pg_stat_get_gpu()
 RETURNS TABLE (
     device_id integer, name text, kind text, state text, service_pid integer,
-    chunks bigint, rows_scanned bigint, rows_rechecked bigint,
+    scans bigint, chunks bigint, rows_scanned bigint, rows_rechecked bigint,
     pages_streamed bigint, pages_in_place bigint, pages_resident bigint, fallbacks bigint,
-    cache_bytes bigint, cache_limit bigint, queue_depth integer, restarts bigint, last_error text)
+    cache_bytes bigint, cache_limit bigint, queue_depth integer, queue_bytes bigint,
+    restarts bigint, last_error text)
 AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
 
 CREATE VIEW pg_stat_gpu AS SELECT * FROM pg_stat_get_gpu();

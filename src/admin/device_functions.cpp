@@ -1,6 +1,7 @@
 // gpu_info() and the function behind pg_stat_gpu.
 #include "src/admin/result_rows.h"
 #include "src/admin/shared_state.h"
+#include "src/executor/chunk_lease.h"
 
 namespace pg_gpu {
 namespace {
@@ -64,7 +65,10 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         rows.datum(Int32GetDatum(pid), pid == 0);
         for (const auto& counter : device.counters) rows.integer(static_cast<int64>(counter));
         rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
-        rows.integer(queue_depth(id)).integer(queue().restarts).text_or_null(device.last_error.read().data());
+        rows.integer(queue_depth(id))
+            .integer(static_cast<int64>(leased_bytes()))
+            .integer(queue().restarts)
+            .text_or_null(device.last_error.read().data());
     }
     return 0;
 }

@@ -7,6 +7,7 @@
 #include "src/admin/background_worker.h"
 #include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
+#include "src/service/crashes.h"
 #include "src/service/service.h"
 
 extern "C" {
@@ -26,6 +27,9 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::seconds;
 
+// Opening a device may compile the kernels and pins shared buffers, so it gets this many times the time of a chunk.
+constexpr int kOpeningTimeouts = 30;
+
 volatile sig_atomic_t service_pid = 0;
 
 // Returns the wait status. Safe in a signal handler.
@@ -41,16 +45,30 @@ int kill_and_reap() {
 }
 
 // Tells backends that whatever the service held is lost. They may reuse its chunks only once it is dead.
-int stop_service() {
-    const int status = kill_and_reap();
+void stop_service() {
+    kill_and_reap();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
         device.cache_bytes = 0;
+        device.opening_time = Instant();
     }
     queue().service_pid = 0;
     ++queue().generation;
     queue().fail_pending();
-    return status;
+}
+
+bool is_crash(int status) {
+    return WIFSIGNALED(status) && std::count(kCrashSignals.begin(), kCrashSignals.end(), WTERMSIG(status)) > 0;
+}
+
+// Backs the device off if there is just one suspect.
+bool blame(uint32_t suspects, const char* error) {
+    if (!std::has_single_bit(suspects)) return false;
+    const int id = std::countr_zero(suspects);
+    DeviceStatus& device = queue().devices[id];
+    if (device.fail(error))
+        ereport(LOG, errmsg("pg_gpu: device %d (%s) failed: %s", id, device.name.read().data(), error));
+    return true;
 }
 
 class Supervisor {
@@ -66,10 +84,8 @@ public:
                 if (Clock::now() >= start_time_) start();
             } else if (!relay_log()) {
                 bury();
-            } else if (queue().is_stuck(milliseconds(settings.device_timeout_ms))) {
-                ereport(LOG, errmsg("pg_gpu: the service (PID %d) held a chunk for longer than pg_gpu.device_timeout",
-                                    service_pid));
-                bury();
+            } else {
+                end_if_hung();
             }
             wait();
         }
@@ -101,27 +117,60 @@ private:
         fcntl(log_pipe_, F_SETFL, O_NONBLOCK);
     }
 
-    int stop() {
-        const int status = stop_service();
+    void stop() {
+        stop_service();
         relay_log();
         resetStringInfo(&log_);
         close(std::exchange(log_pipe_, PGINVALID_SOCKET));
         pfree(const_cast<char*>(started_.devices));
-        return status;
     }
 
-    // After a death that nobody asked for. A service that keeps dying young is started less and less often.
-    void bury() {
-        const pid_t pid = service_pid;
-        const int status = stop();
+    // A service that keeps dying young is started less and less often, unless a device is backed off in its place.
+    void replace(bool is_explained) {
+        stop();
         ++queue().restarts;
-        if (!WIFEXITED(status) || WEXITSTATUS(status) != kDeviceFaultExit) {
-            ereport(LOG, errmsg("pg_gpu: the service (PID %d) ended: %s", pid, wait_result_to_str(status)),
-                    errdetail("Queries carry on without it, and it will be restarted."));
-        }
-        const bool died_young = Clock::now() - start_time_ < seconds(2);
+        const bool died_young = !is_explained && Clock::now() - start_time_ < seconds(2);
         delay_ = died_young ? std::clamp<Duration>(2 * delay_, milliseconds(50), seconds(3)) : Duration::zero();
         start_time_ = Clock::now() + delay_;
+    }
+
+    // After a death that nobody asked for.
+    void bury() {
+        const pid_t pid = service_pid;
+        const int status = kill_and_reap();
+        const uint32_t called = queue().crashed_in.exchange(0);
+        const uint32_t busy = called != 0 ? called : queue().running();
+        char* cause = wait_result_to_str(status);
+        char* error = psprintf("the service crashed while using it: %s", cause);
+        const bool is_explained =
+            (WIFEXITED(status) && WEXITSTATUS(status) == kDeviceFaultExit) || (is_crash(status) && blame(busy, error));
+        if (!is_explained) {
+            ereport(LOG, errmsg("pg_gpu: the service (PID %d) ended: %s", pid, cause),
+                    errdetail("Queries carry on without it, and it will be restarted."));
+        }
+        pfree(error);
+        pfree(cause);
+        replace(is_explained);
+    }
+
+    void end_if_hung() {
+        const milliseconds timeout(settings.device_timeout_ms);
+        const Instant opening_deadline = Clock::now() - kOpeningTimeouts * timeout;
+        const uint32_t opening = queue().opening_since(opening_deadline);
+        if (opening == 0 && !queue().is_stuck(timeout)) return;
+        const pid_t pid = service_pid;
+        kill_and_reap();
+        const bool is_explained =
+            opening != 0 ? blame(opening, "it did not open in time")
+                         : blame(queue().longest_running(), "it held a chunk for longer than pg_gpu.device_timeout");
+        if (!is_explained) {
+            ereport(
+                LOG,
+                errmsg("pg_gpu: the service (PID %d) was killed: a chunk waited for longer than pg_gpu.device_timeout",
+                       pid),
+                errdetail("Queries carry on without it, and it will be restarted."));
+        }
+        replace(is_explained);
     }
 
     void reload() {
@@ -135,6 +184,9 @@ private:
             ereport(LOG, errmsg("pg_gpu: restarting the service for its new settings"));
             stop();
         }
+        // Whoever reloads may have mended a device, and should not have to wait for its next turn.
+        for (DeviceStatus& device : devices()) device.pardon();
+        delay_ = Duration::zero();
         if (devices_changed) {
             queue().device_count = 0;
             for (DeviceStatus& device : queue().devices) device.forget();

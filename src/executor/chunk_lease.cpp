@@ -22,7 +22,7 @@ public:
     // Returns a slot's index, or -1.
     int32_t take(size_t bytes) {
         LWLockAcquire(lock_, LW_EXCLUSIVE);
-        for (uint32_t index = 0; abandoned_ > 0 && index < Queue::kSlots; ++index) reclaim_if_idle(index);
+        reclaim();
         // Large chunks leave part of the arena to small ones, so that a short query does not find it full.
         const size_t reserved = bytes > (size_t{1} << 20) ? queue().arena_bytes() / 8 : 0;
         auto* const use = std::find(uses_.begin(), uses_.end(), Use::kFree);
@@ -47,8 +47,20 @@ public:
         LWLockRelease(lock_);
     }
 
+    size_t used_bytes() {
+        LWLockAcquire(lock_, LW_EXCLUSIVE);
+        reclaim();
+        const size_t used = queue().arena_bytes() - arena_.free_bytes();
+        LWLockRelease(lock_);
+        return used;
+    }
+
 private:
     enum class Use : uint8_t { kFree, kLeased, kAbandoned };
+
+    void reclaim() {
+        for (uint32_t index = 0; abandoned_ > 0 && index < Queue::kSlots; ++index) reclaim_if_idle(index);
+    }
 
     void reclaim_if_idle(uint32_t index) {
         if (uses_[index] != Use::kAbandoned || queue().slots[index].state() != Slot::State::kIdle) return;
@@ -151,6 +163,8 @@ uint32_t pin_share() { return NBuffers / (MaxBackends + NUM_AUXILIARY_PROCS); }
 uint32_t spare_pins() { return pin_share() - std::min(pins_held, pin_share()); }
 
 size_t max_lease_bytes() { return queue().arena_bytes() / 4; }
+
+size_t leased_bytes() { return table->used_bytes(); }
 
 size_t lease_table_bytes(size_t arena_bytes) { return sizeof(LeaseTable) + Arena::bytes_to_manage(arena_bytes); }
 

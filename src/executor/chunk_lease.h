@@ -52,6 +52,9 @@ uint64_t executor_runs();
 // The most that one chunk should take of the arena.
 size_t max_lease_bytes();
 
+// How much of the arena all backends have.
+size_t leased_bytes();
+
 size_t lease_table_bytes(size_t arena_bytes);
 void create_lease_table(void* memory, size_t arena_bytes, LWLock* lock);
 void install_lease_hooks();

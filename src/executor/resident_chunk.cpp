@@ -77,11 +77,10 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     const uint64_t undecided_rows = rows_.load(row_set, report.parts);
     abandon();
 
-    queue().devices[device_].count(kRowsRechecked, undecided_rows);
+    scan_.count_rechecked(device_, undecided_rows);
     queue().devices[device_].count(kRowsScanned, report.rows);
     queue().devices[device_].count(kPagesResident, report.pages_resident + report.pages_skipped);
     count_rows_read(scan_.reader.relation(), report.rows);
-    scan_.statistics.add(Measure::kRechecked, undecided_rows);
     scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows - grouped_rows);
     scan_.statistics.add(Measure::kPagesResident, report.pages_resident);
     scan_.statistics.add(Measure::kPagesSkipped, report.pages_skipped);

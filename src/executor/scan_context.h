@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/groups.h"
+#include "src/admin/shared_state.h"
 #include "src/compiler/column_set.h"
 #include "src/executor/heap_reader.h"
 #include "src/executor/scan_statistics.h"
@@ -50,6 +51,12 @@ struct ScanContext {
     ScanStatistics& statistics;
     bool may_stop_early;
     bool may_offload;
+    bool counts_are_secret = false;
+
+    void count_rechecked(uint32_t device, uint64_t rows) const {
+        statistics.add(Measure::kRechecked, rows);
+        if (!counts_are_secret) queue().devices[device % kMaxDevices].count(kRowsRechecked, rows);
+    }
 
     // Adds room for the groups to a request, if its program has any.
     void plan_groups(const Program& program, uint64_t max_rows, BlockLayout& block, Request& request) const {

@@ -75,6 +75,21 @@ void explain_finish(const ScanNode& scan_node, PlanState* node, List* ancestors,
     }
 }
 
+// A leakproof clause may run before those that hide rows. How many pages or rows it ruled out would tell their values.
+std::optional<uint64_t> public_count(const TableScan& scan, Measure measure) {
+    const ScanStatistics& statistics = scan.statistics();
+    switch (measure) {
+    case Measure::kPagesSkipped: return scan.plan().hides_rows ? std::nullopt : std::optional(statistics[measure]);
+    case Measure::kPagesResident:
+        return statistics[measure] + (scan.plan().hides_rows ? statistics[Measure::kPagesSkipped] : 0);
+    case Measure::kRemovedByDevice:
+    case Measure::kRemovedByHost:
+    case Measure::kRechecked:
+    case Measure::kHeapFetches: return scan.counts_are_secret() ? std::nullopt : std::optional(statistics[measure]);
+    default: return statistics[measure];
+    }
+}
+
 void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
     StringInfoData names;
     initStringInfo(&names);
@@ -107,10 +122,14 @@ void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output) {
     const ScanStatistics& statistics = scan.statistics();
     explain_devices(statistics, output);
     if (scan.cache_bypass() != nullptr) ExplainPropertyText("Cache Bypassed", scan.cache_bypass(), output);
+    if (scan.counts_are_secret()) {
+        ExplainPropertyUInteger("Rows Removed by Filter", nullptr,
+                                statistics[Measure::kRemovedByDevice] + statistics[Measure::kRemovedByHost], output);
+    }
     for (const Line& line : kCounts) {
-        if (line.even_if_zero || statistics[line.measure] != 0 || output->format != EXPLAIN_FORMAT_TEXT) {
-            ExplainPropertyUInteger(line.label, nullptr, statistics[line.measure], output);
-        }
+        const std::optional<uint64_t> count = public_count(scan, line.measure);
+        if (count && (line.even_if_zero || *count != 0 || output->format != EXPLAIN_FORMAT_TEXT))
+            ExplainPropertyUInteger(line.label, nullptr, *count, output);
     }
     if (!output->timing) return;
     for (const Line& line : kTimes) {

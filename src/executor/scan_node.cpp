@@ -120,6 +120,7 @@ constexpr CustomExecMethods exec_methods(const char* name, decltype(begin_scan) 
         .EndCustomScan =
             [](CustomScanState* state) {
                 scan_of(state).end();
+                scan_of(state).count_use();
                 if (node_of(state).aggregator != nullptr) node_of(state).aggregator->end();
             },
         .ReScanCustomScan =

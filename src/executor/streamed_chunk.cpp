@@ -1,7 +1,5 @@
 #include "src/executor/streamed_chunk.h"
 
-#include "src/admin/shared_state.h"
-
 namespace pg_gpu {
 namespace {
 
@@ -138,9 +136,8 @@ void StreamedChunk::collect_rows() {
     }
 
     const Report& report = lease_.slot().report;
-    queue().devices[report.device % kMaxDevices].count(kRowsRechecked, undecided_rows);
     scan_.statistics.add(report);
-    scan_.statistics.add(Measure::kRechecked, undecided_rows);
+    scan_.count_rechecked(report.device, undecided_rows);
     scan_.statistics.add(Measure::kRemovedByDevice, rows - batch_.size() - grouped_rows);
     scan_.statistics.add(Measure::kPagesStreamed, blocks_.size());
     scan_.statistics.add(Measure::kPagesInPlace, pins_.size());

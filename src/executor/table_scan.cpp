@@ -110,12 +110,14 @@ void TableScan::start_sources(BlockNumber first_block) {
     open();
     const InContext in(source_memory_);
     qualifier_.program();
+    was_provisional_ = was_provisional_ || qualifier_.is_provisional();
     const ScanMap& pages = map();
     ScanStatistics& statistics = shared_ != nullptr ? shared_->statistics : statistics_;
     ScanCursors& cursors = shared_ != nullptr ? shared_->cursors : cursors_;
     if (shared_ == nullptr) cursors.start_at(pages, first_block);
     const bool may_stop_early = plan_.may_stop_early || was_cut_short_ || first_block > 0;
-    const auto& scan = *make<ScanContext>(ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload()});
+    const auto& scan = *make<ScanContext>(
+        ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload(), counts_are_secret()});
 
     auto& outputs = *make<ScanOutputs>();
     outputs.all = &columns_;
@@ -241,6 +243,18 @@ void TableScan::end() {
     if (reader_ != nullptr) std::exchange(reader_, nullptr)->close();
     survey_.release();
     MemoryContextReset(scan_memory_);
+}
+
+void TableScan::count_use() const {
+    for (uint32_t id = 0; id < devices().size(); ++id) {
+        if (statistics_.used_device(id)) devices()[id].count(kScans);
+    }
+}
+
+bool TableScan::counts_are_secret() const {
+    const auto is_on_host = [](const Qualifier::Clause& one) { return one.refusal != nullptr || one.memo != nullptr; };
+    const std::span<const Qualifier::Clause> clauses = qualifier_.clauses();
+    return plan_.hides_rows && (was_provisional_ || std::any_of(clauses.begin(), clauses.end(), is_on_host));
 }
 
 // The processes of a parallel scan keep its map, and so the leader keeps the pins.

@@ -18,6 +18,7 @@ public:
     TupleTableSlot* next();
     void rescan();
     void end();
+    void count_use() const;  // in pg_stat_gpu, when the node ends
 
     // Names the scan of the next partition, which this one starts early so that its round trip is hidden.
     void precede(TableScan& sibling) { sibling_ = &sibling; }
@@ -32,6 +33,8 @@ public:
 
     [[nodiscard]] Qualifier& qualifier() { return qualifier_; }
     [[nodiscard]] const ScanStatistics& statistics() const { return statistics_; }
+    // Whether the device may pass rows that the user must not see, so that counting them would tell of their values.
+    [[nodiscard]] bool counts_are_secret() const;
     [[nodiscard]] const char* cache_bypass() const { return survey_.bypass; }
 
 private:
@@ -69,6 +72,7 @@ private:
     uint64_t removed_by_host_ = 0;
     bool was_surveyed_ = false;
     bool was_cut_short_ = false;
+    bool was_provisional_ = false;
     TableScan* sibling_ = nullptr;
 
     Shared* shared_ = nullptr;

@@ -79,6 +79,16 @@ struct Tree {
     double pages;
 };
 
+// It may say yes of a subquery that only stands beside such a view.
+bool is_behind_barrier(const PlannerInfo* root) {
+    for (root = root->parent_root; root != nullptr; root = root->parent_root) {
+        for (const RangeTblEntry* entry : each<RangeTblEntry>(root->parse->rtable)) {
+            if (entry->security_barrier) return true;
+        }
+    }
+    return false;
+}
+
 // What the cache has, and could have, of a scan's columns.
 struct Outlook {
     double resident_share = 0;
@@ -139,6 +149,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     plan_.sort_operator = finish.sort_operator;
     plan_.nulls_first = finish.nulls_first;
     plan_.has_security_clauses = root->qual_security_level > 0;
+    plan_.hides_rows = plan_.has_security_clauses || is_behind_barrier(root);
     plan_.groups = std::min(finish.groups, table->rows);
     plan_.may_stop_early = !reads_all && (root->tuple_fraction > 0 || root->limit_tuples >= 0);
     plan_.parent = tree.top == table ? 0 : static_cast<int>(tree.top->relid);

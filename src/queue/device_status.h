@@ -41,6 +41,7 @@ inline const char* name_of(DeviceState state) {
 
 // In the order of pg_stat_gpu's columns.
 enum Counter : uint8_t {
+    kScans,
     kChunks,
     kRowsScanned,
     kRowsRechecked,
@@ -62,6 +63,7 @@ struct DeviceStatus {
     std::atomic<uint64_t> cache_limit;
     std::atomic<uint32_t> failures;  // in a row
     std::atomic<Instant> retry_time;
+    std::atomic<Instant> opening_time;  // since when the service has been opening it, or zero
     SharedText<128> name;
     SharedText<4096> attributes;  // a line for each: its name, a tab, its value
     SharedText<256> last_error;
@@ -70,11 +72,25 @@ struct DeviceStatus {
     [[nodiscard]] bool is_ready() const { return state == DeviceState::kReady; }
     void count(Counter counter, uint64_t amount = 1) { counters[counter].fetch_add(amount, std::memory_order_relaxed); }
 
+    // Sets when to try it again. Returns whether the error is news, and so worth logging.
+    bool fail(std::string_view error) {
+        const uint32_t earlier = failures++;
+        const bool is_news = earlier == 0 || !error.starts_with(last_error.read().data());
+        last_error.assign(error);
+        retry_time = Clock::now() + std::chrono::milliseconds(250) * (1 << std::min(earlier, 10U));
+        state = DeviceState::kFailed;
+        return is_news;
+    }
+
+    void pardon() {
+        failures = 0;
+        retry_time = Instant();
+    }
+
     // For when its number comes to mean another device.
     void forget() {
         state = DeviceState::kStarting;
-        failures = 0;
-        retry_time = Instant();
+        pardon();
         name.assign("");
         last_error.assign("");
         for (auto& counter : counters) counter = 0;

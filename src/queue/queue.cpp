@@ -5,6 +5,16 @@
 #include <new>
 
 namespace pg_gpu {
+namespace {
+
+// Of the device that is running its chunk, or 0.
+uint32_t device_bit(const Slot& slot) {
+    const bool is_running = slot.state() == Slot::State::kRunning || slot.state() == Slot::State::kAbandoned;
+    const auto device = static_cast<uint32_t>(slot.device);
+    return is_running && device < kMaxDevices ? 1U << device : 0;
+}
+
+}  // namespace
 
 void Slot::give_up() {
     State seen = state_;
@@ -58,6 +68,30 @@ bool Queue::is_stuck(Duration limit) const {
         default: return false;
         }
     });
+}
+
+uint32_t Queue::opening_since(Instant time) const {
+    uint32_t found = 0;
+    for (uint32_t id = 0; id < kMaxDevices; ++id) {
+        const Instant start = devices[id].opening_time;
+        if (start != Instant() && start < time) found |= 1U << id;
+    }
+    return found;
+}
+
+uint32_t Queue::running() const {
+    uint32_t found = 0;
+    for (const Slot& slot : slots) found |= device_bit(slot);
+    return found;
+}
+
+uint32_t Queue::longest_running() const {
+    const Slot* oldest = nullptr;
+    for (const Slot& slot : slots) {
+        if (device_bit(slot) != 0 && (oldest == nullptr || slot.start_time.load() < oldest->start_time.load()))
+            oldest = &slot;
+    }
+    return oldest != nullptr ? device_bit(*oldest) : 0;
 }
 
 void Queue::fail_pending() {

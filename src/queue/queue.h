@@ -79,7 +79,12 @@ public:
 
     // For the supervisor.
     [[nodiscard]] bool is_stuck(Duration limit) const;
-    void fail_pending();  // only while no service is alive
+    // The suspects of a crash or a hang, as a bit for each device.
+    [[nodiscard]] uint32_t opening_since(Instant time) const;
+    [[nodiscard]] uint32_t running() const;
+    [[nodiscard]] uint32_t longest_running() const;  // the first to hang may hold up others, through a shared thread
+    std::atomic<uint32_t> crashed_in;                // by the service's last words
+    void fail_pending();                             // only while no service is alive
 
     [[nodiscard]] bool any_device(DeviceState state) const;
 

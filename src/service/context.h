@@ -22,6 +22,8 @@ public:
     [[nodiscard]] uint8_t* mapped_buffer(const Slot& slot) const { return arena_ + slot.buffer_offset; }
     [[nodiscard]] const uint8_t* shared_buffers() const { return shared_buffers_; }
 
+    std::atomic<bool> has_worked{false};  // it has completed a chunk
+
 private:
     void map_shared_buffers(std::span<uint8_t> buffers);
     uint64_t measure_copy_bandwidth();

@@ -3,13 +3,12 @@
 #include <unistd.h>
 
 #include "src/device/device_list.h"
+#include "src/service/crashes.h"
 #include "src/service/log.h"
 #include "src/service/service.h"
 
 namespace pg_gpu {
 namespace {
-
-using std::chrono::milliseconds;
 
 // Loads the driver only when a GPU is asked for.
 class Cards {
@@ -73,13 +72,7 @@ std::vector<DeviceCandidate> choose_devices(const std::string& setting) {
 
 void record_failure(Queue& queue, uint32_t device, const std::string& error) {
     DeviceStatus& status = queue.devices[device];
-    const uint32_t earlier = status.failures++;
-    if (earlier == 0 || !error.starts_with(status.last_error.read().data())) {
-        log_line(device_label(device, status.name.read().data()) + " failed: " + error);
-    }
-    status.last_error.assign(error);
-    status.retry_time = Clock::now() + milliseconds(250) * (1 << std::min(earlier, 10U));
-    status.state = DeviceState::kFailed;
+    if (status.fail(error)) log_line(device_label(device, status.name.read().data()) + " failed: " + error);
 }
 
 void exit_on_fault(const Context& context, const DeviceError& error) {
@@ -91,7 +84,6 @@ void exit_on_fault(const Context& context, const DeviceError& error) {
 
 DeviceRoster::DeviceRoster(const std::string& setting, Queue& queue, std::span<uint8_t> shared_buffers)
     : queue_(queue), shared_buffers_(shared_buffers), candidates_(choose_devices(setting)) {
-    contexts_.resize(candidates_.size());
     for (uint32_t id = 0; id < candidates_.size(); ++id) {
         const DeviceCandidate& candidate = candidates_[id];
         DeviceStatus& status = queue.devices[id];
@@ -104,28 +96,39 @@ DeviceRoster::DeviceRoster(const std::string& setting, Queue& queue, std::span<u
     queue.device_count = static_cast<uint32_t>(candidates_.size());
 }
 
-void DeviceRoster::tend(Scheduler& scheduler) {
+void DeviceRoster::open_due(Scheduler& scheduler) {
     for (uint32_t id = 0; id < candidates_.size(); ++id) {
         DeviceStatus& status = queue_.devices[id];
-        if (contexts_[id] != nullptr) {
-            try {
-                contexts_[id]->store().tend();
-                status.free_memory = contexts_[id]->device().free_memory();
-            } catch (const DeviceError& error) {
-                exit_on_fault(*contexts_[id], error);
-            }
-            // A device that has stayed up for a minute starts with a clean record.
-            if (Clock::now() > status.retry_time.load() + std::chrono::minutes(1)) status.failures = 0;
-        } else if (candidates_[id].problem.empty() && Clock::now() >= status.retry_time.load()) {
-            try {
-                auto context = std::make_unique<Context>(id, candidates_[id], queue_, shared_buffers_);
-                scheduler.add(*context);
-                contexts_[id] = std::move(context);
-                status.state = DeviceState::kReady;
-            } catch (const DeviceError& error) {
-                record_failure(queue_, id, error.what());
-            }
+        if (contexts_[id] != nullptr || !candidates_[id].problem.empty() || Clock::now() < status.retry_time.load())
+            continue;
+        const DeviceCall call(id);
+        status.opening_time = Clock::now();
+        try {
+            auto opened = std::make_unique<Context>(id, candidates_[id], queue_, shared_buffers_);
+            scheduler.add(*opened);
+            contexts_[id] = opened.release();
+            status.state = DeviceState::kReady;
+        } catch (const DeviceError& error) {
+            record_failure(queue_, id, error.what());
         }
+        status.opening_time = Instant();
+    }
+}
+
+void DeviceRoster::tend() {
+    for (Context* context : contexts_) {
+        if (context == nullptr) continue;
+        DeviceStatus& status = context->status();
+        const DeviceCall call(context->id());
+        try {
+            context->store().tend();
+            status.free_memory = context->device().free_memory();
+        } catch (const DeviceError& error) {
+            exit_on_fault(*context, error);
+        }
+        // A device that has stayed up for a minute, and done some work, starts with a clean record.
+        if (Clock::now() > status.retry_time.load() + std::chrono::minutes(1) && context->has_worked)
+            status.failures = 0;
     }
 }
 

@@ -10,14 +10,15 @@ public:
     // `setting` is a valid pg_gpu.devices.
     DeviceRoster(const std::string& setting, Queue& queue, std::span<uint8_t> shared_buffers);
 
-    // Opens the devices that are due to be tried, and refreshes the status of the others. For one thread.
-    void tend(Scheduler& scheduler);
+    // Each is for one thread, since opening a device can take long.
+    void open_due(Scheduler& scheduler);
+    void tend();  // the open ones
 
 private:
     Queue& queue_;
     std::span<uint8_t> shared_buffers_;
     std::vector<DeviceCandidate> candidates_;
-    std::vector<std::unique_ptr<Context>> contexts_;
+    std::array<std::atomic<Context*>, kMaxDevices> contexts_{};  // they last as long as the process
 };
 
 // Marks a device as failed and sets when to try it again. Logs only what has not been logged.

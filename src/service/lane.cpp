@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "kernels/evaluate.h"
+#include "src/service/crashes.h"
 
 namespace pg_gpu {
 
@@ -22,6 +23,7 @@ uint8_t* Lane::reserve(size_t bytes) {
 }
 
 bool Lane::start(Slot& slot, Doorbell& bell) {
+    const DeviceCall call(context_.id());
     slot_ = &slot;
     bell_ = &bell;
     is_packing_ = false;
@@ -86,6 +88,7 @@ void Lane::end_use() {
 }
 
 bool Lane::poll() {
+    const DeviceCall call(context_.id());
     if (!stream_->has_ended()) return false;
     Timings& timings = report().timings;
     if (is_packing_) {
@@ -99,6 +102,7 @@ bool Lane::poll() {
     }
     end_use();
     DeviceStatus& status = context_.status();
+    context_.has_worked.store(true, std::memory_order_relaxed);
     status.count(kChunks);
     // The backend counts a resident chunk's rows and pages, since it alone knows whether it must be run again.
     status.count(kRowsScanned, request().items.count);

@@ -1,5 +1,6 @@
 // The service's threads. Loaders take chunks from the queue and start them on a lane; pollers wait for the lanes
-// and wake the backends; the main thread tends the devices. None ever stops: the supervisor ends the process.
+// and wake the backends; the main thread opens devices, and a keeper tends them. None ever stops: the supervisor
+// ends the process.
 #include "src/service/service.h"
 
 #include <pthread.h>
@@ -10,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "src/service/crashes.h"
 #include "src/service/device_roster.h"
 #include "src/service/isolation.h"
 #include "src/service/log.h"
@@ -112,7 +114,10 @@ public:
     }
 
     [[noreturn]] void tend(DeviceRoster& roster) {
-        for (;; std::this_thread::sleep_for(100ms)) roster.tend(scheduler_);
+        start_thread("gpu keeper", [&roster] {
+            for (;; std::this_thread::sleep_for(100ms)) roster.tend();
+        });
+        for (;; std::this_thread::sleep_for(100ms)) roster.open_due(scheduler_);
     }
 
 private:
@@ -158,6 +163,7 @@ void run_service(pid_t supervisor, int log_pipe, const ServiceSettings& settings
     try {
         set_log_pipe(log_pipe);
         if (!isolate_process(supervisor, log_pipe, &queue, shared_buffers)) shared_buffers = {};
+        report_crashes_to(queue.crashed_in);
         prctl(PR_SET_TIMERSLACK, 1000);  // nanoseconds: pollers sleep for a few microseconds
         // Never destroyed, since its threads use it until the process ends.
         Service& service = *new Service(settings, queue);

@@ -5,7 +5,7 @@ SELECT plan(15);
 SELECT set_has($$SELECT attname::text FROM pg_attribute WHERE attrelid = 'pg_stat_gpu'::regclass$$,
                $$SELECT unnest('{device_id, name, kind, state, service_pid, chunks, rows_scanned, rows_rechecked,
                                  pages_streamed, pages_in_place, pages_resident, fallbacks, queue_depth, restarts,
-                                 last_error, cache_bytes, cache_limit}'::text[])$$, 'the view has the documented columns');
+                                 last_error, cache_bytes, cache_limit, scans, queue_bytes}'::text[])$$, 'the view has the documented columns');
 SELECT results_eq('SELECT device_id::int FROM pg_stat_gpu ORDER BY 1',
                   'SELECT generate_series(0, count(*)::int - 1) FROM pg_stat_gpu', 'device ids count from 0');
 SELECT ok(bool_and(kind IN ('cuda', 'cpu')), 'each device is a card or the CPU') FROM pg_stat_gpu;

@@ -44,7 +44,7 @@ ALTER POLICY own ON secrets USING (on_host(tenant) = 1);
 SET ROLE regress_gpu_tenant;
 SELECT check_filter('secrets', '100 / (secret - 2) > 0', 'stock');
 SELECT check_filter('secrets', 'secret < 100 AND 100 / (secret - 2) > 0', 'split');
-SELECT node ->> 'Device Filter', node ->> 'Rows Rechecked'
+SELECT node ->> 'Device Filter', node ? 'Rows Rechecked'
 FROM gpu_scans('SELECT id FROM secrets WHERE secret < 100 AND 100 / (secret - 2) > 0') node;
 
 RESET ROLE;
