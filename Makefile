@@ -10,12 +10,12 @@
 #   PREBUILT=1   install what is in BUILD as it is
 
 # The scripts install what is missing first, so they must start without PostgreSQL or a compiler.
-SCRIPTED := demo test bench lint docs
+SCRIPTED := demo test test-upstream bench lint docs
 ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
 
 .PHONY: $(SCRIPTED)
 .NOTPARALLEL:
-demo test lint docs:
+demo test test-upstream lint docs:
 	@scripts/$@.sh
 bench:
 	@bench/run.sh
@@ -75,8 +75,8 @@ SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idira
 SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
 SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,planner compiler executor cache admin))
 CUDA_SOURCES := $(wildcard src/device/cuda/*.cpp src/device/cuda/*.S)
-PLAIN_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service device))
-PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(PLAIN_SOURCES)) $(CUDA_SOURCES),$(PLAIN_SOURCES))
+CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service device))
+PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(CPU_ONLY_SOURCES)) $(CUDA_SOURCES),$(CPU_ONLY_SOURCES))
 
 PLAIN_BUILD := $(BUILD)/plain
 SERVER_BUILD := $(BUILD)/pg$(MAJORVERSION)-$(firstword $(shell echo '$(bindir)' | cksum))
@@ -84,11 +84,13 @@ PLAIN_OBJECTS := $(PLAIN_SOURCES:%=$(PLAIN_BUILD)/%.o)
 SERVER_OBJECTS := $(SERVER_SOURCES:%=$(SERVER_BUILD)/%.o)
 UNIT_OBJECTS := $(patsubst %,$(PLAIN_BUILD)/%.o,$(wildcard test/unit/*.cpp))
 DRIVER_OBJECTS := $(patsubst %,$(BUILD)/test-driver/%.o,$(wildcard test/driver/*.cpp) kernels/host.cpp)
+FUZZ_OBJECTS := $(patsubst %,$(BUILD)/fuzz/%.o,$(wildcard test/fuzz/*.cpp))
+THREADS_OBJECTS := $(patsubst %,$(BUILD)/threads/%.o,$(wildcard test/threads/*.cpp) $(CPU_ONLY_SOURCES))
 LIBRARY := $(SERVER_BUILD)/pg_gpu.so
 KERNEL_IMAGE := $(BUILD)/kernels.fatbin
 COMPILE = $(HOST_CXX) $(COMMON_FLAGS) $(OPTIMIZE) -MMD -MP -c
 
-.PHONY: install-library uninstall-library unit-tests test-driver test-output tidy-flags FORCE
+.PHONY: install-library uninstall-library unit-tests fuzz-tests threads-tests test-driver test-output tidy-flags FORCE
 
 ifndef PREBUILT
 all: $(LIBRARY)
@@ -139,9 +141,28 @@ unit-tests: $(BUILD)/unit_tests
 $(BUILD)/unit_tests: $(UNIT_OBJECTS) $(PLAIN_OBJECTS)
 	$(HOST_CXX) -pthread $(OPTIMIZE) -o $@ $^ -lgtest_main -lgtest -ldl
 
-# The stand-in driver needs cuda.h, so without CUDA its folder stays empty and the tests that use it are skipped.
-test-driver: $(if $(WITH_CUDA),$(BUILD)/test-driver/libcuda.so.1)
+# The sanitizers' libraries are linked in, so that the programs run on a machine without them.
+$(BUILD)/fuzz/% $(BUILD)/fuzz_tests: SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+$(BUILD)/threads/% $(BUILD)/threads_tests: SANITIZE := -fsanitize=thread
+fuzz-tests threads-tests: %-tests: $(BUILD)/%_tests
+$(BUILD)/fuzz_tests: $(FUZZ_OBJECTS)
+$(BUILD)/threads_tests: $(THREADS_OBJECTS)
+$(BUILD)/fuzz_tests $(BUILD)/threads_tests:
+	$(HOST_CXX) -pthread $(SANITIZE) -static-libasan -static-libubsan -static-libtsan -o $@ $^ -lgtest_main -lgtest
+$(BUILD)/fuzz/%.cpp.o: %.cpp $(BUILD)/host.flags
+	@mkdir -p $(@D)
+	$(COMPILE) -O1 $(SANITIZE) -o $@ $<
+$(BUILD)/threads/%.cpp.o: %.cpp $(BUILD)/host.flags
+	@mkdir -p $(@D)
+	$(COMPILE) -O1 $(SANITIZE) -o $@ $<
+
+# These need cuda.h, so without CUDA their folder stays empty and the tests that use them are skipped.
+test-driver: $(if $(WITH_CUDA),$(addprefix $(BUILD)/test-driver/,libcuda.so.1 spoiler.so hog))
 	@mkdir -p $(BUILD)/test-driver
+$(BUILD)/test-driver/spoiler.so: $(BUILD)/test-driver/test/card/spoiler.cpp.o
+	$(HOST_CXX) -shared -Wl,--as-needed -o $@ $^
+$(BUILD)/test-driver/hog: $(BUILD)/test-driver/test/card/hog.cpp.o $(PLAIN_OBJECTS)
+	$(HOST_CXX) -pthread -static-libstdc++ -o $@ $^ -ldl
 $(BUILD)/test-driver/libcuda.so.1: $(DRIVER_OBJECTS)
 	$(HOST_CXX) -shared -pthread $(OPTIMIZE) -static-libstdc++ -Wl,--exclude-libs,ALL -o $@ $^
 $(BUILD)/test-driver/%.cpp.o: %.cpp $(BUILD)/host.flags
@@ -156,6 +177,7 @@ test-output:
 tidy-flags:
 	@echo $(COMMON_FLAGS) $(CUDA_FLAGS) $(SERVER_INCLUDES)
 
--include $(patsubst %.o,%.d,$(PLAIN_OBJECTS) $(SERVER_OBJECTS) $(UNIT_OBJECTS) $(DRIVER_OBJECTS))
+-include $(patsubst %.o,%.d,$(PLAIN_OBJECTS) $(SERVER_OBJECTS) $(UNIT_OBJECTS) $(DRIVER_OBJECTS) $(FUZZ_OBJECTS) \
+	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d)
 
 endif

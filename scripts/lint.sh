@@ -24,7 +24,7 @@ check_tidy() {
     mapfile -t flags <<< "$flags"
     if ! find_nvcc > /dev/null; then
         echo "There is no nvcc, so the sources that include cuda.h are left out."
-        skipped=(! -path 'src/device/cuda/*' ! -path 'test/driver/*')
+        skipped=(! -path 'src/device/cuda/*' ! -path 'test/driver/*' ! -path 'test/card/*')
     fi
     find src kernels test -name '*.cpp' "${skipped[@]}" -print0 |
         xargs -0 -P "${JOBS:-2}" -I {} clang-tidy --quiet '--warnings-as-errors=*' {} -- "${flags[@]}" 2>&1 |

@@ -2,7 +2,7 @@
 # make test: builds pg_gpu and runs its test suites against a throwaway cluster.
 # Every suite runs even if one fails. The last line counts unit tests and test files.
 #
-#   SUITES          some of: unit regress isolation pgtap tap
+#   SUITES          some of: unit fuzz threads regress isolation pgtap tap
 #   TESTS           a regular expression; only the tests whose names contain a match run
 #   PG_CONFIG       the PostgreSQL to test with; NVCC, WERROR and BUILD go to make too
 #   PREBUILT=1      install and compile nothing; use BUILD as it is
@@ -14,7 +14,7 @@
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
 
-ALL_SUITES=(unit regress isolation pgtap tap)
+ALL_SUITES=(unit fuzz threads regress isolation pgtap tap)
 read -ra suites <<< "${SUITES:-${ALL_SUITES[*]}}"
 passed=0
 failures=()
@@ -46,17 +46,29 @@ run_counted() {
     ((status == 0 || ${#failures[@]} > failed_before)) || failures+=("$suite (exit status $status)")
 }
 
-suite_unit() {
-    local program=$BUILD/unit_tests names
-    if ! build unit-tests || ! names=$("$program" --gtest_list_tests); then
-        failures+=("unit (could not run $program)")
+# run_googletest SUITE [WRAPPER...]
+run_googletest() {
+    local program=("${@:2}" "$BUILD/$1_tests") names
+    if ! build "$1-tests" || ! names=$("${program[@]}" --gtest_list_tests); then
+        failures+=("$1 (could not run ${program[*]})")
         return
     fi
     names=$(awk '/^[^ ]/ { group = $1 } /^  / && group $1 !~ /DISABLED_/ { print group $1 }' <<< "$names" |
         grep -E -- "${TESTS:-.}") || return 0
-    run_counted unit '^\[ +(OK|SKIPPED) \] NAME ' "$names" \
-        "$program" --gtest_color=no "--gtest_filter=${names//$'\n'/:}"
+    run_counted "$1" '^\[ +(OK|SKIPPED) \] NAME ' "$names" \
+        "${program[@]}" --gtest_color=no "--gtest_filter=${names//$'\n'/:}"
 }
+
+# Older sanitizers cannot cope with the address randomisation of newer kernels. A container may forbid turning it off.
+run_sanitized() {
+    if setarch -R true 2> /dev/null; then run_googletest "$1" setarch -R; else run_googletest "$1"; fi
+}
+
+suite_unit() { run_googletest unit; }
+
+suite_fuzz() { run_sanitized fuzz; }
+
+suite_threads() { TSAN_OPTIONS=halt_on_error=1 run_sanitized threads; }
 
 # run_installcheck SUITE REGRESS_NAMES ISOLATION_NAMES
 run_installcheck() {
@@ -108,7 +120,7 @@ suite_tap() {
 
 need_test_tools() {
     need_build_tools
-    ! wants unit || need_header gtest/gtest.h libgtest-dev
+    ! { wants unit || wants fuzz || wants threads; } || need_header gtest/gtest.h libgtest-dev
     ! wants pgtap || need_pgtap
     ! { wants pgtap || wants tap; } || need_command prove perl
 }
@@ -129,10 +141,10 @@ done
 make_scratch
 need_test_tools
 prepare_machine
-run_suites unit
+run_suites unit fuzz threads
 
 gpu_warning=
-if [[ ${suites[*]} != unit ]]; then
+if wants regress || wants isolation || wants pgtap || wants tap; then
     build all
     stage_postgres
     create_cluster

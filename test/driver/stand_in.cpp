@@ -5,6 +5,9 @@
 //
 //   STAND_IN_CUDA_DEVICES   how many cards there are (1)
 //   STAND_IN_CUDA_MEMORY    each card's memory, in MB (1024)
+//   STAND_IN_CUDA_VERSION   the CUDA version that it supports, such as 12040 (that of cuda.h)
+//   STAND_IN_CUDA_MAJOR     the cards' major compute capability (9)
+//   STAND_IN_CUDA_FAULT     a file that says which call is to fail, and how; see faults.h
 //   CUDA_VISIBLE_DEVICES    the indexes of those that are shown
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -21,10 +24,10 @@
 
 #include "kernels/catalog.h"
 #include "test/driver/emulated_warp.h"
+#include "test/driver/faults.h"
 
 struct CUctx_st {
     int card;
-    CUresult fault = CUDA_SUCCESS;  // sticks, as a real one does
 };
 struct CUmod_st {};
 struct CUfunc_st {
@@ -75,14 +78,15 @@ bool covers(const Ranges& ranges, CUdeviceptr start, size_t bytes) {
 }
 
 template <class Work>
-CUresult in_context(Work work) {
+CUresult in_context(const char* call, Work work) {
     if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
-    return current->fault != CUDA_SUCCESS ? current->fault : work();
+    const CUresult fault = stand_in::fault_of(call, current->card);
+    return fault != CUDA_SUCCESS ? fault : work();
 }
 
 template <class Handle>
-CUresult create(Handle** handle) {
-    return in_context([&] {
+CUresult create(const char* call, Handle** handle) {
+    return in_context(call, [&] {
         *handle = new Handle();
         return CUDA_SUCCESS;
     });
@@ -101,7 +105,7 @@ CUresult answer(T* out, Given value) {
 }
 
 CUresult copy(void* to, const void* from, CUdeviceptr device, const void* host, size_t bytes) {
-    return in_context([&] {
+    return in_context(to == host ? "cuMemcpyDtoHAsync" : "cuMemcpyHtoDAsync", [&] {
         if (!covers(allocations, device, bytes) || !covers(registrations, address(host), bytes)) {
             return CUDA_ERROR_INVALID_VALUE;
         }
@@ -117,20 +121,29 @@ CUresult copy(void* to, const void* from, CUdeviceptr device, const void* host, 
 #undef cuEventElapsedTime
 extern "C" {
 
+#define NAMED(error) \
+    { error, #error }
+
 CUresult cuGetErrorName(CUresult error, const char** name) {
     static const std::map<CUresult, const char*> names = {
-        {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
-        {CUDA_ERROR_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
-        {CUDA_ERROR_INVALID_CONTEXT, "CUDA_ERROR_INVALID_CONTEXT"},
-        {CUDA_ERROR_LAUNCH_FAILED, "CUDA_ERROR_LAUNCH_FAILED"},
+        NAMED(CUDA_ERROR_INVALID_VALUE),           NAMED(CUDA_ERROR_OUT_OF_MEMORY),
+        NAMED(CUDA_ERROR_INVALID_CONTEXT),         NAMED(CUDA_ERROR_LAUNCH_FAILED),
+        NAMED(CUDA_ERROR_ILLEGAL_ADDRESS),         NAMED(CUDA_ERROR_LAUNCH_TIMEOUT),
+        NAMED(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES), NAMED(CUDA_ERROR_CONTEXT_IS_DESTROYED),
+        NAMED(CUDA_ERROR_ECC_UNCORRECTABLE),       NAMED(CUDA_ERROR_NOT_SUPPORTED),
+        NAMED(CUDA_ERROR_DEVICE_UNAVAILABLE),      NAMED(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH),
+        NAMED(CUDA_ERROR_UNSUPPORTED_PTX_VERSION),
     };
     const auto found = names.find(error);
     return found != names.end() ? answer(name, found->second) : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
+CUresult cuDriverGetVersion(int* version) {
+    return answer(version, number_from("STAND_IN_CUDA_VERSION", CUDA_VERSION));
+}
 
 CUresult cuInit(unsigned /*flags*/) {
+    if (const CUresult fault = stand_in::fault_of("cuInit", 0)) return fault;
     const int cards = number_from("STAND_IN_CUDA_DEVICES", 1);
     visible.clear();
     if (const char* list = getenv("CUDA_VISIBLE_DEVICES")) {
@@ -158,7 +171,7 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
     switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, 9);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, number_from("STAND_IN_CUDA_MAJOR", 9));
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
     case CU_DEVICE_ATTRIBUTE_INTEGRATED:
@@ -176,6 +189,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device) {
+    if (const CUresult fault = stand_in::fault_of("cuCtxCreate", device)) return fault;
     return answer(context, current = new CUctx_st{device});
 }
 
@@ -185,7 +199,7 @@ CUresult cuCtxDestroy(CUcontext context) {
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
-CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) { return create(module); }
+CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) { return create("cuModuleLoadData", module); }
 CUresult cuModuleUnload(CUmodule module) { return destroy(module); }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
@@ -214,7 +228,7 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction /*f
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads,
                         unsigned /*y*/, unsigned /*z*/, unsigned block_bytes, CUstream /*stream*/, void** arguments,
                         void** /*extra*/) {
-    return in_context([&] {
+    return in_context(pg_gpu::kKernelNames.at(static_cast<size_t>(function->kernel)), [&] {
         const pg_gpu::Job& job = *static_cast<pg_gpu::Job*>(arguments[0]);
         const uint32_t warp_bytes = *static_cast<uint32_t*>(arguments[1]);
         if (blocks == 0 || threads > 64 || block_bytes > kMaxSharedBytes || threads / 32 * warp_bytes > block_bytes) {
@@ -227,7 +241,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
             if (!pg_gpu::warp::run_emulated([&] {
                     run_on_host(function->kernel, job, {index, warps, shared.data()});
                 })) {
-                current->fault = CUDA_ERROR_LAUNCH_FAILED;
+                stand_in::break_card(current->card, CUDA_ERROR_LAUNCH_FAILED);
             }
         }
         return CUDA_SUCCESS;
@@ -235,7 +249,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
 }
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
-    return in_context([&] {
+    return in_context("cuMemGetInfo", [&] {
         const std::lock_guard lock(mutex);
         *total = card_bytes();
         return answer(free, free_bytes());
@@ -243,7 +257,7 @@ CUresult cuMemGetInfo(size_t* free, size_t* total) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
-    return in_context([&] {
+    return in_context("cuMemAlloc", [&] {
         const std::lock_guard lock(mutex);
         if (bytes > free_bytes()) return CUDA_ERROR_OUT_OF_MEMORY;
         *memory = address(memset(aligned_alloc(256, pg_gpu::align_up<size_t>(bytes, 256)), 0xA5, bytes));
@@ -259,8 +273,9 @@ CUresult cuMemFree(CUdeviceptr memory) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemHostRegister(void* memory, size_t bytes, unsigned /*flags*/) {
-    return in_context([&] {
+CUresult cuMemHostRegister(void* memory, size_t bytes, unsigned flags) {
+    const bool is_read_only = (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+    return in_context(is_read_only ? "cuMemHostRegister/read-only" : "cuMemHostRegister", [&] {
         const std::lock_guard lock(mutex);
         const bool is_new = registrations.insert({address(memory), {bytes, current->card}}).second;
         return is_new ? CUDA_SUCCESS : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
@@ -280,25 +295,25 @@ CUresult cuMemcpyDtoHAsync(void* host, CUdeviceptr device, size_t bytes, CUstrea
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr device, unsigned char value, size_t bytes, CUstream /*stream*/) {
-    return in_context([&] {
+    return in_context("cuMemsetD8Async", [&] {
         if (!covers(allocations, device, bytes)) return CUDA_ERROR_INVALID_VALUE;
         memset(pointer(device), value, bytes);
         return CUDA_SUCCESS;
     });
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return create(stream); }
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return create("cuStreamCreate", stream); }
 CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
-CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return create(event); }
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return create("cuEventCreate", event); }
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 
 CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
-    return in_context([&] { return answer(event, CUevent_st{std::chrono::steady_clock::now()}); });
+    return in_context("cuEventRecord", [&] { return answer(event, CUevent_st{std::chrono::steady_clock::now()}); });
 }
 
 // Not ready the first time, so that callers have to poll.
 CUresult cuEventQuery(CUevent event) {
-    return in_context([&] {
+    return in_context("cuEventQuery", [&] {
         const bool is_ready = event->was_queried;
         event->was_queried = true;
         return is_ready ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;

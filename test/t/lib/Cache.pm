@@ -55,13 +55,7 @@ sub cached {
 # Waits for this cluster's follower, other than the one given.
 sub follower_pid {
     my ($cluster, $old_pid) = @_;
-    my ($postmaster) = read_file("$cluster->{data}/postmaster.pid") =~ /^(\d+)/;
-    return wait_until('the follower runs', sub {
-        (grep {
-            $_ != ($old_pid // 0) && read_file("/proc/$_/status") =~ /^PPid:\s+$postmaster$/m
-              && read_file("/proc/$_/cmdline") =~ /pg_gpu follower/
-        } map { m{(\d+)$} } glob '/proc/[0-9]*')[0];
-    });
+    return $cluster->worker_pid('pg_gpu follower', $old_pid);
 }
 
 # Stops the follower and returns its pid. Stopped while it holds a lock it would block others, which a slow one does not.

@@ -14,7 +14,7 @@ use POSIX ();
 use Session;
 use Time::HiRes qw(sleep time);
 
-our @EXPORT = qw(read_file stand_in_driver wait_until);
+our @EXPORT = qw(is_gone read_file stand_in_driver wait_until);
 
 my @clusters;
 
@@ -35,6 +35,8 @@ sub read_file {
     local $/;
     return <$file> // '';
 }
+
+sub is_gone { return read_file("/proc/$_[0]/status") !~ /^State:\s+[^Z]/m }
 
 # Polls until the function returns true, and returns that.
 sub wait_until {
@@ -116,6 +118,37 @@ sub start {
     $self->{running} = 1;
     $self->_run(qw(pg_ctl start -D), $self->{data}, '-l', $self->{log});
     return;
+}
+
+# Starts the server as the one that adopts its orphaned descendants, as the first process of a container does.
+sub start_as_reaper {
+    my ($self) = @_;
+    my ($prctl) = map { { x86_64 => 157, aarch64 => 167 }->{$_} } (POSIX::uname())[4];
+    $self->{log_start} = length read_file($self->{log});
+    $self->{running} = 1;
+    # Twice, so that the test need not reap it.
+    if (my $child = fork // die "fork: $!") {
+        waitpid $child, 0;
+        return $self->poll('SELECT true');
+    }
+    POSIX::_exit(0) if fork;
+    open STDOUT, '>>', $self->{log} and open STDERR, '>&', \*STDOUT and POSIX::setsid();
+    syscall($prctl, my $PR_SET_CHILD_SUBREAPER = 36, 1, 0, 0, 0) == 0 and exec 'postgres', '-D', $self->{data};
+    POSIX::_exit(127);
+}
+
+sub postmaster_pid { return (read_file("$_[0]{data}/postmaster.pid") =~ /^(\d+)/)[0] }
+
+# Waits for a child of the postmaster with such a title, other than the one given, and returns its pid.
+sub worker_pid {
+    my ($self, $title, $old_pid) = @_;
+    my $postmaster = $self->postmaster_pid;
+    return wait_until("the $title runs", sub {
+        (grep {
+            $_ != ($old_pid // 0) && read_file("/proc/$_/status") =~ /^PPid:\s+$postmaster$/m
+              && read_file("/proc/$_/cmdline") =~ /\Q$title/
+        } map { m{(\d+)$} } glob '/proc/[0-9]*')[0];
+    });
 }
 
 sub stop {
