@@ -20,13 +20,14 @@ enum class Kernel : uint8_t {
     kEmit,
     kDeliver,
     kCollectGroups,
-    kThreshold
+    kThreshold,
+    kProbe
 };
 
 // The entry points of kernels/entry_points.cu, in the order of Kernel.
-inline constexpr std::array kKernelNames = {"gather",   "deform",  "select_rows",    "evaluate_basic",
-                                            "evaluate", "measure", "pack_columns",   "count_rows",
-                                            "emit",     "deliver", "collect_groups", "threshold"};
+inline constexpr std::array kKernelNames = {
+    "gather",     "deform", "select_rows", "evaluate_basic", "evaluate",  "measure", "pack_columns",
+    "count_rows", "emit",   "deliver",     "collect_groups", "threshold", "probe"};
 
 // The kernels are compiled for blocks of at most this many warps.
 constexpr uint32_t kMaxBlockWarps = 4;

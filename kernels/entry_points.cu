@@ -4,6 +4,7 @@
 #include "kernels/emit.h"
 #include "kernels/evaluate.h"
 #include "kernels/pack.h"
+#include "kernels/probe.h"
 
 namespace pg_gpu {
 namespace {
@@ -38,5 +39,6 @@ ENTRY_POINT(emit, emit_kernel, 8)
 ENTRY_POINT(deliver, deliver_kernel, 8)
 ENTRY_POINT(collect_groups, collect_groups_kernel, 8)
 ENTRY_POINT(threshold, threshold_kernel, 8)
+ENTRY_POINT(probe, probe_kernel, 8)
 
 }  // namespace pg_gpu

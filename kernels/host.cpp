@@ -4,6 +4,7 @@
 #include "kernels/emit.h"
 #include "kernels/evaluate.h"
 #include "kernels/pack.h"
+#include "kernels/probe.h"
 
 namespace pg_gpu {
 
@@ -21,6 +22,7 @@ void run_on_host(Kernel kernel, const Job& job, Worker worker) {
     case Kernel::kDeliver: return deliver_kernel(job, worker);
     case Kernel::kCollectGroups: return collect_groups_kernel(job, worker);
     case Kernel::kThreshold: return threshold_kernel(job, worker);
+    case Kernel::kProbe: return probe_kernel(job, worker);
     }
 }
 

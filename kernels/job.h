@@ -61,6 +61,15 @@ struct GroupTable {
     uint32_t result_bytes;  // after the header
 };
 
+// See kernels/probe.h.
+struct ProbeTask {
+    enum Step : uint8_t { kNothing, kSweep, kLink, kChase };
+
+    uint8_t* memory;
+    uint32_t bytes;  // a power of two
+    Step step;
+};
+
 struct Job {
     // Heap pages, for the deform kernel.
     const StreamedPage* pages;
@@ -108,6 +117,8 @@ struct Job {
     uint8_t* result;
     uint8_t* delivered;  // the host's copy, which may be the same
     size_t result_bytes;
+
+    ProbeTask probe;
 };
 
 // A tile of a job: kTileRows rows of one segment, from a multiple of kTileRows on.

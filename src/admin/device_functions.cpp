@@ -1,12 +1,18 @@
-// gpu_info() and the function behind pg_stat_gpu.
+// gpu_info(), the function behind pg_stat_gpu, and its reset.
+#include "src/admin/device_functions.h"
+
 #include "src/admin/result_rows.h"
-#include "src/admin/shared_state.h"
+#include "src/cache/wal_position.h"
 #include "src/executor/chunk_lease.h"
+
+extern "C" {
+#include "utils/timestamp.h"
+}
 
 namespace pg_gpu {
 namespace {
 
-void describe_device(ResultRows& rows, int id, const DeviceStatus& device) {
+void describe_device(ResultRows& rows, uint32_t id, const DeviceStatus& device) {
     const auto add = [&](std::string_view name, std::string_view value) { rows.integer(id).text(name).text(value); };
     add("name", device.name.read().data());
     add("kind", name_of(device.kind.load()));
@@ -23,9 +29,10 @@ void describe_device(ResultRows& rows, int id, const DeviceStatus& device) {
     }
     add("free memory", psprintf("%zu bytes", static_cast<size_t>(device.free_memory)));
     add("reads in place", device.reads_in_place ? "yes" : "no");
-    if (device.copy_bandwidth != 0) {
-        add("host-to-device bandwidth", psprintf("%.1f GB/s", static_cast<double>(device.copy_bandwidth) / 1e9));
-    }
+    if (device.copy_bandwidth == 0) return;
+    add("host-to-device bandwidth", psprintf("%.1f GB/s", device.copy_bandwidth / 1e9));
+    add("memory bandwidth", psprintf("%.1f GB/s", device.memory_bandwidth / 1e9));
+    add("launch latency", psprintf("%.1f us", device.launch_seconds * 1e6));
 }
 
 // A chunk that no device has taken yet counts for the first.
@@ -38,18 +45,22 @@ int64 queue_depth(int device) {
 
 }  // namespace
 
-SQL_FUNCTION(gpu_info) {
+DeviceRange chosen_devices(FunctionCallInfo fcinfo) {
     wait_for_devices();
-    const std::span<DeviceStatus> all = devices();
-    const int count = static_cast<int>(all.size());
-    if (!PG_ARGISNULL(0) && (PG_GETARG_INT32(0) < 0 || PG_GETARG_INT32(0) >= count)) {
+    const auto count = static_cast<uint32_t>(devices().size());
+    if (PG_ARGISNULL(0)) return {0, count};
+    const auto id = static_cast<uint32_t>(PG_GETARG_INT32(0));
+    if (id >= count) {
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("GPU device %d does not exist", PG_GETARG_INT32(0)),
                 errhint("SELECT * FROM gpu_info() lists the devices in use."));
     }
+    return {id, id + 1};
+}
+
+SQL_FUNCTION(gpu_info) {
+    const DeviceRange chosen = chosen_devices(fcinfo);
     ResultRows rows(fcinfo);
-    for (int id = 0; id < count; ++id) {
-        if (PG_ARGISNULL(0) || id == PG_GETARG_INT32(0)) describe_device(rows, id, all[id]);
-    }
+    for (uint32_t id = chosen.first; id < chosen.end; ++id) describe_device(rows, id, queue().devices[id]);
     return 0;
 }
 
@@ -63,14 +74,26 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         rows.integer(id).text_or_null(device.name.read().data());
         rows.text_or_null(devices().empty() ? nullptr : name_of(device.kind.load())).text(name_of(device.state.load()));
         rows.datum(Int32GetDatum(pid), pid == 0);
-        for (const auto& counter : device.counters) rows.integer(static_cast<int64>(counter));
-        rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
-        rows.integer(queue_depth(id))
-            .integer(static_cast<int64>(leased_bytes()))
-            .integer(queue().restarts)
-            .text_or_null(device.last_error.read().data());
+        const auto count = [&](uint64_t value) { rows.integer(static_cast<int64>(value)); };
+        for (const auto& counter : std::span(device.counters).first(kKernelNanoseconds)) count(counter);
+        rows.datum(Float8GetDatum(static_cast<double>(device.counters[kKernelNanoseconds]) / 1e6));
+        for (const uint64_t bytes :
+             {device.cache_bytes + device.lane_bytes, device.cache_bytes.load(), device.cache_limit.load()})
+            count(bytes);
+        rows.integer(queue_depth(id));
+        count(leased_bytes());
+        count(follower_lag());
+        rows.integer(queue().restarts).text_or_null(device.last_error.read().data());
+        rows.datum(TimestampTzGetDatum(queue().reset_time), queue().reset_time == 0);
     }
     return 0;
+}
+
+SQL_FUNCTION(pg_stat_gpu_reset) {
+    for (DeviceStatus& device : queue().devices) device.reset_statistics();
+    queue().restarts = 0;
+    queue().reset_time = GetCurrentTimestamp();
+    PG_RETURN_VOID();
 }
 
 }  // namespace pg_gpu

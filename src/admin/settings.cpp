@@ -50,6 +50,10 @@ bool check_prewarm(char** value, void** /*extra*/, GucSource /*source*/) {
     return false;
 }
 
+constexpr config_enum_entry kSchedulers[] = {{"round_robin", Settings::kRoundRobin, false},
+                                             {"least_loaded", Settings::kLeastLoaded, false},
+                                             {nullptr, 0, false}};
+
 constexpr config_enum_entry kCacheRules[] = {{"both", Settings::kBothRules, false},
                                              {"no_horizon", Settings::kNoHorizon, false},
                                              {"no_follower", Settings::kNoFollower, false},
@@ -73,6 +77,9 @@ void define_settings() {
     DefineCustomStringVariable("pg_gpu.devices", "The devices to use: auto, or a list of GPU numbers, UUIDs and cpu.",
                                nullptr, &settings.devices, "auto", PGC_SIGHUP, GUC_LIST_INPUT, check_devices, nullptr,
                                nullptr);
+    DefineCustomEnumVariable("pg_gpu.scheduler", "How streamed chunks are shared among the devices.", nullptr,
+                             &settings.scheduler, Settings::kRoundRobin, kSchedulers, PGC_SIGHUP, 0, nullptr, nullptr,
+                             nullptr);
     define_number("pg_gpu.loader_threads", "Threads that start chunks on the devices.", &settings.loader_threads,
                   {2, 1, 32}, PGC_SIGHUP);
     define_number("pg_gpu.poller_threads", "Threads that wait for the devices and wake backends.",

@@ -6,6 +6,7 @@
 namespace pg_gpu {
 
 struct Settings {
+    enum Scheduler : uint8_t { kRoundRobin, kLeastLoaded };
     enum CacheRules : uint8_t { kBothRules, kNoHorizon, kNoFollower };
 
     bool enabled;
@@ -16,6 +17,7 @@ struct Settings {
     bool enable_join_filter;
     bool read_in_place;
     char* devices;
+    int scheduler;
     int loader_threads;
     int poller_threads;
     int chunk_pages;

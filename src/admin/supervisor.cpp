@@ -49,7 +49,7 @@ void stop_service() {
     kill_and_reap();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
-        device.cache_bytes = 0;
+        device.cache_bytes = device.lane_bytes = 0;
         device.opening_time = Instant();
     }
     queue().service_pid = 0;
@@ -79,6 +79,7 @@ public:
         while (!ShutdownRequestPending) {
             if (ConfigReloadPending) reload();
             queue().cache_size = settings.cache_megabytes * (int64_t{1} << 20);
+            queue().weighs_load = settings.scheduler == Settings::kLeastLoaded;
             if (service_pid == 0) {
                 queue().fail_pending();
                 if (Clock::now() >= start_time_) start();

@@ -27,6 +27,7 @@ struct ScanMap {
     uint32_t size;
     BlockNumber end_block;
     uint32_t streamed_pages;
+    uint32_t filtered_pages;  // that are neither resident nor streamed
     Section<Resident> residents;
     Section<PageMask> masks;
     Section<Run> runs;
@@ -73,6 +74,20 @@ public:
             runs.push_back({first, count, pages});
         }
         pages += count;
+    }
+
+    // The blocks that are also among the others.
+    [[nodiscard]] RunList within(std::span<const ScanMap::Run> others) const {
+        RunList both;
+        auto other = others.begin();
+        for (auto own = runs.begin(); own != runs.end() && other != others.end();) {
+            const BlockNumber first = std::max(own->first, other->first);
+            const BlockNumber end = std::min(own->first + own->count, other->first + other->count);
+            if (first < end) both.add(first, end - first);
+            if (end == other->first + other->count) ++other;
+            if (end == own->first + own->count) ++own;
+        }
+        return both;
     }
 
     Vector<ScanMap::Run> runs;

@@ -91,6 +91,14 @@ public:
 
     void stream_all() { runs_.add(0, request_.end_block); }
 
+    void apply_filter() {
+        if (request_.filter == nullptr || runs_.pages == 0) return;
+        RunList kept = runs_.within(request_.filter->candidates());
+        header_.filtered_pages = runs_.pages - kept.pages;
+        statistics_.add(Measure::kPagesFiltered, header_.filtered_pages);
+        runs_ = std::move(kept);
+    }
+
     [[nodiscard]] const ScanMap* finish() {
         BlockLayout layout;
         layout.add<ScanMap>(1);
@@ -302,6 +310,7 @@ Survey Survey::take(const SurveyRequest& request, ScanStatistics& statistics) {
     if (bypass == nullptr && !queue().any_device(DeviceState::kReady)) bypass = "no device is ready";
     if (bypass == nullptr && request.end_block > 0) bypass = surveyor.consult();
     if (bypass != nullptr) surveyor.stream_all();
+    surveyor.apply_filter();
     return {surveyor.finish(), bypass, surveyor.pins()};
 }
 

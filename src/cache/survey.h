@@ -15,6 +15,16 @@ extern "C" {
 
 namespace pg_gpu {
 
+// Knows of pages on which no row can match.
+class PageFilter {
+public:
+    // The others, in ascending order.
+    virtual std::span<const ScanMap::Run> candidates() = 0;
+
+protected:
+    ~PageFilter() = default;
+};
+
 struct SurveyRequest {
     enum Purpose : uint8_t { kScan, kRescan, kLoad };  // only a first scan counts as a use; a load may evict anything
 
@@ -24,7 +34,8 @@ struct SurveyRequest {
     const ColumnSet& columns;
     uint32_t required_columns;  // the first so many; the rest are wanted for output
     Purpose purpose;
-    const char* bypass;  // a reason not to consult the cache, or null
+    const char* bypass;            // a reason not to consult the cache, or null
+    PageFilter* filter = nullptr;  // of the pages to stream
 };
 
 struct SegmentPins;

@@ -28,6 +28,12 @@ XLogRecPtr end_of_wal() {
     return next % XLOG_BLCKSZ == header ? next - header : next;
 }
 
+uint64_t follower_lag() {
+    const DirectoryLock lock(LW_SHARED);
+    const XLogRecPtr end = end_of_wal();
+    return directory().is_empty() ? 0 : end - std::min<XLogRecPtr>(end, directory().followed);
+}
+
 void wake_follower() {
     if (Latch* latch = directory().follower_latch) SetLatch(latch);
 }

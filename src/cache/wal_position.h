@@ -17,6 +17,9 @@ XLogRecPtr end_of_wal();
 // Where the record after one that ends there starts. PostgreSQL 15's reader must not be started at a page's header.
 XLogRecPtr start_of_record_at(XLogRecPtr end);
 
+// How many bytes of WAL the follower has yet to read. It reads none while nothing is cached.
+uint64_t follower_lag();
+
 void wake_follower();
 
 // Waits until the follower has applied everything up to the present end of WAL. Gives up, and returns false, after

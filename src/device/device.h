@@ -67,6 +67,8 @@ public:
     // Pins host memory for as long as the device is open, and returns the address by which kernels reach it.
     virtual uint8_t* map_host(void* memory, size_t bytes, bool read_only) = 0;
     virtual std::unique_ptr<Stream> create_stream() = 0;
+    // Lets its kernels address another device's memory. Returns false if they cannot.
+    virtual bool reach(const Device& /*peer*/) { return false; }
 };
 
 // A device that could be opened, perhaps more than once.

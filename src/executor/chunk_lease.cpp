@@ -152,7 +152,8 @@ bool ChunkLease::wait() const {
         doze(chunk.finished, seen, WaitReason::kChunk);
     }
     if (chunk.state() == Slot::State::kDone) return true;
-    queue().devices[std::max(chunk.device.load(), 0) % kMaxDevices].count(kFallbacks);
+    if (chunk.source != Request::Source::kProbe)
+        queue().devices[std::max(chunk.device.load(), 0) % kMaxDevices].count(kFallbacks);
     return false;
 }
 

@@ -35,7 +35,7 @@ public:
     [[nodiscard]] uint8_t* buffer() const;
 
     void submit(int32_t device = Slot::kAnyDevice) const;
-    // Returns whether the chunk has a result. If not, it counts a fallback.
+    // Returns whether the chunk has a result. If a scan's has not, it counts a fallback.
     [[nodiscard]] bool wait() const;
 
 private:

@@ -24,6 +24,7 @@ constexpr Line kCounts[] = {
     {"Chunks", Measure::kChunks, true},
     {"Pages Resident", Measure::kPagesResident, true},
     {"Pages Skipped", Measure::kPagesSkipped, false},
+    {"Pages Skipped by Index", Measure::kPagesFiltered, false},
     {"Pages Streamed", Measure::kPagesStreamed, true},
     {"Pages Read in Place", Measure::kPagesInPlace, false},
     {"Pages Not Cached", Measure::kPagesNotCached, false},

@@ -2,6 +2,7 @@
 
 #include "src/executor/aggregator.h"
 #include "src/executor/finishers.h"
+#include "src/executor/index_filter.h"
 #include "src/executor/scan_explain.h"
 #include "src/node_walk.h"
 #include "src/planner/replanning.h"
@@ -44,7 +45,15 @@ void make_table_slot(ScanState& state, EState* executor) {
     state.ss_ScanTupleSlot->tts_tableOid = RelationGetRelid(state.ss_currentRelation);
 }
 
-void begin_scan(CustomScanState* state, EState* executor, int /*flags*/) {
+void begin_index(CustomScanState* state, EState* executor, int flags) {
+    for (Plan* index : each<Plan>(as<CustomScan>(state->ss.ps.plan)->custom_plans)) {
+        PlanState* child = ExecInitNode(index, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
+        state->custom_ps = lappend(state->custom_ps, child);
+        scan_of(state).filter_pages(make<IndexFilter>(child));
+    }
+}
+
+void begin_scan(CustomScanState* state, EState* executor, int flags) {
     ScanNode& node = node_of(state);
     PlanState* parent = &state->ss.ps;
     make_table_slot(state->ss, executor);
@@ -63,11 +72,12 @@ void begin_scan(CustomScanState* state, EState* executor, int /*flags*/) {
         ++join_filters_begun;
     }
     node.scan = make<TableScan>(state->ss, plan, qualifier, parent->plan->targetlist);
+    begin_index(state, executor, flags);
     link_to_previous(*node.scan, *parent);
 }
 
 // Its custom_scan_tlist has its outputs and then its clauses.
-void begin_aggregate(CustomScanState* state, EState* executor, int /*flags*/) {
+void begin_aggregate(CustomScanState* state, EState* executor, int flags) {
     ScanNode& node = node_of(state);
     PlanState* parent = &state->ss.ps;
     node.partial_slot = state->ss.ss_ScanTupleSlot;
@@ -83,6 +93,7 @@ void begin_aggregate(CustomScanState* state, EState* executor, int /*flags*/) {
     auto& qualifier = *make<Qualifier>(parent, each(clauses), plan);
     qualifier.finish_with(node.aggregator = make<Aggregator>(qualifier, parent, node.outputs, plan.groups));
     node.scan = make<TableScan>(state->ss, plan, qualifier, std::nullopt);
+    begin_index(state, executor, flags);
     link_to_previous(*node.scan, *parent);
 }
 
@@ -121,6 +132,7 @@ constexpr CustomExecMethods exec_methods(const char* name, decltype(begin_scan) 
             [](CustomScanState* state) {
                 scan_of(state).end();
                 scan_of(state).count_use();
+                for (PlanState* child : each<PlanState>(state->custom_ps)) ExecEndNode(child);
                 if (node_of(state).aggregator != nullptr) node_of(state).aggregator->end();
             },
         .ReScanCustomScan =

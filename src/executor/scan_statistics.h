@@ -16,6 +16,7 @@ enum class Measure : uint8_t {
     kPagesInPlace,
     kPagesResident,
     kPagesSkipped,
+    kPagesFiltered,
     kPagesNotCached,
     kPagesChanged,
     kPagesLackingColumns,

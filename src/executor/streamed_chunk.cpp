@@ -128,14 +128,17 @@ void StreamedChunk::collect_rows() {
     batch_.copy_tuples();
 
     uint64_t grouped_rows = 0;
+    size_t result_bytes = 2 * bitmap_bytes(tiles_spanned(0, rows));
     if (request_.group_capacity != 0) {
         // Rows that found no room for their group are among the undecided.
         const auto& groups = *at_offset<GroupTotals>(memory, request_.group_result.offset);
         grouped_rows = scan_.work.group_sink()->take(groups);
+        result_bytes += groups.bytes();
         if (groups.overflowed != 0) scan_.work.group_sink()->grow();
     }
 
     const Report& report = lease_.slot().report;
+    queue().devices[report.device % kMaxDevices].count(kBytesOut, result_bytes);
     scan_.statistics.add(report);
     scan_.count_rechecked(report.device, undecided_rows);
     scan_.statistics.add(Measure::kRemovedByDevice, rows - batch_.size() - grouped_rows);

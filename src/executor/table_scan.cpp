@@ -65,7 +65,7 @@ const ScanMap& TableScan::map() const { return shared_ != nullptr ? *as<ScanMap>
 
 void TableScan::survey() {
     const InContext in(scan_memory_);
-    if (may_offload() && settings.force && !queue().any_device(DeviceState::kReady) && queue().restarts == 0) {
+    if (may_offload() && settings.force && !queue().any_device(DeviceState::kReady) && queue().generation == 0) {
         wait_for_devices();
     }
     Relation relation = node_.ss_currentRelation;
@@ -76,7 +76,7 @@ void TableScan::survey() {
     const auto take = [&](SurveyRequest::Purpose purpose) {
         survey_.release();
         survey_ = Survey::take({relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
-                                qualifier_.columns().size(), purpose, bypass},
+                                qualifier_.columns().size(), purpose, bypass, filter_},
                                statistics_);
     };
     take(is_first ? SurveyRequest::kScan : SurveyRequest::kRescan);
@@ -153,7 +153,8 @@ void TableScan::start_sources(BlockNumber first_block) {
 void TableScan::start_siblings() {
     TableScan* next = sibling_;
     for (int i = 0; i < kSiblingsAhead && next != nullptr && !IsInParallelMode(); ++i, next = next->sibling_) {
-        const bool is_resident = next->plan_.resident_share >= 0.5 && !next->plan_.loads_first;
+        const bool is_resident =
+            next->plan_.resident_share >= 0.5 && !next->plan_.loads_first && next->filter_ == nullptr;
         if (next->mode_ != Mode::kUnstarted || next->was_surveyed_ || !is_resident) continue;
         next->start_sources(0);
         next->mode_ = Mode::kStartedEarly;

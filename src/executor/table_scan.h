@@ -22,6 +22,7 @@ public:
 
     // Names the scan of the next partition, which this one starts early so that its round trip is hidden.
     void precede(TableScan& sibling) { sibling_ = &sibling; }
+    void filter_pages(PageFilter* filter) { filter_ = filter; }
     [[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
     // For a parallel scan. The leader creates the shared state, and workers attach to it.
@@ -74,6 +75,7 @@ private:
     bool was_cut_short_ = false;
     bool was_provisional_ = false;
     TableScan* sibling_ = nullptr;
+    PageFilter* filter_ = nullptr;
 
     Shared* shared_ = nullptr;
     Survey survey_{};

@@ -3,6 +3,7 @@
 #include "src/admin/settings.h"
 #include "src/executor/scan_node.h"
 #include "src/node_walk.h"
+#include "src/planner/brin_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/extension.h"
 #include "src/planner/replanning.h"
@@ -47,8 +48,7 @@ void describe_aggregate(CustomScan& scan, const PathTarget& target, const List* 
     });
 }
 
-Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses,
-                List* /*children*/) {
+Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses, List* children) {
     if (Explanation* explanation = Explanation::current()) explanation->note_scan(table);
     const std::span<Node*> items = each(path->custom_private);
     const ClauseSplit split(root, table, clauses, {});
@@ -61,6 +61,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
     scan->scan.scanrelid = table->relid;
     scan->flags = path->flags;
     scan->custom_private = plan.to_nodes();
+    for (Plan* child : each<Plan>(children)) scan->custom_plans = lappend(scan->custom_plans, brin_child_plan(child));
     if (plan.finish == ScanPlan::kGroups) {
         describe_aggregate(*scan, *path->path.pathtarget, split.all);
     } else {
@@ -72,7 +73,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
 
 const CustomPathMethods kPathMethods = {"GpuScan", make_plan, nullptr};
 
-Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, int workers) {
+Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, List* children, int workers) {
     CustomPath* custom = makeNode(CustomPath);
     Path& path = custom->path;
     path.pathtype = T_CustomScan;
@@ -86,6 +87,7 @@ Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, i
         custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
     custom->custom_private = lappend(NIL, makeFloat(psprintf("%f", cost.offloaded(path))));
     custom->custom_private = lappend(lappend(custom->custom_private, cost.plan().to_nodes()), finish.expressions);
+    custom->custom_paths = children;
     custom->methods = &kPathMethods;
     return &path;
 }
@@ -138,11 +140,14 @@ const char* why_not_offloading() {
 ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish) {
     const ClauseSplit split(root, table, in_evaluation_order(root, table), finish);
     if (finish.kind == ScanPlan::kRows ? split.device == NIL : !split.can_finish) return {};
-    const ScanCost cost(root, table, split, finish);
-    Path* whole = make_path(table, finish, cost, 0);
+    IndexPath* index = find_brin_path(table);
+    List* children = index != nullptr ? lappend(NIL, brin_child_path(root, table, index)) : NIL;
+    const ScanCost cost(root, table, split, finish, index);
+    Path* whole = make_path(table, finish, cost, children, 0);
+    const double pages = table->pages * (index != nullptr ? index->indexselectivity : 1);
     const int workers =
-        whole->parallel_safe ? compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather) : 0;
-    return {whole, workers > 0 ? make_path(table, finish, cost, workers) : nullptr};
+        whole->parallel_safe ? compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather) : 0;
+    return {whole, workers > 0 ? make_path(table, finish, cost, children, workers) : nullptr};
 }
 
 ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish) {

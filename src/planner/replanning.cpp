@@ -43,8 +43,8 @@ void replan_if_recovered() {
 
 void check_residency(const ScanPlan& plan, const ScanMap& map) {
     if (map.end_block < kMaxSegmentPages) return;
-    const double assumed = plan.loads_first ? 1 : plan.resident_share;
-    const double actual = 1 - static_cast<double>(map.streamed_pages) / map.end_block;
+    const double assumed = plan.loads_first && map.filtered_pages == 0 ? 1 : plan.resident_share;
+    const double actual = 1 - static_cast<double>(map.streamed_pages + map.filtered_pages) / map.end_block;
     if (std::abs(actual - assumed) >= 0.5) replan();
 }
 

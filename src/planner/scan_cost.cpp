@@ -6,6 +6,7 @@
 #include "src/cache/survey.h"
 #include "src/executor/chunk_lease.h"
 #include "src/node_walk.h"
+#include "src/planner/device_rates.h"
 #include "src/planner/replanning.h"
 
 extern "C" {
@@ -19,22 +20,6 @@ extern "C" {
 
 namespace pg_gpu {
 namespace {
-
-struct RowRates {
-    double tuple;   // of cpu_tuple_cost
-    double clause;  // of the clauses' cost on the host
-
-    [[nodiscard]] Cost of(const QualCost& clauses) const { return tuple * cpu_tuple_cost + clause * clauses.per_tuple; }
-};
-
-struct DeviceRates {
-    RowRates streamed;
-    RowRates resident;
-};
-
-// Resident rows are charged more than they take, since the planner also charges an index for pages in memory.
-constexpr DeviceRates kGpuRates{{0.08, 0.01}, {0.006, 0.001}};
-constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}};
 
 // In units of cpu_tuple_cost.
 constexpr double kRoundTripTuples = 6000;   // compiling, and waiting for the first chunk
@@ -52,13 +37,6 @@ constexpr double kLargeTablePages = 1024;
 constexpr double kHandfulOfRows = 100;
 // A first fill is costed as if this much of it were resident already.
 constexpr double kFillCredit = 0.5;
-
-const DeviceRates& device_rates() {
-    const bool has_gpu = std::any_of(devices().begin(), devices().end(), [](const DeviceStatus& device) {
-        return device.is_ready() && device.kind == DeviceKind::kCuda;
-    });
-    return has_gpu ? kGpuRates : kCpuRates;
-}
 
 // How many processes' worth of work a path gets. The leader helps less as it has more workers to serve.
 double processes(const Path& path) {
@@ -134,7 +112,8 @@ bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table) {
     return Tree(root, table).pages >= kLargeTablePages;
 }
 
-ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish)
+ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+                   const IndexPath* index)
     : rows_(table->rows * finish.selectivity) {
     QualCost device;
     QualCost host;
@@ -142,7 +121,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     cost_qual_eval(&host, split.host, root);
     double page_cost = 0;
     get_tablespace_page_costs(table->reltablespace, nullptr, &page_cost);
-    const DeviceRates& rates = device_rates();
+    const DeviceRates rates = DeviceRates::current();
     const Tree tree(root, table);
     const bool reads_all = finish.kind == ScanPlan::kGroups || finish.kind == ScanPlan::kTopRows;
     plan_.finish = finish.kind;
@@ -172,20 +151,25 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const double streamed = (1 - plan_.resident_share) * (1 - credit);
     const bool overlaps = plan_.parent != 0 && (credit > 0 || plan_.resident_share > 0.5);
     startup_ = device.startup + host.startup + table->reltarget->cost.startup +
-               (overlaps ? kOverlappedTuples : kRoundTripTuples) * cpu_tuple_cost;
-    undivided_ = streamed * page_cost * table->pages + (1 - streamed) * table->tuples * rates.resident.of(device);
+               ((overlaps ? kOverlappedTuples : kRoundTripTuples) + rates.launch_tuples) * cpu_tuple_cost;
+    undivided_ = streamed * (page_cost + rates.link_tuples * cpu_tuple_cost) * table->pages +
+                 (1 - streamed) * table->tuples * rates.resident.of(device);
     feeding_ = (1 - plan_.resident_share) *
                (table->pages * kPageTuples * cpu_tuple_cost + table->tuples * rates.streamed.of(device));
+    const double visited = index != nullptr ? index->indexselectivity : 1;
+    if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
+    undivided_ *= visited;
+    feeding_ *= visited;
     const double row_tuples = streamed * kStreamedRowTuples + (1 - streamed) * kResidentRowTuples;
     host_ =
         plan_.selected_rows * (row_tuples * cpu_tuple_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
     if (!reads_all) return;
 
     // Each chunk has groups, or top rows, of its own. The rows whose groups find no room come back one by one.
-    const double chunks = static_cast<double>(table->pages) / kMaxSegmentPages;
+    const double chunks = visited * table->pages / kMaxSegmentPages;
     const bool groups_fit = plan_.groups * kGroupBytes <= static_cast<double>(max_lease_bytes());
     plan_.loads_first = outlook.is_worth_filling && outlook.can_load_now && groups_fit &&
-                        std::min(chunks * plan_.groups, table->rows) > kManyGroups * table->tuples;
+                        std::min(chunks * plan_.groups, table->rows) > kManyGroups * visited * table->tuples;
     if (plan_.loads_first) undivided_ += std::exchange(feeding_, 0);
     const double chunk_rows = groups_fit ? plan_.groups + plan_.selected_rows : table->rows;
     reduction_ = {table->rows, table->tuples, chunk_rows, plan_.loads_first ? 0 : (1 - plan_.resident_share) * chunks};

@@ -7,7 +7,9 @@ namespace pg_gpu {
 
 class ScanCost {
 public:
-    ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish);
+    // `index` may be null.
+    ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+             const IndexPath* index);
 
     // Sets the rows and costs of a path whose number of workers is set.
     void apply_to(Path& path) const;

@@ -49,6 +49,9 @@ enum Counter : uint8_t {
     kPagesInPlace,
     kPagesResident,
     kFallbacks,
+    kBytesIn,
+    kBytesOut,
+    kKernelNanoseconds,
     kCounterCount
 };
 
@@ -58,8 +61,12 @@ struct DeviceStatus {
     std::atomic<bool> reads_in_place;
     std::atomic<uint32_t> lanes;  // how many chunks it works on at once
     std::atomic<uint64_t> free_memory;
-    std::atomic<uint64_t> copy_bandwidth;  // host to device, bytes a second; 0 if it shares the host's memory
-    std::atomic<uint64_t> cache_bytes;     // of device memory that the cache holds
+    // Measured when it is opened; 0 if it shares the host's memory.
+    std::atomic<double> copy_bandwidth;  // host to device, bytes a second
+    std::atomic<double> memory_bandwidth;
+    std::atomic<double> launch_seconds;
+    std::atomic<uint64_t> lane_bytes;   // of device memory that chunks work in
+    std::atomic<uint64_t> cache_bytes;  // of device memory that the cache holds
     std::atomic<uint64_t> cache_limit;
     std::atomic<uint32_t> failures;  // in a row
     std::atomic<Instant> retry_time;
@@ -92,7 +99,12 @@ struct DeviceStatus {
         state = DeviceState::kStarting;
         pardon();
         name.assign("");
-        last_error.assign("");
+        reset_statistics();
+    }
+
+    // A failed device keeps its error, which is its state's only explanation.
+    void reset_statistics() {
+        if (failures == 0) last_error.assign("");
         for (auto& counter : counters) counter = 0;
     }
 };

@@ -51,6 +51,8 @@ void Queue::destroy() { munmap(this, header_bytes() + arena_bytes_); }
 void Queue::submit(Slot& slot) {
     const auto index = static_cast<uint32_t>(&slot - slots.data());
     slot.source = slot.request.source;
+    slot.pages = slot.request.pages.count;
+    slot.keeps = slot.request.keeps;
     slot.queued_time = Clock::now();
     slot.state_ = Slot::State::kQueued;
     queued_[index / 64] |= uint64_t{1} << (index % 64);

@@ -36,8 +36,11 @@ public:
     Doorbell finished;
     std::atomic<Instant> queued_time;
     std::atomic<Instant> start_time;
-    std::atomic<Request::Source> source;  // the request's, for looking at before the chunk is claimed
-    std::atomic<int32_t> device;          // that has it or must have it, or kAnyDevice
+    // These three are the request's, for looking at before the chunk is claimed.
+    std::atomic<Request::Source> source;
+    std::atomic<uint32_t> pages;
+    std::atomic<bool> keeps;
+    std::atomic<int32_t> device;  // that has it or must have it, or kAnyDevice
     static constexpr int32_t kAnyDevice = -1;
 
 private:
@@ -96,6 +99,8 @@ public:
     std::atomic<uint32_t> restarts;
     std::atomic<Instant> progress_time;  // when the service last took or finished a chunk
     std::atomic<int64_t> cache_size;     // the setting, in bytes, or negative for automatic
+    std::atomic<bool> weighs_load;       // pg_gpu.scheduler is least_loaded
+    std::atomic<int64_t> reset_time;     // of the statistics, as PostgreSQL counts time, or 0
     Doorbell work;
     SegmentHandles segments;
 

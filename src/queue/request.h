@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/pack.h"
+#include "src/queue/probe.h"
 #include "src/queue/segment_handles.h"
 
 namespace pg_gpu {
@@ -38,7 +39,8 @@ struct SegmentUse {
 };
 
 struct Request {
-    enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident };
+    enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident, kProbe };
+    static bool is_streamed(Source source) { return source <= Source::kPagesInPlace; }  // so any device will do
 
     Source source;
     uint32_t input_bytes;
@@ -64,6 +66,9 @@ struct Request {
     // For a program that aggregates.
     uint32_t group_capacity;
     Section<uint8_t> group_result;
+
+    // A probe has no program. Its buffer is the host memory that it measures, and its kernel time is the answer.
+    Probe probe;
 
     // Left blank for the service, which needs memory that the device can copy from.
     Section<Part> parts;

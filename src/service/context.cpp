@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include <thread>
-
 #include "src/service/log.h"
+#include "src/service/probing.h"
 
 namespace pg_gpu {
 
@@ -12,16 +11,20 @@ std::string device_label(uint32_t id, const std::string& name) {
     return "device " + std::to_string(id) + " (" + name + ")";
 }
 
-Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, std::span<uint8_t> shared_buffers)
+Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, std::span<uint8_t> shared_buffers,
+                 const Contexts& all)
     : id_(id),
       queue_(queue),
+      all_(all),
       device_(candidate.open()),
       arena_(device_->map_host(queue.arena(), queue.arena_bytes(), false)),
       store_(*device_, queue, id) {
     map_shared_buffers(shared_buffers);
     status().reads_in_place = shared_buffers_ != nullptr;
     status().lanes = device_->description().lanes;
-    status().copy_bandwidth = device_->description().shares_host_memory ? 0 : measure_copy_bandwidth();
+    status().copy_bandwidth = status().memory_bandwidth = status().launch_seconds = 0;
+    if (!device_->description().shares_host_memory)
+        probe_briefly(*device_, {queue.arena(), queue.arena_bytes()}, status());
     status().free_memory = device_->free_memory();
     announce(candidate);
 }
@@ -35,23 +38,6 @@ void Context::map_shared_buffers(std::span<uint8_t> buffers) {
     } catch (const DeviceError& error) {
         log_line("device " + std::to_string(id_) + " cannot read shared buffers in place: " + error.what());
     }
-}
-
-uint64_t Context::measure_copy_bandwidth() {
-    const size_t bytes = std::min(queue_.arena_bytes(), size_t{32} << 20);
-    const DeviceMemory target = device_->allocate(bytes);
-    const std::unique_ptr<Stream> stream = device_->create_stream();
-    Doorbell unused;
-    double fastest = 0;
-    for (int attempt = 0; attempt < 4; ++attempt) {
-        stream->mark(Stream::kStart);
-        stream->copy_in(target.get(), queue_.arena(), bytes);
-        stream->end(unused);
-        while (!stream->has_ended()) std::this_thread::sleep_for(std::chrono::microseconds(100));
-        const std::chrono::duration<double> elapsed = stream->between(Stream::kStart, Stream::kEnd);
-        fastest = std::max(fastest, static_cast<double>(bytes) / std::max(elapsed.count(), 1e-6));
-    }
-    return static_cast<uint64_t>(fastest);
 }
 
 void Context::announce(const DeviceCandidate& candidate) {

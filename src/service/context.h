@@ -7,16 +7,25 @@
 
 namespace pg_gpu {
 
+class Context;
+
+// By device. An entry is set once, when its device has been opened.
+using Contexts = std::array<std::atomic<Context*>, kMaxDevices>;
+
 class Context {
 public:
     // Fills in the device's status, but leaves its state alone. `shared_buffers` may be empty.
-    Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, std::span<uint8_t> shared_buffers);
+    Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, std::span<uint8_t> shared_buffers,
+            const Contexts& all);
 
     [[nodiscard]] uint32_t id() const { return id_; }
     [[nodiscard]] Queue& queue() const { return queue_; }
     [[nodiscard]] DeviceStatus& status() const { return queue_.devices[id_]; }
     [[nodiscard]] Device& device() const { return *device_; }
     [[nodiscard]] SegmentStore& store() { return store_; }
+
+    // Null unless that device is open.
+    [[nodiscard]] Context* neighbour(uint32_t id) const { return all_.at(id); }
 
     // As kernels address them. Shared buffers are null if the device cannot read them.
     [[nodiscard]] uint8_t* mapped_buffer(const Slot& slot) const { return arena_ + slot.buffer_offset; }
@@ -26,11 +35,11 @@ public:
 
 private:
     void map_shared_buffers(std::span<uint8_t> buffers);
-    uint64_t measure_copy_bandwidth();
     void announce(const DeviceCandidate& candidate);
 
     uint32_t id_;
     Queue& queue_;
+    const Contexts& all_;
     std::unique_ptr<Device> device_;
     uint8_t* arena_;
     SegmentStore store_;

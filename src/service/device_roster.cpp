@@ -104,7 +104,7 @@ void DeviceRoster::open_due(Scheduler& scheduler) {
         const DeviceCall call(id);
         status.opening_time = Clock::now();
         try {
-            auto opened = std::make_unique<Context>(id, candidates_[id], queue_, shared_buffers_);
+            auto opened = std::make_unique<Context>(id, candidates_[id], queue_, shared_buffers_, contexts_);
             scheduler.add(*opened);
             contexts_[id] = opened.release();
             status.state = DeviceState::kReady;

@@ -18,7 +18,7 @@ private:
     Queue& queue_;
     std::span<uint8_t> shared_buffers_;
     std::vector<DeviceCandidate> candidates_;
-    std::array<std::atomic<Context*>, kMaxDevices> contexts_{};  // they last as long as the process
+    Contexts contexts_{};  // they last as long as the process
 };
 
 // Marks a device as failed and sets when to try it again. Logs only what has not been logged.

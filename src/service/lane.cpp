@@ -11,11 +11,11 @@ uint8_t* Lane::reserve(size_t bytes) {
     bytes += kOverreadBytes;
     if (bytes <= capacity_) return memory_.get();
     memory_.reset();
-    capacity_ = 0;
+    context_.status().lane_bytes -= std::exchange(capacity_, 0);
     try {
         const size_t roomy = align_up(bytes + bytes / 4, size_t{4} << 20);
         memory_ = context_.device().allocate(roomy);
-        capacity_ = roomy;
+        context_.status().lane_bytes += capacity_ = roomy;
     } catch (const OutOfDeviceMemory& error) {
         context_.status().last_error.assign(error.what());
     }
@@ -33,7 +33,10 @@ bool Lane::start(Slot& slot, Doorbell& bell) {
     job_ = {};
     job_.column_count = request().column_count;
     std::copy(request().storages.begin(), request().storages.end(), job_.storages);
-    if (!(request().source == Request::Source::kResident ? start_resident() : start_streamed())) {
+    const Request::Source source = request().source;
+    if (!(Request::is_streamed(source)           ? start_streamed()
+          : source == Request::Source::kResident ? start_resident()
+                                                 : start_probe())) {
         end_use();
         return false;
     }
@@ -101,14 +104,21 @@ bool Lane::poll() {
         if (is_packing_) return false;
     }
     end_use();
+    probe_memory_.reset();
+    if (request().source != Request::Source::kProbe) count_chunk();
+    return true;
+}
+
+// The backend counts a resident chunk's rows and pages, since it alone knows whether it must be run again.
+void Lane::count_chunk() const {
     DeviceStatus& status = context_.status();
     context_.has_worked.store(true, std::memory_order_relaxed);
     status.count(kChunks);
-    // The backend counts a resident chunk's rows and pages, since it alone knows whether it must be run again.
     status.count(kRowsScanned, request().items.count);
     status.count(kPagesStreamed, request().pages.count);
     if (request().source == Request::Source::kPagesInPlace) status.count(kPagesInPlace, request().pages.count);
-    return true;
+    status.count(kBytesIn, request().input_bytes + uint64_t{request().pages.count} * kPageBytes);
+    status.count(kKernelNanoseconds, std::chrono::nanoseconds(report().timings.kernel).count());
 }
 
 }  // namespace pg_gpu

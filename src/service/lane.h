@@ -1,7 +1,7 @@
 // One stream of a device and its working memory: takes a chunk through the kernels.
 //
 // A loader starts a chunk and a poller completes it. The memory grows to the largest chunk seen and is then
-// reused, so a scan allocates nothing. lane_streamed.cpp and lane_resident.cpp have the two kinds of chunk.
+// reused, so a scan allocates nothing. The other lane_*.cpp have the kinds of chunk.
 #pragma once
 
 #include "src/service/context.h"
@@ -18,6 +18,7 @@ public:
     // Issues a claimed chunk's work. Returns false, having issued nothing, if the device lacks the memory for it
     // or a segment that it names.
     bool start(Slot& slot, Doorbell& bell);
+    uint32_t streamed_pages = 0;  // of its chunk, for the scheduler, which must not read a finished chunk
     [[nodiscard]] bool rings_when_done() const { return rings_; }
 
     // Whether the chunk's result and report are complete. It may issue more work.
@@ -65,11 +66,14 @@ private:
     bool start_packing();
     bool start_resident();
     bool list_parts();
+    bool start_probe();
+    void count_chunk() const;
 
     Context& context_;
     std::unique_ptr<Stream> stream_;
     DeviceMemory memory_;
     size_t capacity_ = 0;
+    DeviceMemory probe_memory_;
 
     Slot* slot_ = nullptr;
     Doorbell* bell_ = nullptr;

@@ -13,7 +13,7 @@ void Scheduler::add(Context& context) {
 
 bool Scheduler::can_serve(uint32_t device, const Slot& slot) const {
     const Pool& pool = pools_[device];
-    if (slot.source == Request::Source::kResident && slot.device != static_cast<int32_t>(device)) return false;
+    if (!Request::is_streamed(slot.source) && slot.device != static_cast<int32_t>(device)) return false;
     return !pool.lanes.empty() &&
            (slot.source != Request::Source::kPagesInPlace || pool.lanes.front()->context().shared_buffers() != nullptr);
 }
@@ -23,12 +23,40 @@ bool Scheduler::has_lane(uint32_t device, const Slot& slot) const {
     return pools_[device].free.size() > (slot.source == Request::Source::kResident ? 0 : 1);
 }
 
-std::optional<uint32_t> Scheduler::device_for(const Slot& slot) const {
+bool Scheduler::card_has_room(const Slot& slot) const {
+    for (uint32_t device = 0; device < kMaxDevices; ++device) {
+        const DeviceStatus& status = queue_.devices[device];
+        if (can_serve(device, slot) && status.kind == DeviceKind::kCuda &&
+            status.cache_bytes < status.cache_limit / 16 * 15)
+            return true;
+    }
+    return false;
+}
+
+// Ties go to the devices in turn. Columns stay where they were streamed, and are then far faster on a card.
+std::optional<uint32_t> Scheduler::device_for(const Slot& slot, uint64_t queued_pages) const {
+    const bool weighs_load = queue_.weighs_load && Request::is_streamed(slot.source);
+    const bool needs_card = weighs_load && slot.keeps && card_has_room(slot);
+    std::optional<uint32_t> best;
+    double least = 0;
     for (uint32_t i = 0; i < kMaxDevices; ++i) {
         const uint32_t device = (turn_ + i) % kMaxDevices;
-        if (can_serve(device, slot)) return device;
+        if (!can_serve(device, slot) || (needs_card && queue_.devices[device].kind != DeviceKind::kCuda)) continue;
+        if (!weighs_load) return device;
+        // Waiting for a device that is full holds up the whole queue.
+        const double seconds =
+            pools_[device].load.seconds_for(has_lane(device, slot) ? slot.pages.load() : queued_pages);
+        if (best && seconds >= least) continue;
+        best = device;
+        least = seconds;
     }
-    return std::nullopt;
+    return best;
+}
+
+void Scheduler::add_load(uint32_t device, uint32_t pages) {
+    DeviceLoad& load = pools_[device].load;
+    load.start(pages);
+    for (Pool& other : pools_) other.load.pass_over(load.seconds_of(pages));
 }
 
 std::optional<Scheduler::Assignment> Scheduler::assign() {
@@ -36,8 +64,10 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
     for (;;) {
         Slot* oldest = nullptr;
         uint32_t chosen = 0;
+        uint64_t queued_pages = 0;
+        if (queue_.weighs_load) queue_.for_each_queued([&](const Slot& slot) { queued_pages += slot.pages; });
         queue_.for_each_queued([&](Slot& slot) {
-            const std::optional<uint32_t> device = device_for(slot);
+            const std::optional<uint32_t> device = device_for(slot, queued_pages);
             if (!device) {
                 if (slot.claim()) slot.finish(false);
             } else if (has_lane(*device, slot) &&
@@ -55,18 +85,22 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
         }
         oldest->device = static_cast<int32_t>(chosen);
         queue_.progress_time = Clock::now();
-        if (oldest->source != Request::Source::kResident) turn_ = chosen + 1;
+        if (Request::is_streamed(oldest->source)) turn_ = chosen + 1;
         Lane* lane = pools_[chosen].free.back();
         pools_[chosen].free.pop_back();
+        lane->streamed_pages = oldest->pages;
+        if (lane->streamed_pages > 0) add_load(chosen, lane->streamed_pages);
         return Assignment{oldest, lane};
     }
 }
 
-void Scheduler::release(Lane& lane) {
+void Scheduler::release(Lane& lane, bool has_run) {
     bool has_waiting = false;
     {
         const std::lock_guard lock(mutex_);
-        pools_[lane.context().id()].free.push_back(&lane);
+        Pool& pool = pools_[lane.context().id()];
+        if (lane.streamed_pages > 0) pool.load.finish(lane.streamed_pages, has_run);
+        pool.free.push_back(&lane);
         queue_.progress_time = Clock::now();
         queue_.for_each_queued([&](Slot& /*slot*/) { has_waiting = true; });
     }

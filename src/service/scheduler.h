@@ -1,9 +1,10 @@
-// Pairs queued chunks with free lanes: oldest chunk first, and devices in turn. Thread-safe.
+// Pairs queued chunks with free lanes: oldest chunk first, on the device that pg_gpu.scheduler picks. Thread-safe.
 #pragma once
 
 #include <mutex>
 #include <optional>
 
+#include "src/service/device_load.h"
 #include "src/service/lane.h"
 
 namespace pg_gpu {
@@ -22,17 +23,20 @@ public:
 
     // Claims a chunk that can start now. Chunks that no open device can serve are failed.
     std::optional<Assignment> assign();
-    void release(Lane& lane);
+    void release(Lane& lane, bool has_run);
 
 private:
     struct Pool {
         std::vector<std::unique_ptr<Lane>> lanes;
         std::vector<Lane*> free;
+        DeviceLoad load;
     };
 
     [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;
     [[nodiscard]] bool has_lane(uint32_t device, const Slot& slot) const;
-    [[nodiscard]] std::optional<uint32_t> device_for(const Slot& slot) const;
+    [[nodiscard]] std::optional<uint32_t> device_for(const Slot& slot, uint64_t queued_pages) const;
+    [[nodiscard]] bool card_has_room(const Slot& slot) const;
+    void add_load(uint32_t device, uint32_t pages);
 
     Queue& queue_;
     std::mutex mutex_;

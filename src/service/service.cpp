@@ -89,7 +89,7 @@ private:
         spin_until_ = Clock::now() + spin_after_work(lane);
         const SegmentHandle kept = lane.slot().report.segment;
         if (!lane.slot().finish(true)) lane.context().queue().segments.release(kept);
-        scheduler_.release(lane);
+        scheduler_.release(lane, true);
         return true;
     }
 
@@ -139,7 +139,7 @@ private:
         try {
             if (!lane.start(slot, poller.bell())) {
                 slot.finish(false);
-                scheduler_.release(lane);
+                scheduler_.release(lane, false);
                 return Duration::zero();
             }
         } catch (const DeviceError& error) {

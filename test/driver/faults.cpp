@@ -26,6 +26,7 @@ CUresult act(const std::string& action) {
     if (action == "kill") raise(SIGKILL);
     if (action == "crash" && setrlimit(RLIMIT_CORE, &no_core) == 0) raise(SIGSEGV);
     if (action == "stop") raise(SIGSTOP);
+    if (action == "dawdle") usleep(100000);
     if (action == "hang") {
         for (;;) pause();
     }

@@ -3,7 +3,7 @@
 // The file that STAND_IN_CUDA_FAULT names is read at every call. It may hold one line: CALL ACTION CARD TIMES.
 //
 //   CALL    a function of the driver, or a kernel's name for its launch
-//   ACTION  an error code to return, or kill, crash or stop (the process), or hang (the calling thread)
+//   ACTION  an error code to return, or kill, crash or stop (the process), or hang or dawdle (the calling thread)
 //   CARD    an index, or -1 for any
 //   TIMES   once, after which the file is removed, or always
 #pragma once

@@ -18,6 +18,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@
 
 struct CUctx_st {
     int card;
+    std::set<CUcontext> peers{};
 };
 struct CUmod_st {};
 struct CUfunc_st {
@@ -196,6 +198,18 @@ CUresult cuCtxCreate_v2(CUcontext* context, unsigned /*flags*/, CUdevice device)
 CUresult cuCtxDestroy(CUcontext context) {
     if (current == context) current = nullptr;
     return destroy(context);
+}
+
+CUresult cuDeviceCanAccessPeer(int* can_access, CUdevice device, CUdevice peer) {
+    return answer(can_access, device != peer);
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
+    return in_context("cuCtxEnablePeerAccess", [&] {
+        const std::lock_guard lock(mutex);
+        if (peer->card == current->card) return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+        return current->peers.insert(peer).second ? CUDA_SUCCESS : CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+    });
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }

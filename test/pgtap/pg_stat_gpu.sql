@@ -1,11 +1,12 @@
 -- pg_stat_gpu has a row for each device and counts the work at once.
 \ir include/prologue.sql
-SELECT plan(15);
+SELECT plan(18);
 
 SELECT set_has($$SELECT attname::text FROM pg_attribute WHERE attrelid = 'pg_stat_gpu'::regclass$$,
                $$SELECT unnest('{device_id, name, kind, state, service_pid, chunks, rows_scanned, rows_rechecked,
                                  pages_streamed, pages_in_place, pages_resident, fallbacks, queue_depth, restarts,
-                                 last_error, cache_bytes, cache_limit, scans, queue_bytes}'::text[])$$, 'the view has the documented columns');
+                                 last_error, cache_bytes, cache_limit, scans, queue_bytes, bytes_in, bytes_out,
+                                 kernel_time, memory_bytes, follower_lag, stats_reset}'::text[])$$, 'the view has the documented columns');
 SELECT results_eq('SELECT device_id::int FROM pg_stat_gpu ORDER BY 1',
                   'SELECT generate_series(0, count(*)::int - 1) FROM pg_stat_gpu', 'device ids count from 0');
 SELECT ok(bool_and(kind IN ('cuda', 'cpu')), 'each device is a card or the CPU') FROM pg_stat_gpu;
@@ -36,6 +37,13 @@ SELECT is(counters(), :'mark', 'planning alone counts nothing');
 SET pg_gpu.enabled = off;
 SELECT count(*) AS scanned FROM items WHERE id > 5 \gset
 SELECT is(counters(), :'mark', 'a stock scan counts nothing');
+
+SELECT ok(sum(scans) > 0 AND sum(bytes_in) >= pg_relation_size('items') AND sum(bytes_out) > 0 AND sum(kernel_time) > 0
+          AND sum(memory_bytes) > sum(cache_bytes), 'it shows scans, bytes, time and memory') FROM pg_stat_gpu;
+DO 'BEGIN PERFORM pg_stat_gpu_reset(); END';
+SELECT is(sum(scans + chunks + rows_scanned + bytes_in + bytes_out + kernel_time + restarts), 0::float8, 'a reset clears the counters')
+FROM pg_stat_gpu;
+SELECT ok(bool_and(stats_reset BETWEEN now() AND clock_timestamp() AND state = 'ready'), 'and says when') FROM pg_stat_gpu;
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -12,6 +12,7 @@ my $follower = follower_pid($cluster);
 stop_follower($cluster);
 $cluster->query('DELETE FROM items WHERE id = 1');
 trace_is($cluster, qr/^bypassed: the follower lags/, 'a scan streams if the follower lags');
+cmp_ok($cluster->query('SELECT max(follower_lag) FROM pg_stat_gpu'), '>', 0, 'pg_stat_gpu shows the lag');
 my $node = $cluster->analyzed($ROWS, 'SET pg_gpu.enabled = on; SET pg_gpu.force = on');
 cmp_ok($node->{'Follower Wait Time'}, '>', 10, 'and EXPLAIN shows how long it waited');
 like($cluster->try_query("SET pg_gpu.enabled = on; SET pg_gpu.force = on; SET statement_timeout = '100ms'; $ROWS"),
@@ -20,6 +21,7 @@ is($cluster->query("SET pg_gpu.debug_cache_rules = no_follower; SELECT trace_now
     "FAILED, the rows are not stock's", 'without it, the deleted row would come back');
 kill 'CONT', $follower;
 trace_is($cluster, 'resident 99, changed 1, kept 1', 'the follower catches up');
+$cluster->poll('SELECT max(follower_lag) = 0 FROM pg_stat_gpu');
 
 stop_follower($cluster);
 $cluster->query('DELETE FROM items WHERE id = 100; SELECT pg_switch_wal()');

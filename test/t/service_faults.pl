@@ -25,6 +25,7 @@ sub output_across_signal {
     kill 'CONT', $service;
     my $output = $session->result;
     $service = $cluster->wait_for_service($service);
+    $cluster->poll(q{SELECT bool_and(state = 'ready') FROM pg_stat_gpu});    # a crash backs the device off
     return $output;
 }
 

@@ -181,6 +181,7 @@ TEST(Service, ServesManyClientsWithoutARace) {
     // What the supervisor does meanwhile.
     for (uint32_t round = 0; working > 0; ++round, std::this_thread::sleep_for(20ms)) {
         queue.cache_size = round % 8 == 7 ? 0 : int64_t{16} << 20;
+        queue.weighs_load = round % 32 < 16;
         EXPECT_FALSE(queue.is_stuck(60s));
         EXPECT_LT(queue.longest_running(), 4U);
     }

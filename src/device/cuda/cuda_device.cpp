@@ -23,7 +23,8 @@ struct LoadedKernel {
 class CudaDevice final : public Device {
 public:
     explicit CudaDevice(CUdevice device)
-        : multiprocessors_(attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
+        : device_(device),
+          multiprocessors_(attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
           max_shared_bytes_(attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)) {
         CUcontext context = nullptr;
         driver().create_context(&context, CU_CTX_MAP_HOST, device);
@@ -78,6 +79,16 @@ public:
 
     std::unique_ptr<Stream> create_stream() override;
 
+    bool reach(const Device& peer) override {
+        const auto* card = dynamic_cast<const CudaDevice*>(&peer);
+        int can_access = 0;
+        if (card != nullptr && card->device_ != device_) driver().can_access_peer(&can_access, device_, card->device_);
+        if (can_access == 0) return false;
+        // A refusal, as for too many peers, does the context no harm.
+        const CUresult result = enter().enable_peer_access.unchecked(card->context_.get(), 0);
+        return result == CUDA_SUCCESS || result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+    }
+
     // Makes the context the calling thread's.
     [[nodiscard]] const Driver& enter() const {
         driver().set_context(context_.get());
@@ -117,6 +128,7 @@ private:
         return {function, std::min(get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) / kWarpSize, kMaxBlockWarps)};
     }
 
+    CUdevice device_;
     uint32_t multiprocessors_;
     uint32_t max_shared_bytes_;
     OwnedContext context_;

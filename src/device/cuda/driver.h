@@ -60,6 +60,8 @@ struct Driver {
     PG_GPU_DRIVER_CALL(total_memory, cuDeviceTotalMem);
     PG_GPU_DRIVER_CALL(destroy_context, cuCtxDestroy);
     PG_GPU_DRIVER_CALL(set_context, cuCtxSetCurrent);
+    PG_GPU_DRIVER_CALL(can_access_peer, cuDeviceCanAccessPeer);
+    PG_GPU_DRIVER_CALL(enable_peer_access, cuCtxEnablePeerAccess);
     PG_GPU_DRIVER_CALL(load_module, cuModuleLoadData);
     PG_GPU_DRIVER_CALL(unload_module, cuModuleUnload);
     PG_GPU_DRIVER_CALL(function, cuModuleGetFunction);

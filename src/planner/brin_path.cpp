@@ -1,0 +1,57 @@
+#include "src/planner/brin_path.h"
+
+#include "src/node_walk.h"
+
+extern "C" {
+#include "catalog/pg_am.h"
+#include "optimizer/pathnode.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+constexpr double kMaxSelectivity = 0.8;
+
+// The index is read once, so its keys must be the same for every rescan.
+bool has_fixed_keys(const IndexPath& index) {
+    const auto varies = [](const Node* node) {
+        return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+               (IsA(node, Param) && as<Param>(node)->paramkind != PARAM_EXTERN);
+    };
+    const std::span<IndexClause*> clauses = each<IndexClause>(index.indexclauses);
+    return std::none_of(clauses.begin(), clauses.end(),
+                        [&](const IndexClause* one) { return any_node(as<Node>(one->rinfo->clause), varies); });
+}
+
+// By the time that joins and aggregates are planned, a GpuScan may have displaced the path that it has as its child.
+IndexPath* index_under(const Path* path) {
+    if (IsA(path, ProjectionPath)) return index_under(as<ProjectionPath>(path)->subpath);
+    if (IsA(path, CustomPath) && as<CustomPath>(path)->custom_paths != NIL)
+        return index_under(each<Path>(as<CustomPath>(path)->custom_paths).front());
+    const Path* source = IsA(path, BitmapHeapPath) ? as<BitmapHeapPath>(path)->bitmapqual : nullptr;
+    return source != nullptr && IsA(source, IndexPath) && path->param_info == nullptr ? as<IndexPath>(source) : nullptr;
+}
+
+}  // namespace
+
+IndexPath* find_brin_path(const RelOptInfo* table) {
+    for (const Path* path : each<Path>(table->pathlist)) {
+        IndexPath* index = index_under(path);
+        if (index != nullptr && index->indexinfo->relam == BRIN_AM_OID && index->indexselectivity <= kMaxSelectivity &&
+            has_fixed_keys(*index)) {
+            return index;
+        }
+    }
+    return nullptr;
+}
+
+Path* brin_child_path(PlannerInfo* root, RelOptInfo* table, IndexPath* index) {
+    return &create_bitmap_heap_path(root, table, &index->path, nullptr, 1, 0)->path;
+}
+
+Plan* brin_child_plan(Plan* planned) {
+    while (!IsA(planned, BitmapIndexScan)) planned = planned->lefttree;
+    return planned;
+}
+
+}  // namespace pg_gpu

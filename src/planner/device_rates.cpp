@@ -1,0 +1,54 @@
+#include "src/planner/device_rates.h"
+
+#include "src/admin/shared_state.h"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// Resident rows are charged more than they take, since the planner also charges an index for pages in memory.
+constexpr DeviceRates kFastCardRates{{0.08, 0.01}, {0.006, 0.001}};
+// The CPU device is as fast or slow as the host that it is compared with, so it is not measured.
+constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}};
+
+// A card that does at least this well has the rates above.
+constexpr double kFastMemory = 1500e9;  // bytes a second
+constexpr double kFastLink = 25e9;
+constexpr double kFastLaunch = 20e-6;  // seconds
+
+constexpr double kTupleSeconds = 35e-9;  // what cpu_tuple_cost stands for on a current server
+constexpr double kLaunchesInChunk = 12;
+
+RowRates slowed(RowRates card, RowRates cpu, double factor) {
+    return {std::min(card.tuple * factor, cpu.tuple), std::min(card.clause * factor, cpu.clause)};
+}
+
+}  // namespace
+
+Cost RowRates::of(const QualCost& clauses) const { return tuple * cpu_tuple_cost + clause * clauses.per_tuple; }
+
+// Cards work side by side, but each has an equal share of the cache, so the slowest sets the pace.
+DeviceRates DeviceRates::current() {
+    double cards = 0;
+    double memory = kFastMemory;
+    double link = kFastLink;
+    double launch = kFastLaunch;
+    for (const DeviceStatus& device : devices()) {
+        if (!device.is_ready() || device.kind != DeviceKind::kCuda) continue;
+        ++cards;
+        memory = std::min<double>(memory, device.memory_bandwidth);
+        link = std::min<double>(link, device.copy_bandwidth);
+        launch = std::max<double>(launch, device.launch_seconds);
+    }
+    if (cards == 0 || memory == 0 || link == 0) return kCpuRates;
+    const double factor = std::max(kFastMemory / (cards * memory), 1.0);
+    return {slowed(kFastCardRates.streamed, kCpuRates.streamed, factor),
+            slowed(kFastCardRates.resident, kCpuRates.resident, factor),
+            (BLCKSZ / link - BLCKSZ / kFastLink) / cards / kTupleSeconds,
+            kLaunchesInChunk * (launch - kFastLaunch) / kTupleSeconds};
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,30 @@
+// What the devices' work costs, relative to the host's own and so to the server's cost settings.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+}
+
+namespace pg_gpu {
+
+struct RowRates {
+    double tuple;   // of cpu_tuple_cost
+    double clause;  // of the clauses' cost on the host
+
+    [[nodiscard]] Cost of(const QualCost& clauses) const;
+};
+
+struct DeviceRates {
+    RowRates streamed;
+    RowRates resident;
+    // In units of cpu_tuple_cost, and beyond what a fast card takes.
+    double link_tuples = 0;    // for a page to reach the device
+    double launch_tuples = 0;  // for a chunk's kernels to start
+
+    // For the devices that are ready, from what the service measured when it opened them.
+    static DeviceRates current();
+};
+
+}  // namespace pg_gpu
