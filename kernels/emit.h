@@ -4,6 +4,7 @@
 
 #include "kernels/deform.h"
 #include "kernels/select.h"
+#include "kernels/values/bytes.h"
 
 namespace pg_gpu {
 
@@ -55,7 +56,7 @@ PORTABLE uint32_t emit_string(const Job& job, size_t strings, Value value, Stora
     uint8_t* target = job.result + strings + offset;
     if (header == 1) *target = static_cast<uint8_t>(size << 1 | 1);
     if (header == 4) *reinterpret_cast<uint32_t*>(target) = size << 2;
-    for (uint32_t i = 0; i < text.size; ++i) target[header + i] = text.data[i];
+    append(target + header, text);
     return offset;
 }
 

@@ -71,10 +71,10 @@ PORTABLE Dictionary& dictionary_of(const Job& job, uint32_t column) {
 
 PORTABLE void enter_string(Dictionary& dictionary, Measurement& measurement, const Column& column, uint32_t row) {
     constexpr uint32_t kMaxProbes = 32;
+    if (atomic::read(&measurement.distinct) > Dictionary::kMaxEntries) return;
     const Bytes text = unpack<Bytes>(column[row]);
     uint32_t slot = finish_hash(hash_bytes(text));
     for (uint32_t probe = 0; probe < kMaxProbes; ++probe, ++slot) {
-        if (atomic::read(&measurement.distinct) > Dictionary::kMaxEntries) return;
         slot %= Dictionary::kSlots;
         uint32_t holder = atomic::read(&dictionary.first_rows[slot]);
         if (holder == 0) holder = atomic::compare_and_swap(&dictionary.first_rows[slot], 0, row + 1);
@@ -92,6 +92,44 @@ PORTABLE void enter_string(Dictionary& dictionary, Measurement& measurement, con
 
 PORTABLE uint32_t slice_count(const Job& job, uint32_t rows) { return divide_up(rows, kSliceRows) * job.column_count; }
 
+// One lane does better with a tight loop for each plane. Fresh planes are eight bytes wide or absent, and tags one.
+PORTABLE void measure_numbers(const Column& column, uint32_t first, uint32_t end, Measurement& own) {
+    const uint8_t* tags = column.tag.data;
+    const auto measure = [&](const Plane& plane, Extremes& range) {
+        const auto* values = reinterpret_cast<const int64_t*>(plane.data);
+        Extremes found{};
+        for (uint32_t row = first; row < end; ++row) {
+            if ((tags[row] & kStateMask) == 0) found.include(values != nullptr ? values[row] : 0);
+        }
+        range = found;
+    };
+    measure(column.low, own.low);
+    measure(column.high, own.high);
+    uint8_t least = UINT8_MAX;
+    uint8_t most = 0;
+    for (uint32_t row = first; row < end; ++row) {
+        least = lesser(least, tags[row]);
+        most = greater(most, tags[row]);
+    }
+    own.tag.include(least);
+    own.tag.include(most);
+}
+
+PORTABLE void pack_numbers(const Column& column, const Column& to, uint32_t first, uint32_t end) {
+    const uint8_t* tags = column.tag.data;
+    const auto narrow = [&](const Plane& plane, const Plane target) {
+        const auto* values = reinterpret_cast<const int64_t*>(plane.data);
+        for (uint32_t row = first; row < end && target.width != 0; ++row)
+            target.store(row, (tags[row] & kStateMask) == 0 ? values[row] : target.minimum);
+    };
+    narrow(column.low, to.low);
+    narrow(column.high, to.high);
+    const Plane target = to.tag;
+    for (uint32_t row = first; row < end && target.width != 0; ++row) target.store(row, tags[row]);
+}
+
+PORTABLE bool takes_tight_loops(Storage storage) { return warp::kLanes == 1 && !holds_bytes(storage); }
+
 PORTABLE void measure_kernel(const Job& job, Worker worker) {
     const uint32_t rows = job.parts[0].end_row;
     for (uint32_t work = worker.index; work < slice_count(job, rows); work += worker.count) {
@@ -101,7 +139,10 @@ PORTABLE void measure_kernel(const Job& job, Worker worker) {
         Measurement& shared = job.measurements[index];
         Dictionary* dictionary = holds_bytes(job.storages[index]) ? &dictionary_of(job, index) : nullptr;
         Measurement own{};
-        for (uint32_t row = first + warp::lane(); row < lesser(first + kSliceRows, rows); row += warp::kLanes) {
+        const uint32_t end = lesser(first + kSliceRows, rows);
+        const bool is_tight = takes_tight_loops(job.storages[index]);
+        if (is_tight) measure_numbers(column, first, end, own);
+        for (uint32_t row = first + warp::lane(); row < end && !is_tight; row += warp::kLanes) {
             const Value value = column[row];
             own.tag.include(value.tag);
             if (!value.is_present()) continue;
@@ -134,8 +175,7 @@ PORTABLE void pack_row(const Job& job, uint32_t index, const Column& to, uint32_
     if (holds_bytes(job.storages[index])) {
         const Bytes text = stores_entry && value.is_present() ? unpack<Bytes>(value) : Bytes{};
         value.low = to.low.minimum + claim_together(&job.measurements[index].packed_bytes, text.size);
-        auto* target = reinterpret_cast<uint8_t*>(value.low);
-        for (uint32_t i = 0; i < text.size; ++i) target[i] = text.data[i];
+        append(reinterpret_cast<uint8_t*>(value.low), text);
     }
     if (!stores_entry) return;
     to.low.store(entry, value.is_present() ? value.low : to.low.minimum);
@@ -156,7 +196,12 @@ PORTABLE void pack_kernel(const Job& job, Worker worker) {
         const uint32_t index = work % job.column_count;
         const uint32_t first = work / job.column_count * kSliceRows;
         const Column& to = packed.columns()[job.column_slots[index]];
-        for (uint32_t row = first; row < lesser(first + kSliceRows, rows); row += warp::kLanes) {
+        const uint32_t end = lesser(first + kSliceRows, rows);
+        if (takes_tight_loops(job.storages[index])) {
+            pack_numbers(job.parts[0].segment->columns()[index], to, first, end);
+            continue;
+        }
+        for (uint32_t row = first; row < end; row += warp::kLanes) {
             pack_row(job, index, to, row + warp::lane(), row + warp::lane() < rows);
         }
     }

@@ -24,6 +24,15 @@ PORTABLE uint64_t word_at(Bytes text, uint32_t position) {
 #endif
 }
 
+PORTABLE uint8_t* append(uint8_t* target, Bytes text) {
+#ifdef __CUDA_ARCH__
+    for (uint32_t i = 0; i < text.size; ++i) target[i] = text.data[i];
+#else
+    if (text.size > 0) memcpy(target, text.data, text.size);
+#endif
+    return target + text.size;
+}
+
 PORTABLE bool same_bytes(Bytes a, Bytes b) {
     if (a.size != b.size) return false;
     for (uint32_t i = 0; i < a.size; i += 8) {

@@ -22,9 +22,4 @@ struct Scratch {
     }
 };
 
-PORTABLE uint8_t* append(uint8_t* target, Bytes text) {
-    for (uint32_t i = 0; i < text.size; ++i) target[i] = text.data[i];
-    return target + text.size;
-}
-
 }  // namespace pg_gpu

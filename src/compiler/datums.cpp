@@ -71,7 +71,7 @@ Value operand_value(Datum datum, const TypeLayout& layout) {
     return stored_value(datum, layout);
 }
 
-Datum datum_of(Value stored, const TypeLayout& layout) {
+Datum datum_of(const Value& stored, const TypeLayout& layout) {
     switch (layout.storage) {
     case Storage::kFloat4: return Int32GetDatum(FloatKey<int32_t>::to_bits(stored.low));
     case Storage::kFloat8: return Int64GetDatum(FloatKey<int64_t>::to_bits(stored.low));

@@ -30,7 +30,7 @@ Value stored_value(Datum datum, const TypeLayout& layout);
 Value operand_value(Datum datum, const TypeLayout& layout);
 
 // The Datum of a stored value that is present and not bytes, allocated if need be as a heap tuple would hold it.
-Datum datum_of(Value stored, const TypeLayout& layout);
+Datum datum_of(const Value& stored, const TypeLayout& layout);
 
 // The same for a register's value, which may be bytes.
 Datum datum_of_operand(Value value, const TypeLayout& layout);

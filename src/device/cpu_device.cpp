@@ -127,6 +127,7 @@ public:
     DeviceMemory allocate(size_t bytes) override {
         void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED) throw OutOfDeviceMemory("mmap of " + std::to_string(bytes) + " bytes failed");
+        madvise(memory, bytes, MADV_HUGEPAGE);  // it will all be written, and small pages cost a fault each
         return {static_cast<uint8_t*>(memory), [bytes](uint8_t* start) { munmap(start, bytes); }};
     }
 

@@ -12,10 +12,15 @@ uint64_t ResidentRows::load(const uint8_t* row_set, uint32_t parts) {
     for (const uint8_t column : outputs_.columns)
         fields_.push_back(layout.add_column((*outputs_.all)[column].layout.storage));
     strings_ = layout.next_column;
-    const auto* words = at_offset<uint64_t>(row_set, 0);
-    memory_.assign(words, words + divide_up(strings_ + header.string_bytes, sizeof(uint64_t)));
+    const size_t bytes = strings_ + header.string_bytes;
+    if (bytes > capacity_) {
+        if (memory_ != nullptr) pfree(std::exchange(memory_, nullptr));
+        capacity_ = bytes + bytes / 4;
+        memory_ = MemoryContextAlloc(runs_.get_allocator().context, capacity_);
+    }
+    memcpy(memory_, row_set, bytes);
 
-    for (const RowRun& run : std::span(at_offset<RowRun>(memory_.data(), sizeof(RowSetHeader)), parts)) {
+    for (const RowRun& run : std::span(at_offset<RowRun>(memory_, sizeof(RowSetHeader)), parts)) {
         if (run.count == 0) continue;
         runs_.push_back({position_of(place(run.first).block, place(run.first).item), run.first, run.first + run.count});
     }
@@ -60,7 +65,7 @@ Checked ResidentRows::take(TupleTableSlot* slot) {
 void ResidentRows::store_values(uint32_t row, TupleTableSlot* slot) const {
     ExecClearTuple(slot);
     std::fill_n(slot->tts_isnull, slot->tts_tupleDescriptor->natts, true);
-    const void* memory = memory_.data();
+    const void* memory = memory_;
     for (size_t i = 0; i < fields_.size(); ++i) {
         const RowSetLayout::Fields& fields = fields_[i];
         const ColumnSet::Member& column = (*outputs_.all)[outputs_.columns[i]];

@@ -43,16 +43,15 @@ private:
     };
 
     static bool is_later(const Run& a, const Run& b) { return a.position > b.position; }
-    [[nodiscard]] const RowPlace& place(uint32_t row) const {
-        return at_offset<RowPlace>(memory_.data(), places_)[row];
-    }
+    [[nodiscard]] const RowPlace& place(uint32_t row) const { return at_offset<RowPlace>(memory_, places_)[row]; }
     uint32_t pop_row();
     void store_values(uint32_t row, TupleTableSlot* slot) const;
     void fetch(const RowPlace& where, TupleTableSlot* slot);
 
     const ScanContext& scan_;
     const ScanOutputs& outputs_;
-    Vector<uint64_t> memory_;
+    void* memory_ = nullptr;
+    size_t capacity_ = 0;
     Vector<RowSetLayout::Fields> fields_;
     size_t places_ = 0;
     size_t strings_ = 0;
