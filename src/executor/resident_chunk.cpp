@@ -67,8 +67,9 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     needed_bytes_ = used - outputs_.row_set_bytes(report.parts, 0);
     scan_.statistics.add(report);
     const auto* groups = groups_.count != 0 ? at_offset<GroupTotals>(lease_.buffer(), groups_.offset) : nullptr;
-    queue().devices[device_].count(kBytesOut,
-                                   (used > result_.count ? 0 : used) + (groups != nullptr ? groups->bytes() : 0));
+    // Without the list of parts, whose length would tell how many segments were skipped.
+    const size_t returned = (used > result_.count ? 0 : needed_bytes_) + (groups != nullptr ? groups->bytes() : 0);
+    if (!scan_.counts_are_secret) queue().devices[device_].count(kBytesOut, returned);
     // Running the chunk again with more room is far cheaper than fetching the rows that found none.
     const bool has_grown = groups != nullptr && groups->overflowed != 0 && scan_.work.group_sink()->grow();
     if (has_grown || used > result_.count) {

@@ -72,6 +72,7 @@ void TableScan::survey() {
     const bool is_first = !std::exchange(was_surveyed_, true);
     const char* bypass = !may_offload()                             ? "pg_gpu is off"
                          : node_.ps.state->es_epq_active != nullptr ? "rows are being rechecked"
+                         : plan_.passes_hidden_rows                 ? "a clause that hides rows runs on the host"
                                                                     : why_transaction_bypasses_cache();
     const auto take = [&](SurveyRequest::Purpose purpose) {
         survey_.release();
@@ -110,7 +111,7 @@ void TableScan::start_sources(BlockNumber first_block) {
     open();
     const InContext in(source_memory_);
     qualifier_.program();
-    was_provisional_ = was_provisional_ || qualifier_.is_provisional();
+    needed_host_ = needed_host_ || qualifier_.is_provisional() || qualifier_.needs_whole_rows();
     const ScanMap& pages = map();
     ScanStatistics& statistics = shared_ != nullptr ? shared_->statistics : statistics_;
     ScanCursors& cursors = shared_ != nullptr ? shared_->cursors : cursors_;
@@ -252,11 +253,7 @@ void TableScan::count_use() const {
     }
 }
 
-bool TableScan::counts_are_secret() const {
-    const auto is_on_host = [](const Qualifier::Clause& one) { return one.refusal != nullptr || one.memo != nullptr; };
-    const std::span<const Qualifier::Clause> clauses = qualifier_.clauses();
-    return plan_.hides_rows && (was_provisional_ || std::any_of(clauses.begin(), clauses.end(), is_on_host));
-}
+bool TableScan::counts_are_secret() const { return plan_.passes_hidden_rows || (plan_.hides_rows && needed_host_); }
 
 // The processes of a parallel scan keep its map, and so the leader keeps the pins.
 void TableScan::rescan() {

@@ -73,7 +73,7 @@ private:
     uint64_t removed_by_host_ = 0;
     bool was_surveyed_ = false;
     bool was_cut_short_ = false;
-    bool was_provisional_ = false;
+    bool needed_host_ = false;  // for a clause that was planned for the device
     TableScan* sibling_ = nullptr;
     PageFilter* filter_ = nullptr;
 

@@ -37,8 +37,8 @@ IndexPath* index_under(const Path* path) {
 IndexPath* find_brin_path(const RelOptInfo* table) {
     for (const Path* path : each<Path>(table->pathlist)) {
         IndexPath* index = index_under(path);
-        if (index != nullptr && index->indexinfo->relam == BRIN_AM_OID && index->indexselectivity <= kMaxSelectivity &&
-            has_fixed_keys(*index)) {
+        if (index != nullptr && index->path.parent == table && index->indexinfo->relam == BRIN_AM_OID &&
+            index->indexselectivity <= kMaxSelectivity && has_fixed_keys(*index)) {
             return index;
         }
     }

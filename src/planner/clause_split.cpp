@@ -60,6 +60,8 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
         if (is_remembered) refusal = nullptr;
         if (refusal != nullptr) compiler.skip(as<Node>(clause->clause));
         placements.push_back({refusal, promotable, is_remembered});
+        if (refusal != nullptr || is_remembered)
+            lowest_host_level = std::min(lowest_host_level, clause->security_level);
         all = lappend(all, clause->clause);
         List*& side = refusal == nullptr ? device : host;
         side = lappend(side, clause);

@@ -19,6 +19,7 @@ struct ClauseSplit {
     List* device = NIL;
     List* host = NIL;
     ColumnSet columns;
+    Index lowest_host_level = UINT_MAX;  // of security, among the clauses that the host evaluates
     bool can_finish = false;
 };
 

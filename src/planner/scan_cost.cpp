@@ -26,7 +26,6 @@ constexpr double kRoundTripTuples = 6000;   // compiling, and waiting for the fi
 constexpr double kOverlappedTuples = 500;   // the same for a resident partition, which is started early
 constexpr double kPageTuples = 5;           // preparing a page
 constexpr double kStreamedRowTuples = 1.5;  // handing a row back
-constexpr double kResidentRowTuples = 0.8;
 
 constexpr double kGroupTuples = 3;
 constexpr double kGroupBytes = 128;  // of a chunk's buffer, for a group of a few aggregates
@@ -37,6 +36,14 @@ constexpr double kLargeTablePages = 1024;
 constexpr double kHandfulOfRows = 100;
 // A first fill is costed as if this much of it were resident already.
 constexpr double kFillCredit = 0.5;
+
+// As for a bitmap scan, pages cost more the further apart they are.
+Cost cost_of_page(const RelOptInfo* table, double visited) {
+    Cost scattered = 0;
+    Cost sequential = 0;
+    get_tablespace_page_costs(table->reltablespace, &scattered, &sequential);
+    return std::lerp(scattered, sequential, std::sqrt(visited));
+}
 
 // How many processes' worth of work a path gets. The leader helps less as it has more workers to serve.
 double processes(const Path& path) {
@@ -119,8 +126,8 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     QualCost host;
     cost_qual_eval(&device, split.device, root);
     cost_qual_eval(&host, split.host, root);
-    double page_cost = 0;
-    get_tablespace_page_costs(table->reltablespace, nullptr, &page_cost);
+    const double visited = index != nullptr ? index->indexselectivity : 1;
+    const Cost page_cost = cost_of_page(table, visited);
     const DeviceRates rates = DeviceRates::current();
     const Tree tree(root, table);
     const bool reads_all = finish.kind == ScanPlan::kGroups || finish.kind == ScanPlan::kTopRows;
@@ -128,7 +135,9 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     plan_.sort_operator = finish.sort_operator;
     plan_.nulls_first = finish.nulls_first;
     plan_.has_security_clauses = root->qual_security_level > 0;
-    plan_.hides_rows = plan_.has_security_clauses || is_behind_barrier(root);
+    const Index hiding_levels = is_behind_barrier(root) ? UINT_MAX : root->qual_security_level;
+    plan_.hides_rows = hiding_levels > 0;
+    plan_.passes_hidden_rows = split.lowest_host_level < hiding_levels;
     plan_.groups = std::min(finish.groups, table->rows);
     plan_.may_stop_early = !reads_all && (root->tuple_fraction > 0 || root->limit_tuples >= 0);
     plan_.parent = tree.top == table ? 0 : static_cast<int>(tree.top->relid);
@@ -143,7 +152,9 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
         (!reads_all && plan_.selected_rows > 1 && tree.top->rows * finish.selectivity > kHandfulOfRows);
 
     Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
-    const Outlook outlook = cache_outlook(relation, table, tree, split.columns, plan_.expects_many_rows);
+    const Outlook outlook = plan_.passes_hidden_rows
+                                ? Outlook{}
+                                : cache_outlook(relation, table, tree, split.columns, plan_.expects_many_rows);
     table_close(relation, NoLock);
     plan_.resident_share = outlook.resident_share;
     const double credit = outlook.is_worth_filling ? kFillCredit : 0;
@@ -156,13 +167,15 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
                  (1 - streamed) * table->tuples * rates.resident.of(device);
     feeding_ = (1 - plan_.resident_share) *
                (table->pages * kPageTuples * cpu_tuple_cost + table->tuples * rates.streamed.of(device));
-    const double visited = index != nullptr ? index->indexselectivity : 1;
     if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
     undivided_ *= visited;
     feeding_ *= visited;
-    const double row_tuples = streamed * kStreamedRowTuples + (1 - streamed) * kResidentRowTuples;
-    host_ =
-        plan_.selected_rows * (row_tuples * cpu_tuple_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
+    // The bytes that a resident scan returns cost as much as reading them from the heap.
+    const double row_pages =
+        std::min<double>(table->pages / std::max(table->tuples, 1.0), 1.0 * table->reltarget->width / BLCKSZ);
+    const Cost row_cost = streamed * kStreamedRowTuples * cpu_tuple_cost +
+                          (1 - streamed) * (rates.returned_tuples * cpu_tuple_cost + row_pages * page_cost);
+    host_ = plan_.selected_rows * (row_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
     if (!reads_all) return;
 
     // Each chunk has groups, or top rows, of its own. The rows whose groups find no room come back one by one.

@@ -4,6 +4,7 @@
 #include "src/admin/settings.h"
 #include "src/node_walk.h"
 #include "src/planner/aggregate_path.h"
+#include "src/planner/brin_path.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/join_path.h"
@@ -24,6 +25,7 @@ namespace pg_gpu {
 namespace {
 
 constexpr BlockNumber kMinimumPages = 64;
+constexpr BlockNumber kMinimumBrinPages = 256;  // its estimate is in whole ranges, and often too high
 
 set_rel_pathlist_hook_type next_pathlist_hook = nullptr;
 planner_hook_type next_planner_hook = nullptr;
@@ -72,6 +74,23 @@ std::optional<Finish> top_rows_finish(PlannerInfo* root, const RelOptInfo* table
                   .nulls_first = order->nulls_first};
 }
 
+// How much of a table, and so of each of its partitions, a LIMIT is expected to let its scan read.
+double share_read(const PlannerInfo* root, const RelOptInfo* table) {
+    if (root->limit_tuples < 0 || root->parse->sortClause != NIL || bms_membership(root->all_baserels) != BMS_SINGLETON)
+        return 1;
+    const RelOptInfo* top = root->simple_rel_array[bms_singleton_member(root->all_baserels)];
+    const double partitions =
+        top == table ? 1 : std::max(root->total_table_pages / std::max<double>(table->pages, 1), 1.0);
+    return std::clamp(root->limit_tuples * partitions / top->rows, 1e-9, 1.0);
+}
+
+// A device that passes on most of the rows on a BRIN index's pages adds nothing to it. Costs do not show that, since
+// the planner charges a bitmap scan as if its rows were scattered.
+bool index_does_most(const RelOptInfo* table) {
+    const IndexPath* brin = find_brin_path(table);
+    return brin != nullptr && 2 * table->rows > brin->indexselectivity * table->tuples;
+}
+
 // Returns why it does not, or null if it does.
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
     if (settings.enabled && is_small_or_indexed(root, table)) return why_not_cheapest(table);
@@ -79,6 +98,7 @@ const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry
     if (const char* reason = why_not_scannable(table, entry)) return reason;
 
     const std::optional<Finish> top_rows = top_rows_finish(root, table);
+    if (!top_rows && !settings.force && index_does_most(table)) return why_not_cheapest(table);
     ScanPaths paths = top_rows ? table_paths(root, table, *top_rows) : ScanPaths{};
     if (paths.whole == nullptr && table->baserestrictinfo != NIL) paths = table_paths(root, table, {});
     if (paths.whole == nullptr) return "no clause can run on the device";
@@ -123,8 +143,10 @@ PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo par
 
 bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* table) {
     if (settings.force) return false;
+    const IndexPath* brin = find_brin_path(table);
+    if (brin != nullptr && brin->indexselectivity * table->pages < kMinimumBrinPages) return true;
     const bool is_partition = table->reloptkind == RELOPT_OTHER_MEMBER_REL && is_in_large_tree(root, table);
-    const Cost cheap = (is_partition ? kMinimumPages / 8 : kMinimumPages) * seq_page_cost;
+    const Cost cheap = (is_partition ? kMinimumPages / 8 : kMinimumPages) * seq_page_cost / share_read(root, table);
     return std::any_of(each<Path>(table->pathlist).begin(), each<Path>(table->pathlist).end(),
                        [&](const Path* path) { return path->param_info == nullptr && path->total_cost < cheap; });
 }

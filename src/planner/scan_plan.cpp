@@ -13,6 +13,7 @@ void for_each_number(Plan& plan, Visit visit) {
     visit(plan.expects_many_rows, 1);
     visit(plan.has_security_clauses, 1);
     visit(plan.hides_rows, 1);
+    visit(plan.passes_hidden_rows, 1);
     visit(plan.loads_first, 1);
     visit(plan.parent, 1);
     visit(plan.selected_rows, 1);

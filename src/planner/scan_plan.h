@@ -27,11 +27,12 @@ struct ScanPlan {
     bool may_stop_early = false;
     bool expects_many_rows = false;  // so that its output columns are worth caching too
     bool has_security_clauses = false;
-    bool hides_rows = false;    // by row-level security, or as a part of a security-barrier view
-    bool loads_first = false;   // it has so many groups that it fills the cache, and then scans that
-    int parent = 0;             // a number that the partitions of one table share, or 0
-    double selected_rows = 0;   // that the device is expected to pass
-    double resident_share = 0;  // of its pages, when it was planned
+    bool hides_rows = false;          // by row-level security, or as a part of a security-barrier view
+    bool passes_hidden_rows = false;  // the device does, since a clause that hides them is on the host
+    bool loads_first = false;         // it has so many groups that it fills the cache, and then scans that
+    int parent = 0;                   // a number that the partitions of one table share, or 0
+    double selected_rows = 0;         // that the device is expected to pass
+    double resident_share = 0;        // of its pages, when it was planned
     double groups = 0;
     Oid sort_operator = InvalidOid;
     bool nulls_first = false;

@@ -104,7 +104,7 @@ struct DeviceStatus {
 
     // A failed device keeps its error, which is its state's only explanation.
     void reset_statistics() {
-        if (failures == 0) last_error.assign("");
+        if (state != DeviceState::kFailed) last_error.assign("");
         for (auto& counter : counters) counter = 0;
     }
 };

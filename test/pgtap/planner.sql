@@ -1,11 +1,13 @@
 -- When the planner chooses GpuScan: by cost, unless a setting decides.
 \ir include/prologue.sql
-SELECT plan(13);
+SELECT plan(17);
 
 CREATE TABLE tiny AS SELECT id FROM generate_series(1, 10) id;
 CREATE TABLE large AS SELECT id, id % 1000 * 0.25 AS n FROM generate_series(1, 300000) id;
 CREATE INDEX ON large (id);
-ANALYZE tiny, large;
+CREATE TABLE ordered AS TABLE large;
+CREATE INDEX ON ordered USING brin (id) WITH (pages_per_range = 16);
+ANALYZE tiny, large, ordered;
 \set heavy 'SELECT id FROM large WHERE n * n + n * 3 - 2 BETWEEN 5 AND 7'
 
 CREATE FUNCTION uses_gpu(query text, settings jsonb DEFAULT '{}') RETURNS boolean LANGUAGE sql
@@ -15,6 +17,11 @@ SELECT ok(uses_gpu(:'heavy'), 'a costly filter on a large table is offloaded');
 SELECT is(check_query(:'heavy'), 'ok, 300 rows', 'with the right rows');
 SELECT ok(NOT uses_gpu('SELECT id FROM tiny WHERE id > 5'), 'a tiny table is not');
 SELECT matches(explained('SELECT n FROM large WHERE id = 5', 'COSTS off'), '^Index Scan', 'a selective index wins');
+SELECT ok(NOT uses_gpu('SELECT * FROM large WHERE n > 100 LIMIT 1'), 'so does a LIMIT that is soon met');
+SELECT ok(NOT uses_gpu('SELECT count(*) FROM ordered WHERE id < 5000'), 'and a BRIN index that leaves few pages');
+SELECT ok(NOT uses_gpu('SELECT * FROM ordered WHERE id < 100000'), 'or whose rows nearly all match');
+SELECT cmp_ok(figure('SELECT * FROM ordered WHERE id < 100000 AND n * n + n * 3 - 2 BETWEEN 5 AND 7', 'Pages Skipped by Index'),
+              '>', 1000::numeric, 'otherwise the scan uses that index');
 SELECT ok(NOT uses_gpu(:'heavy', '{"pg_gpu.enabled": "off"}'), 'pg_gpu.enabled turns it off');
 SELECT ok(NOT uses_gpu(:'heavy', '{"enable_seqscan": "off"}'), 'so does enable_seqscan');
 

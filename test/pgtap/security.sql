@@ -26,22 +26,26 @@ SET pg_gpu.force = on;
 CREATE FUNCTION traces(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     mark jsonb := counters();
-    node jsonb := (SELECT n FROM gpu_scans(query, 'ANALYZE, TIMING off, COSTS off', '{"role": "regress_tenant"}') n);
+    sent numeric := (SELECT sum(bytes_out) FROM pg_stat_gpu);
+    node jsonb := (SELECT n FROM gpu_scans(query, 'ANALYZE, BUFFERS, TIMING off, COSTS off', '{"role": "regress_tenant"}') n);
 BEGIN
-    ASSERT (node -> 'Pages Resident')::int > 0;
-    RETURN node - 'Device Filter' || (SELECT jsonb_object_agg(key, counted(mark, key)) FROM jsonb_object_keys(mark) key);
+    ASSERT (node -> CASE WHEN query ~ 'host_' THEN 'Pages Streamed' ELSE 'Pages Resident' END)::int > 0;
+    RETURN node - 'Device Filter' || jsonb_build_object('sent', (SELECT sum(bytes_out) FROM pg_stat_gpu) - sent)
+           || (SELECT jsonb_object_agg(key, counted(mark, key)) FROM jsonb_object_keys(mark) key);
 END $$;
 
 -- Only hidden rows match the first clause of each pair, and no row matches the second.
 CREATE FUNCTION probes_tell_nothing(source text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT is(traces(format('SELECT id FROM %s WHERE %s', source, hit)) - 'chunks' - 'Chunks',
-              traces(format('SELECT id FROM %s WHERE %s', source, miss)) - 'chunks' - 'Chunks', source || ': ' || hit)
+    SELECT is(traces(format('SELECT id FROM %s WHERE %s', source, hit)),
+              traces(format('SELECT id FROM %s WHERE %s', source, miss)), source || ': ' || hit)
     FROM (VALUES ('salary >= 200000', 'salary >= 200001'),
                  ($c$salary = 200 AND note = 'x'$c$, $c$salary = 201 AND note = 'x'$c$)) v (hit, miss)
 $$;
 
 SELECT cmp_ok(figure('SELECT id FROM staff WHERE salary >= 200001', 'Pages Skipped'), '>', 0::numeric,
               'who may read every row sees the skipped pages');
+SELECT count(*) AS warmed FROM unnest('{barrier, host_barrier, guarded, host_guarded}'::text[]) source,
+     traces(format('SELECT id FROM %s WHERE salary > 0 AND note = %L', source, 'x')) \gset
 SELECT probes_tell_nothing(source) FROM unnest('{barrier, host_barrier, guarded, host_guarded}'::text[]) source;
 
 CREATE FUNCTION as_tenant(statement text) RETURNS text LANGUAGE sql

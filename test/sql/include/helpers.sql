@@ -119,7 +119,7 @@ CREATE FUNCTION check_placement(statement text, expected placement DEFAULT 'deci
                sum((node -> 'Fallbacks')::numeric) AS fallbacks,
                sum((node -> 'Rows Rechecked')::numeric) AS rechecked,
                sum((node -> 'Pages Streamed')::numeric) FILTER (
-                   WHERE coalesce(node ->> 'Cache Bypassed', '') !~ 'serializable|exclusive lock|no WAL') AS missed,
+                   WHERE coalesce(node ->> 'Cache Bypassed', '') !~ 'serializable|exclusive lock|no WAL|hides rows') AS missed,
                sum((node -> 'Actual Rows')::numeric
                    + coalesce((node -> 'Rows Removed by Device Filter')::numeric, 0)) AS scanned
         FROM gpu_scans(statement, format('ANALYZE %s, TIMING off', (NOT raises)::text),
