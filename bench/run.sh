@@ -12,6 +12,7 @@ source bench/lib/results.sh
 source bench/lib/measure.sh
 source bench/lib/phase.sh
 source bench/lib/copies.sh
+source bench/lib/side_servers.sh
 source bench/lib/writers.sh
 
 declare -A rows_of=()

@@ -3,8 +3,8 @@
 # their defaults and overrides some of the definitions below.
 
 # Those that share a server are together, and those that supply the headline figures come first.
-ALL_PHASES="warm qualifier many_groups small_table clients scaling all_columns partitions default_buffers one_core \
-updates appends idle bulk_load open_transaction write_throughput"
+ALL_PHASES="warm qualifier many_groups small_table clients scaling all_columns partitions sweep oltp shards \
+default_buffers untuned sweep_unbuffered one_core updates appends idle bulk_load open_transaction write_throughput"
 DEFAULT_ENGINES="stock gpu_resident duckdb gpu_streamed gpu_first gpu_serial stock_serial"
 
 # Whether the phase leaves the data changed, so that known answers no longer hold.

@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# pgbench's own workloads on two like servers, one of which has never loaded pg_gpu. On the other a table is cached, so the
+# follower reads all WAL.
+
+: "${OLTP_QUERIES:=needle}" "${OLTP_ENGINES:=stock}" "${OLTP_DURATION:=3}" "${OLTP_ROUNDS:=10}" "${OLTP_CLIENTS:=$(core_count)}"
+require_count OLTP_ROUNDS "$OLTP_ROUNDS"
+require_count OLTP_CLIENTS "$OLTP_CLIENTS"
+
+# pgbench_rate SERVER SCRIPT
+pgbench_rate() {
+    pgbench -h "$SCRATCH/$1" --no-vacuum "--builtin=$2" "--time=$(setting DURATION)" "--client=$OLTP_CLIENTS" \
+        "--jobs=$(((OLTP_CLIENTS + 1) / 2))" | awk '$1 == "tps" { printf "%.0f\n", $3 }'
+}
+
+# The servers take turns to go first, and each round gives a ratio.
+compare_rates() {
+    local round server order ratios=''
+    local -A rates=()
+    for ((round = 0; round < OLTP_ROUNDS; round++)); do
+        if ((round % 2 == 0)); then order=(stock gpu); else order=(gpu stock); fi
+        for server in "${order[@]}"; do
+            rates[$server]=$(pgbench_rate "$server" "$1")
+        done
+        echo "    $1: stock ${rates[stock]}, pg_gpu ${rates[gpu]} a second"
+        ratios+=${ratios:+$'\n'}$(calculate %.1f "100 * ${rates[gpu]} / ${rates[stock]}")
+    done
+    record_figure "pgbench $1, $OLTP_CLIENTS clients, share of stock's rate" \
+        "$(calculate %.1f%% "$(median <<< "$ratios")") ($(lowest <<< "$ratios") to $(highest <<< "$ratios"))"
+}
+
+phase_measure() {
+    local server
+    start_side_server stock shared_buffers=1GB
+    start_side_gpu_server gpu shared_buffers=1GB
+    for server in stock gpu; do
+        pgbench -h "$SCRATCH/$server" --initialize --quiet "--scale=$((OLTP_CLIENTS > 10 ? OLTP_CLIENTS : 10))" 2> /dev/null
+    done
+    sql -h "$SCRATCH/gpu" -c "SELECT gpu_cache_load('pgbench_accounts', '{abalance}')" > /dev/null
+    compare_rates select-only
+    compare_rates tpcb-like
+    remove_side_server stock
+    remove_side_server gpu
+}
