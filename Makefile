@@ -10,12 +10,12 @@
 #   PREBUILT=1   install what is in BUILD as it is
 
 # The scripts install what is missing first, so they must start without PostgreSQL or a compiler.
-SCRIPTED := demo test test-upstream bench lint docs
+SCRIPTED := demo test test-upstream test-install bench lint docs deb dist
 ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
 
 .PHONY: $(SCRIPTED)
 .NOTPARALLEL:
-demo test test-upstream lint docs:
+$(filter-out bench,$(SCRIPTED)):
 	@scripts/$@.sh
 bench:
 	@bench/run.sh

@@ -11,7 +11,7 @@ source "$(dirname "$0")/lib/common.sh"
 # shellcheck source=scripts/lib/source.sh
 source scripts/lib/source.sh
 
-(($# == 2)) && contains "$1" "${SUPPORTED_MAJORS[@]}" || die "usage: $0 MAJOR PREFIX" "MAJOR is 15 to 18."
+{ (($# == 2)) && contains "$1" "${SUPPORTED_MAJORS[@]}"; } || die "usage: $0 MAJOR PREFIX" "MAJOR is 15 to 18."
 umask 022
 make_scratch
 for tool in gcc g++ make bison flex bzip2 perl pkg-config; do

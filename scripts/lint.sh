@@ -32,7 +32,7 @@ check_tidy() {
 }
 
 check_shell() {
-    find .ci/run bench scripts test \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
+    find .ci/run bench examples scripts test \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
 }
 
 need_lint_tools() {

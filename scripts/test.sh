@@ -108,7 +108,7 @@ suite_tap() {
     names=$(test_names test/t pl)
     [[ -n $names ]] || return 0
     mkdir -p "$folder/tmp"
-    cp -rL test docs scripts "$folder"
+    cp -rL test docs scripts examples sql META.json "$folder"
     build test-driver && cp -rL "$BUILD/test-driver" "$folder" || failures+=("tap (no test driver)")
     give_to_server_user "$folder"
     for name in $names; do

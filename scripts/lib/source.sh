@@ -9,7 +9,7 @@ apt_for_source() {
     if [[ ! -d $state ]]; then
         mkdir -p "$state"/{sources,lists/partial,cache}
         for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-            [[ -f $file ]] && grep -qiE 'debian|ubuntu|postgresql' "$file" || continue
+            grep -qsiE 'debian|ubuntu|postgresql' "$file" || continue
             sed -E '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" > "$state/sources/${file##*/}"
         done
         apt-get "${options[@]}" update -qq >&2 || echo "warning: not every list of source packages could be read" >&2

@@ -82,7 +82,8 @@ sub _connection { return ('-h', $_[0]{folder}, qw(-p 5432 -U postgres)) }
 sub new {
     my ($class, %settings) = @_;
     my $self = $class->_create;
-    $self->_run(qw(initdb --no-sync --auth=trust --username=postgres --encoding=UTF8 --locale=C -D), $self->{data});
+    $self->_run(qw(initdb --no-sync --auth=trust --username=postgres --encoding=UTF8 --locale=C -D), $self->{data},
+        $ENV{UPGRADE_FROM} ? '--data-checksums' : ());    # versions differ in their default
     $self->configure(
         listen_addresses => '', unix_socket_directories => $self->{folder}, port => 5432, fsync => 'off',
         autovacuum => 'off', synchronize_seqscans => 'off', max_parallel_workers_per_gather => 0,
@@ -98,6 +99,29 @@ sub new_standby {
         '-D', $standby->{data});
     $standby->configure(unix_socket_directories => $standby->{folder}, wal_retrieve_retry_interval => '100ms');
     return $standby;
+}
+
+# Makes a stopped cluster by the command that a function gives for its socket's folder and its data directory.
+sub new_from {
+    my ($class, $command) = @_;
+    my $self = $class->_create;
+    $self->_run($command->(@$self{qw(folder data)}));
+    return $self;
+}
+
+# Takes over the data of another. Both must be stopped. Its programs are in that folder, or else are the same.
+sub upgrade_from {
+    my ($self, $old, $old_programs) = @_;
+    my ($programs) = grep { -x "$_/postgres" } split /:/, $ENV{PATH};
+    $self->_run('env', '-C', $self->{folder}, qw(pg_upgrade --no-sync -U postgres -b), $old_programs // $programs,
+        '-B', $programs, '-d', $old->{data}, '-D', $self->{data});
+    return;
+}
+
+sub run_client {
+    my ($self, $program, @arguments) = @_;
+    $self->_run($program, $self->_connection, @arguments);
+    return;
 }
 
 # Appends settings to postgresql.conf.
