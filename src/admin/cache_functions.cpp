@@ -141,7 +141,7 @@ SQL_FUNCTION(gpu_cache_drop) {
 SQL_FUNCTION(pg_stat_get_gpu_cache) {
     if (!list_holdings().empty()) catch_up_follower(std::chrono::seconds(1), true);
     const bool sees_all = has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
-    ResultRows rows(fcinfo);
+    ResultRows rows(fcinfo, 9);
     for (const Holding& holding : list_holdings()) {
         const bool is_local = holding.database == MyDatabaseId;
         if (!sees_all && !(is_local && (may_read_all_of(holding.relation) || may_read_all_of(holding.root)))) continue;

@@ -59,7 +59,7 @@ DeviceRange chosen_devices(FunctionCallInfo fcinfo) {
 
 SQL_FUNCTION(gpu_info) {
     const DeviceRange chosen = chosen_devices(fcinfo);
-    ResultRows rows(fcinfo);
+    ResultRows rows(fcinfo, 3);
     for (uint32_t id = chosen.first; id < chosen.end; ++id) describe_device(rows, id, queue().devices[id]);
     return 0;
 }
@@ -67,7 +67,7 @@ SQL_FUNCTION(gpu_info) {
 SQL_FUNCTION(pg_stat_get_gpu) {
     // Until the service has listed its devices there is still a row, so that "starting" can be seen.
     const int count = std::max(static_cast<int>(devices().size()), 1);
-    ResultRows rows(fcinfo);
+    ResultRows rows(fcinfo, 25);
     for (int id = 0; id < count; ++id) {
         const DeviceStatus& device = queue().devices[id];
         const int32 pid = queue().service_pid;

@@ -41,7 +41,7 @@ SQL_FUNCTION(gpu_explain) {
         }
         check_privileges(explanation.plan(query, text));
     }
-    ResultRows rows(fcinfo);
+    ResultRows rows(fcinfo, 4);
     for (const Explanation::Note& note : explanation.notes()) {
         rows.text(note.relation)
             .text(note.clause)
@@ -52,7 +52,7 @@ SQL_FUNCTION(gpu_explain) {
 }
 
 SQL_FUNCTION(gpu_expressions) {
-    ResultRows rows(fcinfo);
+    ResultRows rows(fcinfo, 3);
     for (const Recipe& recipe : all_recipes()) rows.text("function").datum(ObjectIdGetDatum(recipe.function)).null();
     for (const Ordering& ordering : all_orderings()) {
         rows.text(ordering.order->has_order() ? "comparison" : "equality")

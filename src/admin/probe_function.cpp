@@ -73,7 +73,7 @@ private:
 
 SQL_FUNCTION(gpu_probe) {
     const DeviceRange chosen = chosen_devices(fcinfo);
-    ResultRows rows(fcinfo);
+    ResultRows rows(fcinfo, 6);
     Prober prober(rows);
     for (uint32_t id = chosen.first; id < chosen.end; ++id) {
         const DeviceStatus& device = queue().devices[id];

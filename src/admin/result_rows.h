@@ -13,8 +13,12 @@ namespace pg_gpu {
 
 class ResultRows {
 public:
-    explicit ResultRows(FunctionCallInfo call) : result_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
+    ResultRows(FunctionCallInfo call, int columns) : result_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
         InitMaterializedSRF(call, 0);
+        if (result_->setDesc->natts == columns) return;
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("the extension pg_gpu in this database does not match the loaded library"),
+                errhint("Restart the server if pg_gpu was upgraded since it started, or create the extension again."));
     }
 
     // Each adds the next column of the current row. The row is stored when its last column has been given.

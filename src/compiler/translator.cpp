@@ -139,6 +139,11 @@ Operand Translator::fold(Operator operation, const List* operands) {
 
 Operand Translator::translate_logic(const BoolExpr* logic) {
     if (logic->boolop == NOT_EXPR) return builder_.apply(op<logical_not>, {translate(each(logic->args).front())});
+    // As in "$1 IS NULL OR ...", the first operand may settle it for every row.
+    const ScanConstant* first = constant_of(each(logic->args).front());
+    const bool settling = logic->boolop == OR_EXPR;
+    if (first != nullptr && first->is_known && !first->value.isnull && DatumGetBool(first->value.value) == settling)
+        return Operand::of(boolean(settling));
     return fold(logic->boolop == AND_EXPR ? op<logical_and> : op<logical_or>, logic->args);
 }
 

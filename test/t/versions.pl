@@ -37,4 +37,8 @@ for my $version (split /\n/, $cluster->query(q{SELECT version FROM pg_available_
     $cluster->query('DROP VIEW mine');
 }
 
+$cluster->query(q{CREATE FUNCTION other_version() RETURNS TABLE (a text, b text) AS 'pg_gpu', 'pg_stat_get_gpu' LANGUAGE C});
+like($cluster->try_query('SELECT * FROM other_version()'), qr/ERROR:  55000: .* does not match the loaded library/,
+    'objects that the library does not know give an error');
+
 done_testing;
