@@ -18,7 +18,10 @@ my $PARALLEL = 'SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost
 my $stock = $cluster->query("SET pg_gpu.enabled = off; $SCAN");
 my $session = $cluster->session;
 
-sub in_subtransaction { return "DO \$\$ BEGIN PERFORM FROM ($_[0] OFFSET 0) s WHERE id > 0; EXCEPTION WHEN query_canceled OR raise_exception THEN RAISE NOTICE 'caught'; END \$\$" }
+sub in_subtransaction {
+    return "DO \$\$ BEGIN PERFORM FROM ($_[0] OFFSET 0) s WHERE id > 0;
+            EXCEPTION WHEN query_canceled OR raise_exception THEN RAISE NOTICE 'caught'; END \$\$";
+}
 
 # The card finishes nothing until the signal has taken effect, so the chunks are abandoned while they run.
 sub interrupt {
@@ -62,8 +65,9 @@ for my $source ([ streaming => 'SET pg_gpu.enable_cache = off' ], [ filling => '
         like($session->query(in_subtransaction('SELECT trip(id) AS id FROM wide WHERE k = 3')), qr/caught/, 'also in a subtransaction');
     });
     leaves_nothing("parallel workers that fail while $how", "$setup; $PARALLEL", sub {
-        like($session->query('SELECT id FROM wide WHERE k = 3 AND trip(id) > 0'), qr/tripped.*parallel worker/s, 'one raises');
-        like(interrupt($session, $SCAN, 'TERM', 'leader_pid'), qr/57P01.*parallel worker/s, 'one is terminated');
+        # The costly function also makes sure of a parallel plan.
+        like($session->query("$SCAN AND trip(id) > 0"), qr/tripped.*parallel worker/s, 'one raises');
+        like(interrupt($session, "$SCAN AND trip(k) > 0", 'TERM', 'leader_pid'), qr/57P01.*parallel worker/s, 'one is terminated');
     });
 }
 
