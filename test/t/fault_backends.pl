@@ -8,7 +8,7 @@ use Test::More;
 my ($cluster, $workload) = faulty_cluster(1, 'pg_gpu.device_timeout' => '5min', max_worker_processes => 12);
 $cluster->query(q{
     CREATE TABLE wide WITH (fillfactor = 10) AS SELECT id, id % 10 AS k FROM generate_series(1, 4400) id;
-    CREATE FUNCTION trip(id int) RETURNS int PARALLEL SAFE LANGUAGE plpgsql
+    CREATE FUNCTION trip(id int) RETURNS int PARALLEL SAFE COST 1000000 LANGUAGE plpgsql
     AS $$ BEGIN IF id > 1000 THEN RAISE 'tripped'; END IF; RETURN id; END $$});
 
 my $SCAN = 'SELECT id FROM wide WHERE k = 3';

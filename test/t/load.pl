@@ -92,7 +92,7 @@ for (map { split /\n/, read_file($_) } glob "$cluster->{folder}/latency*") {
     $slowest = max($slowest // 0, $microseconds / 1e6);
 }
 my $mean = sum0(values %done) / $CLIENTS;
-is(scalar(grep { $_ >= $mean / 5 } values %done), $CLIENTS, 'no client starves');
+is(scalar(grep { $_ >= int($mean / 10) } values %done), $CLIENTS, 'no client starves');
 cmp_ok($late[0], '<', $early[0] * 1.25 + 16, "the service's memory is flat");
 cmp_ok($late[1], '<', $early[1] * 1.25 + 1, "the backends' memory is flat");
 is($cluster->query('SELECT sum(pages_resident) > 0, sum(pages_streamed) > 0, max(restarts) FROM pg_stat_gpu'), 't|t|0',

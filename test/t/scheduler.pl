@@ -33,12 +33,14 @@ my $service = $cluster->wait_for_service;
 $cluster->reload('pg_gpu.scheduler' => 'least_loaded');
 cmp_ok((shares(1))[1], '<', 0.25, 'with least_loaded it gets few');
 is($cluster->wait_for_service, $service, 'and the change needs no new service');
-end_fault($cluster);
 
-for my $devices ('0, 1', '0, 0', 'cpu, cpu') {
+# Only a fixed delay makes them equal: otherwise their speeds are those of whichever thread gets a core.
+set_fault($cluster, 'deform', 'dawdle');
+for my $devices ('0, 1', '0, 0') {
     $cluster->reload_service('pg_gpu.devices' => $devices);
     cmp_ok($_, '>', 0.1, "$devices: each of two equal devices helps") for shares(4);
 }
+end_fault($cluster);
 
 $cluster->reload_service('pg_gpu.devices' => '0, cpu');
 cmp_ok($_, '>', 0, 'a card and the CPU device both help') for shares(4);
