@@ -33,6 +33,14 @@ bool any_node(const Node* node, const Test& test) {
     return node != nullptr && (test(node) || any_child(node, [&](const Node* child) { return any_node(child, test); }));
 }
 
+// Whether it has a subquery or a parameter that the executor sets, and so may differ between rescans.
+inline bool depends_on_executor(const Node* expression) {
+    return any_node(expression, [](const Node* node) {
+        return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+               (IsA(node, Param) && as<Param>(node)->paramkind != PARAM_EXTERN);
+    });
+}
+
 // A copy of the node with each child replaced.
 template <class Replace>
 Node* with_children(const Node* node, Replace replace) {

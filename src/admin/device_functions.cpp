@@ -67,6 +67,8 @@ SQL_FUNCTION(gpu_info) {
 SQL_FUNCTION(pg_stat_get_gpu) {
     // Until the service has listed its devices there is still a row, so that "starting" can be seen.
     const int count = std::max(static_cast<int>(devices().size()), 1);
+    const auto queue_bytes = static_cast<int64>(leased_bytes());
+    const auto lag = static_cast<int64>(follower_lag());
     ResultRows rows(fcinfo, 25);
     for (int id = 0; id < count; ++id) {
         const DeviceStatus& device = queue().devices[id];
@@ -74,15 +76,12 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         rows.integer(id).text_or_null(device.name.read().data());
         rows.text_or_null(devices().empty() ? nullptr : name_of(device.kind.load())).text(name_of(device.state.load()));
         rows.datum(Int32GetDatum(pid), pid == 0);
-        const auto count = [&](uint64_t value) { rows.integer(static_cast<int64>(value)); };
-        for (const auto& counter : std::span(device.counters).first(kKernelNanoseconds)) count(counter);
+        for (const auto& counter : std::span(device.counters).first(kKernelNanoseconds))
+            rows.integer(static_cast<int64>(counter));
         rows.datum(Float8GetDatum(static_cast<double>(device.counters[kKernelNanoseconds]) / 1e6));
-        for (const uint64_t bytes :
-             {device.cache_bytes + device.lane_bytes, device.cache_bytes.load(), device.cache_limit.load()})
-            count(bytes);
-        rows.integer(queue_depth(id));
-        count(leased_bytes());
-        count(follower_lag());
+        rows.integer(static_cast<int64>(device.cache_bytes + device.lane_bytes));
+        rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
+        rows.integer(queue_depth(id)).integer(queue_bytes).integer(lag);
         rows.integer(queue().restarts).text_or_null(device.last_error.read().data());
         rows.datum(TimestampTzGetDatum(queue().reset_time), queue().reset_time == 0);
     }

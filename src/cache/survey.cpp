@@ -338,8 +338,9 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     const Instant futile = table->futile_load_time;
     residency.load_was_futile = futile != Instant() && Clock::now() < futile + std::chrono::minutes(1);
     const std::optional<uint64_t> slots = slots_of(*table, {keys.data(), required});
+    if (!slots) return residency;
     for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
-        if (slots && (*slots & ~segment.slots) == 0) residency.pages += segment.live_count;
+        if ((*slots & ~segment.slots) == 0) residency.pages += segment.live_count;
     });
     return residency;
 }

@@ -14,13 +14,9 @@ constexpr double kMaxSelectivity = 0.8;
 
 // The index is read once, so its keys must be the same for every rescan.
 bool has_fixed_keys(const IndexPath& index) {
-    const auto varies = [](const Node* node) {
-        return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
-               (IsA(node, Param) && as<Param>(node)->paramkind != PARAM_EXTERN);
-    };
     const std::span<IndexClause*> clauses = each<IndexClause>(index.indexclauses);
     return std::none_of(clauses.begin(), clauses.end(),
-                        [&](const IndexClause* one) { return any_node(as<Node>(one->rinfo->clause), varies); });
+                        [](const IndexClause* one) { return depends_on_executor(as<Node>(one->rinfo->clause)); });
 }
 
 // By the time that joins and aggregates are planned, a GpuScan may have displaced the path that it has as its child.

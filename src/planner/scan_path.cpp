@@ -41,10 +41,7 @@ const char* why_not_cheapest(const RelOptInfo* table) {
 
 // Whether evaluating a LIMIT or OFFSET once more gives the same, in any process.
 bool is_plain_bound(const Node* bound) {
-    return !contain_volatile_functions(as<Node>(bound)) && !any_node(bound, [](const Node* node) {
-        return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
-               (IsA(node, Param) && as<Param>(node)->paramkind != PARAM_EXTERN);
-    });
+    return !contain_volatile_functions(as<Node>(bound)) && !depends_on_executor(bound);
 }
 
 // Only if the query is this table's rows, sorted and cut off. The planner sets limit_tuples only if nothing such as
