@@ -1,12 +1,24 @@
 #include "src/executor/resident_rows.h"
 
 namespace pg_gpu {
+namespace {
+
+// The plan's work between two rows hides from the processor that each array is read in order.
+template <class Element>
+Element read_ahead(const void* memory, size_t array, uint32_t row) {
+    constexpr size_t kBytesAhead = 256;
+    __builtin_prefetch(at_offset<uint8_t>(memory, array + row * sizeof(Element) + kBytesAhead));
+    return at_offset<Element>(memory, array)[row];
+}
+
+}  // namespace
 
 uint64_t ResidentRows::load(const uint8_t* row_set, uint32_t parts) {
     const RowSetHeader header = *at_offset<RowSetHeader>(row_set, 0);
     runs_.clear();
     if (header.rows == 0) return 0;
     RowSetLayout layout(parts, header.rows);
+    row_count_ = header.rows;
     places_ = layout.places;
     fields_.clear();
     for (const uint8_t column : outputs_.columns)
@@ -51,6 +63,9 @@ uint32_t ResidentRows::pop_row() {
 
 Checked ResidentRows::take(TupleTableSlot* slot) {
     const uint32_t row = pop_row();
+    // The next rows of a set are nearly always the next of the scan.
+    if (const uint32_t later = row + JoinPrefetch::kRowsAhead; outputs_.prefetch != nullptr && later < row_count_)
+        outputs_.prefetch->expect(at_offset<int64_t>(memory_, fields_[outputs_.join_key].low)[later]);
     const RowPlace& where = place(row);
     if (outputs_.from_device && where.flags == 0 && !scan_.work.needs_whole_rows()) {
         store_values(row, slot);
@@ -69,9 +84,9 @@ void ResidentRows::store_values(uint32_t row, TupleTableSlot* slot) const {
     for (size_t i = 0; i < fields_.size(); ++i) {
         const RowSetLayout::Fields& fields = fields_[i];
         const ColumnSet::Member& column = (*outputs_.all)[outputs_.columns[i]];
-        const Value value{at_offset<int64_t>(memory, fields.low)[row],
-                          fields.high != 0 ? at_offset<int64_t>(memory, fields.high)[row] : 0,
-                          at_offset<uint8_t>(memory, fields.tag)[row]};
+        const Value value{read_ahead<int64_t>(memory, fields.low, row),
+                          fields.high != 0 ? read_ahead<int64_t>(memory, fields.high, row) : 0,
+                          read_ahead<uint8_t>(memory, fields.tag, row)};
         if (!value.is_present()) continue;
         const void* string = at_offset<uint8_t>(memory, strings_ + value.low);
         slot->tts_values[column.attribute - 1] =

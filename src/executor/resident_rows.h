@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/row_set.h"
+#include "src/executor/join_prefetch.h"
 #include "src/executor/scan_context.h"
 #include "src/executor/tuple_batch.h"
 
@@ -13,6 +14,8 @@ struct ScanOutputs {
     bool from_device = false;  // if not, every row comes from the heap
     Vector<uint8_t> columns;   // in `all`
     const ColumnSet* all = nullptr;
+    JoinPrefetch* prefetch = nullptr;
+    size_t join_key = 0;  // in `columns`, if there is a prefetch
 
     // The size of a row set, less its strings.
     [[nodiscard]] size_t row_set_bytes(uint32_t parts, size_t rows) const {
@@ -53,6 +56,7 @@ private:
     void* memory_ = nullptr;
     size_t capacity_ = 0;
     Vector<RowSetLayout::Fields> fields_;
+    uint32_t row_count_ = 0;
     size_t places_ = 0;
     size_t strings_ = 0;
     Vector<Run> runs_;  // a heap, with the earliest first

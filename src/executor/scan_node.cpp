@@ -15,7 +15,7 @@ namespace pg_gpu {
 namespace {
 
 ExecutorStart_hook_type next_start_hook = nullptr;
-uint64_t join_filters_begun = 0;
+uint64_t join_feeders_begun = 0;  // scans that have something to do for a hash join, if one is above them
 
 ScanNode& node_of(void* state) { return *static_cast<ScanNode*>(state); }
 TableScan& scan_of(void* state) { return *node_of(state).scan; }
@@ -67,10 +67,9 @@ void begin_scan(CustomScanState* state, EState* executor, int flags) {
     const std::span<Node*> rest = each(custom.custom_exprs).subspan(plan.clauses.size());
     if (plan.finish == ScanPlan::kTopRows)
         qualifier.finish_with(node.top_rows = make<TopRows>(qualifier, parent, plan, rest));
-    if (plan.finish == ScanPlan::kJoinFilter) {
+    if (plan.finish == ScanPlan::kJoinFilter)
         qualifier.finish_with(node.join_filter = make<JoinFilter>(qualifier, plan, rest[0]));
-        ++join_filters_begun;
-    }
+    if (node.join_filter != nullptr || plan.expects_many_rows) ++join_feeders_begun;
     node.scan = make<TableScan>(state->ss, plan, qualifier, parent->plan->targetlist);
     begin_index(state, executor, flags);
     link_to_previous(*node.scan, *parent);
@@ -166,31 +165,30 @@ Node* create_state(CustomScan* /*plan*/) {
     return as<Node>(node);
 }
 
-void attach_join_filters(HashJoinState* join, PlanState* outer) {
+void attach_to_join(HashJoinState* join, PlanState* outer) {
     if (IsA(outer, AppendState)) {
         const AppendState& append = *as<AppendState>(outer);
-        for (PlanState* child : std::span(append.appendplans, append.as_nplans)) attach_join_filters(join, child);
-    } else if (IsA(outer, CustomScanState) && as<CustomScanState>(outer)->methods == &kScanMethods &&
-               node_of(outer).join_filter != nullptr) {
-        node_of(outer).join_filter->attach(join, outer->plan->targetlist);
+        for (PlanState* child : std::span(append.appendplans, append.as_nplans)) attach_to_join(join, child);
     }
+    if (!IsA(outer, CustomScanState) || as<CustomScanState>(outer)->methods != &kScanMethods) return;
+    const ScanNode& node = node_of(outer);
+    if (node.join_filter != nullptr && (join->js.jointype == JOIN_INNER || join->js.jointype == JOIN_SEMI))
+        node.join_filter->attach(join, outer->plan->targetlist);
+    if (node.scan->plan().expects_many_rows)
+        node.scan->prefetch_with(JoinPrefetch::offer(join, outer->plan->targetlist));
 }
 
 bool find_joins(PlanState* state, void* /*context*/) {
-    if (IsA(state, HashJoinState)) {
-        const JoinType type = as<JoinState>(state)->jointype;
-        if (type == JOIN_INNER || type == JOIN_SEMI)
-            attach_join_filters(as<HashJoinState>(state), outerPlanState(state));
-    }
+    if (IsA(state, HashJoinState)) attach_to_join(as<HashJoinState>(state), outerPlanState(state));
     return planstate_tree_walker(state, node_callback(find_joins), nullptr);
 }
 
 // A scan is initialised before the join above it is whole.
 void start(QueryDesc* query, int flags) {
     replan_if_recovered();
-    const uint64_t earlier = join_filters_begun;
+    const uint64_t earlier = join_feeders_begun;
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
-    if (join_filters_begun == earlier) return;
+    if (join_feeders_begun == earlier) return;
     const InContext in(query->estate->es_query_cxt);
     find_joins(query->planstate, nullptr);
 }

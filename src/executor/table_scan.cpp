@@ -125,7 +125,12 @@ void TableScan::start_sources(BlockNumber first_block) {
     outputs.from_device =
         outputs_are_cacheable_ && (pages.has_outputs || columns_.size() == qualifier_.columns().size());
     for (const AttrNumber attribute : output_attributes_) {
-        if (outputs.from_device) outputs.columns.push_back(columns_.find(attribute).value_or(0));
+        if (!outputs.from_device) break;
+        if (prefetch_ != nullptr && prefetch_->attribute() == attribute) {
+            outputs.prefetch = prefetch_;
+            outputs.join_key = outputs.columns.size();
+        }
+        outputs.columns.push_back(columns_.find(attribute).value_or(0));
     }
     const uint32_t processes = shared_ != nullptr ? shared_->processes : 1;
     const Plan& plan = *node_.ps.plan;

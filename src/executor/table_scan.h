@@ -23,6 +23,7 @@ public:
     // Names the scan of the next partition, which this one starts early so that its round trip is hidden.
     void precede(TableScan& sibling) { sibling_ = &sibling; }
     void filter_pages(PageFilter* filter) { filter_ = filter; }
+    void prefetch_with(JoinPrefetch* prefetch) { prefetch_ = prefetch; }
     [[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
     // For a parallel scan. The leader creates the shared state, and workers attach to it.
@@ -76,6 +77,7 @@ private:
     bool needed_host_ = false;  // for a clause that was planned for the device
     TableScan* sibling_ = nullptr;
     PageFilter* filter_ = nullptr;
+    JoinPrefetch* prefetch_ = nullptr;
 
     Shared* shared_ = nullptr;
     Survey survey_{};
