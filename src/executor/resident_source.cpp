@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t kLeastRoom = size_t{32} << 10;
 constexpr size_t kMostRoom = size_t{8} << 20;
+constexpr double kFairShareBytes = 128 << 10;  // of rows, in the last windows of a parallel scan
 constexpr uint32_t kNarrowestShare = 2048;    // blocks: a smaller window is not worth giving to another process or core
 constexpr uint32_t kWidestWindow = 1U << 22;  // which bounds the device's bitmaps and row counts
 
@@ -18,7 +19,10 @@ size_t most_room() { return std::min(kMostRoom, max_lease_bytes()); }
 
 ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, const ScanOutputs& outputs, uint32_t device,
                                std::atomic<uint32_t>& next_block, Expectation expected)
-    : scan_(scan), next_block_(next_block), bytes_per_block_(expected.row_bytes / map.end_block) {
+    : scan_(scan),
+      next_block_(next_block),
+      processes_(expected.processes),
+      bytes_per_block_(expected.row_bytes / map.end_block) {
     double rows = 0;
     for (const ScanMap::Resident& resident : map[map.residents]) {
         if (resident.device != device) continue;
@@ -41,8 +45,13 @@ ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, cons
 }
 
 uint32_t ResidentSource::window_size() const {
-    const double fitting = static_cast<double>(most_room()) / 2 / std::max(bytes_per_block_, 1e-6);
-    return static_cast<uint32_t>(std::clamp<double>(fitting, 1, std::min(widest_, ramp_)));
+    const double most_bytes = static_cast<double>(most_room()) / 2;
+    const double fitting = most_bytes / std::max(bytes_per_block_, 1e-6);
+    // Windows with many rows narrow towards the end of a parallel scan, so that its processes finish together.
+    const uint32_t left = end_block_ - std::min<uint32_t>(next_block_, end_block_);
+    const double fair =
+        processes_ == 1 ? fitting : std::max(left / (4.0 * processes_), fitting * kFairShareBytes / most_bytes);
+    return static_cast<uint32_t>(std::clamp<double>(std::min(fitting, fair), 1, std::min(widest_, ramp_)));
 }
 
 size_t ResidentSource::room_for(Window window) const {

@@ -50,6 +50,7 @@ private:
 
     const ScanContext& scan_;
     std::atomic<uint32_t>& next_block_;
+    uint32_t processes_;
     BlockNumber end_block_ = 0;
     uint32_t widest_;  // window
     uint32_t ramp_;    // a lower limit that grows, for a scan that may stop early
