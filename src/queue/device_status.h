@@ -82,7 +82,8 @@ struct DeviceStatus {
     // Sets when to try it again. Returns whether the error is news, and so worth logging.
     bool fail(std::string_view error) {
         const uint32_t earlier = failures++;
-        const bool is_news = earlier == 0 || !error.starts_with(last_error.read().data());
+        const auto previous = last_error.read();
+        const bool is_news = earlier == 0 || previous[0] == '\0' || !error.starts_with(previous.data());
         last_error.assign(error);
         retry_time = Clock::now() + std::chrono::milliseconds(250) * (1 << std::min(earlier, 10U));
         state = DeviceState::kFailed;
