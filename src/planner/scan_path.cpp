@@ -25,6 +25,7 @@ namespace pg_gpu {
 namespace {
 
 constexpr BlockNumber kMinimumPages = 64;
+constexpr BlockNumber kMinimumPartitionPages = 8;
 constexpr BlockNumber kMinimumBrinPages = 256;  // its estimate is in whole ranges, and often too high
 
 set_rel_pathlist_hook_type next_pathlist_hook = nullptr;
@@ -143,7 +144,9 @@ bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* table) {
     const IndexPath* brin = find_brin_path(table);
     if (brin != nullptr && brin->indexselectivity * table->pages < kMinimumBrinPages) return true;
     const bool is_partition = table->reloptkind == RELOPT_OTHER_MEMBER_REL && is_in_large_tree(root, table);
-    const Cost cheap = (is_partition ? kMinimumPages / 8 : kMinimumPages) * seq_page_cost / share_read(root, table);
+    const BlockNumber least = std::max(is_partition ? kMinimumPartitionPages : kMinimumPages,
+                                       kMinimumPartitionPages * bms_num_members(table->live_parts));
+    const Cost cheap = least * seq_page_cost / share_read(root, table);
     return std::any_of(each<Path>(table->pathlist).begin(), each<Path>(table->pathlist).end(),
                        [&](const Path* path) { return path->param_info == nullptr && path->total_cost < cheap; });
 }
