@@ -96,7 +96,6 @@ public:
 private:
     void start() {
         int ends[2];
-        const pid_t supervisor = getpid();
         started_ = {pstrdup(settings.devices), settings.loader_threads, settings.poller_threads};
         start_time_ = Clock::now();
         if (pipe2(ends, O_CLOEXEC) != 0) ereport(ERROR, errmsg("pg_gpu: could not create a pipe: %m"));
@@ -106,7 +105,7 @@ private:
         if (pid == 0) {
             on_exit_reset();
             init_ps_display("pg_gpu service");
-            run_service(supervisor, ends[1], started_, queue(),
+            run_service(ends[1], started_, queue(),
                         {reinterpret_cast<uint8_t*>(BufferBlocks), static_cast<size_t>(NBuffers) * BLCKSZ});
         }
         if (pid < 0) ereport(ERROR, errmsg("pg_gpu: could not start the service: %m"));

@@ -1,5 +1,6 @@
 #include "src/service/isolation.h"
 
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <fstream>
 #include <sstream>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 namespace pg_gpu {
@@ -35,6 +37,18 @@ void close_descriptors(int kept) {
     for (const int descriptor : descriptors) {
         if (descriptor > STDERR_FILENO && descriptor != kept) close(descriptor);
     }
+}
+
+// A postmaster that adopts an orphan restarts every session if that dies of a signal, so the parent's death only wakes
+// the process, should it be stopped. It then exits by itself.
+void exit_with_reader(int pipe) {
+    check(prctl(PR_SET_PDEATHSIG, SIGCONT), "prctl");
+    std::thread([pipe] {
+        pollfd end{pipe, 0, 0};
+        while (poll(&end, 1, -1) <= 0) {
+        }
+        _exit(0);
+    }).detach();
 }
 
 struct Mapping {
@@ -65,11 +79,10 @@ std::vector<Mapping> shared_mappings() {
 
 }  // namespace
 
-bool isolate_process(pid_t parent, int log_pipe, const void* queue, std::span<uint8_t> shared_buffers) {
-    check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
-    if (getppid() != parent) _exit(0);
+bool isolate_process(int log_pipe, const void* queue, std::span<uint8_t> shared_buffers) {
     reset_signals();
     close_descriptors(log_pipe);
+    exit_with_reader(log_pipe);
 
     bool buffers_mapped = false;
     for (const Mapping& mapping : shared_mappings()) {

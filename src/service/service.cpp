@@ -158,11 +158,11 @@ private:
 
 }  // namespace
 
-void run_service(pid_t supervisor, int log_pipe, const ServiceSettings& settings, Queue& queue,
+void run_service(int log_pipe, const ServiceSettings& settings, Queue& queue,
                  std::span<uint8_t> shared_buffers) noexcept {
     try {
         set_log_pipe(log_pipe);
-        if (!isolate_process(supervisor, log_pipe, &queue, shared_buffers)) shared_buffers = {};
+        if (!isolate_process(log_pipe, &queue, shared_buffers)) shared_buffers = {};
         report_crashes_to(queue.crashed_in);
         prctl(PR_SET_TIMERSLACK, 1000);  // nanoseconds: pollers sleep for a few microseconds
         // Never destroyed, since its threads use it until the process ends.

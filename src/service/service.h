@@ -18,7 +18,7 @@ struct ServiceSettings {
 };
 
 // Call it in a freshly forked child. No exception leaves it.
-[[noreturn]] void run_service(pid_t supervisor, int log_pipe, const ServiceSettings& settings, Queue& queue,
+[[noreturn]] void run_service(int log_pipe, const ServiceSettings& settings, Queue& queue,
                               std::span<uint8_t> shared_buffers) noexcept;
 
 }  // namespace pg_gpu

@@ -165,7 +165,7 @@ TEST(Service, ServesManyClientsWithoutARace) {
     Queue& queue = *Queue::create(kClients * kBufferBytes);
     const std::span<uint8_t> pages = make_shared_buffers();
     queue.cache_size = int64_t{16} << 20;
-    std::thread([&queue, pages] { run_service(getppid(), STDERR_FILENO, {"cpu, cpu", 3, 2}, queue, pages); }).detach();
+    std::thread([&queue, pages] { run_service(STDERR_FILENO, {"cpu, cpu", 3, 2}, queue, pages); }).detach();
     ASSERT_TRUE(eventually([&] { return queue.devices[0].is_ready() && queue.devices[1].is_ready(); }));
 
     Tally tally{};
