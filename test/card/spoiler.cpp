@@ -1,9 +1,10 @@
 // Makes a real kernel fault. Named in LD_AUDIT, it comes between the service and the driver's cuLaunchKernel. When the
-// file that SPOILER_TRIGGER names exists, it removes that, and points the next launch with a program at no memory.
+// file that SPOILER_TRIGGER names exists, it removes that, and points the program of every later launch at no memory.
 #include <cuda.h>
 #include <link.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -12,15 +13,15 @@
 namespace {
 
 decltype(&cuLaunchKernel) real_launch = nullptr;
+const char* trigger = nullptr;
+std::atomic<bool> is_triggered;
 
 CUresult launch(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
                 unsigned threads_y, unsigned threads_z, unsigned shared_bytes, CUstream stream, void** arguments,
                 void** extra) {
     auto& job = *static_cast<pg_gpu::Job*>(arguments[0]);
-    const char* trigger = getenv("SPOILER_TRIGGER");
-    if (job.selected != nullptr && job.tile_count > 0 && trigger != nullptr && unlink(trigger) == 0) {
-        job.program = reinterpret_cast<const pg_gpu::Program*>(uintptr_t{64});
-    }
+    if (trigger != nullptr && job.program != nullptr && unlink(trigger) == 0) is_triggered = true;
+    if (is_triggered) job.program = reinterpret_cast<const pg_gpu::Program*>(uintptr_t{64});
     return real_launch(function, blocks_x, blocks_y, blocks_z, threads_x, threads_y, threads_z, shared_bytes, stream,
                        arguments, extra);
 }
@@ -30,7 +31,11 @@ CUresult launch(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsig
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 
-EXPORTED unsigned la_version(unsigned version) { return version; }
+// The server writes its process titles over the environment, so the name is copied before it starts.
+EXPORTED unsigned la_version(unsigned version) {
+    if (const char* name = getenv("SPOILER_TRIGGER")) trigger = strdup(name);
+    return version;
+}
 
 EXPORTED unsigned la_objopen(link_map* library, Lmid_t /*list*/, uintptr_t* /*cookie*/) {
     if (strstr(library->l_name, "libcuda") != nullptr) return LA_FLG_BINDTO;

@@ -26,6 +26,7 @@ $workload->survives('a kernel that reads outside its memory', sub {
 });
 
 $workload->survives('a card whose memory is taken', sub {
+    $workload->wait_for_offload;
     my $service = $cluster->wait_for_service;
     my $hog = open2(my $report, my $leash, "$tools/hog");
     cmp_ok(scalar <$report>, '>', 100, 'another program takes the free memory');
