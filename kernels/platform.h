@@ -69,6 +69,20 @@ PORTABLE uint32_t last_at_most(uint32_t count, Test test) {
     return found;
 }
 
+PORTABLE int64_t address_of(const void* pointer) { return reinterpret_cast<int64_t>(pointer); }
+
+// Across a call the GPU's compiler forgets that a pointer is to shared memory, which has faster loads of its own.
+template <class T>
+PORTABLE T* as_shared(T* pointer) {
+#ifdef __CUDA_ARCH__
+    extern __shared__ __align__(16) uint8_t shared[];
+    const auto offset = static_cast<uint32_t>(address_of(pointer) - address_of(shared));
+    return reinterpret_cast<T*>(shared + offset);
+#else
+    return pointer;
+#endif
+}
+
 template <class T>
 PORTABLE T read_unaligned(const void* source) {
     T value;
@@ -92,8 +106,6 @@ template <class T>
 PORTABLE const T* at_offset(const void* base, size_t offset) {
     return reinterpret_cast<const T*>(static_cast<const uint8_t*>(base) + offset);
 }
-
-PORTABLE int64_t address_of(const void* pointer) { return reinterpret_cast<int64_t>(pointer); }
 
 PORTABLE uint32_t count_bits(uint32_t word) {
 #ifdef __CUDA_ARCH__

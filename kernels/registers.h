@@ -111,7 +111,15 @@ struct Application<kFunction, Result (*)(Parameters...)> {
     ROW_LOOP static void run(const Batch& batch, const Instruction& instruction) {
         run(batch, instruction, std::index_sequence_for<Parameters...>{});
     }
-    OUTLINED static void call(const Batch& batch, const Instruction& instruction) { run(batch, instruction); }
+    OUTLINED static void call(const Batch batch, const Instruction instruction) {
+        const RegisterFile& cells = batch.registers;
+        run({{as_shared(cells.low), as_shared(cells.high), as_shared(cells.tag), cells.batch_rows,
+              cells.first_constant},
+             batch.program,
+             batch.rows,
+             batch.scratch},
+            instruction);
+    }
 };
 
 template <auto kFunction>

@@ -158,7 +158,7 @@ PORTABLE Tangent tangent_at(double x, double error) {
 }
 
 template <Function kWhich>
-OUTLINED Maybe<Bounded> library_function(Bounded a) {
+PORTABLE Maybe<Bounded> library_function(Bounded a) {
     if (is_nan(a.value)) return a;
     if (is_infinite(a.value)) return undecided;
     const Tangent tangent = tangent_at<kWhich>(a.value, a.error);
@@ -186,14 +186,18 @@ OUTLINED Maybe<Bounded> bounded_atan2(Bounded y, Bounded x) {
     return bounded(angle, 2 * error / distance, kLibraryError);
 }
 
-OUTLINED Maybe<Bounded> bounded_power(Bounded base, Bounded exponent) {
+PORTABLE Maybe<Bounded> bounded_power(Bounded base, Bounded exponent) {
     if (!is_finite(base.value) || !is_finite(exponent.value)) return undecided;
     if (base.value == 0 && base.is_exact() && exponent.value - exponent.error > 0)
         return Bounded{pow(base.value, exponent.value), 0};
     const bool is_whole = exponent.is_exact() && exponent.value == floor(exponent.value);
     if (!(base.least_magnitude() > 0) || (base.value < 0 && !is_whole)) return undecided;
-    const bool is_square = is_whole && exponent.value == 2;
-    const double value = is_square ? base.value * base.value : pow(base.value, exponent.value);
+    if (is_whole && exponent.value == 2) {
+        const double square = base.value * base.value;
+        return square == 0 ? undecided
+                           : bounded(square, (2 * fabs(base.value) + base.error) * base.error, kLibraryError);
+    }
+    const double value = pow(base.value, exponent.value);
     // Of the result's logarithm.
     double drift = (fabs(exponent.value) + exponent.error) * base.error / base.least_magnitude();
     if (!exponent.is_exact()) drift += fabs(log(fabs(base.value))) * exponent.error;

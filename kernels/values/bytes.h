@@ -24,6 +24,18 @@ PORTABLE uint64_t word_at(Bytes text, uint32_t position) {
 #endif
 }
 
+// Four bytes, likewise.
+PORTABLE uint32_t half_word_at(const uint8_t* bytes) {
+#ifdef __CUDA_ARCH__
+    const auto address = static_cast<uint64_t>(address_of(bytes));
+    const auto* aligned = reinterpret_cast<const uint32_t*>(address & ~uint64_t{3});
+    const auto skipped = static_cast<uint32_t>(address & 3);
+    return __funnelshift_r(aligned[0], aligned[skipped != 0], 8 * skipped);
+#else
+    return read_unaligned<uint32_t>(bytes);
+#endif
+}
+
 PORTABLE uint8_t* append(uint8_t* target, Bytes text) {
 #ifdef __CUDA_ARCH__
     for (uint32_t i = 0; i < text.size; ++i) target[i] = text.data[i];

@@ -59,9 +59,7 @@ public:
 private:
     static constexpr uint32_t kLength = 0x0FFFFFFF;
 
-    [[nodiscard]] PORTABLE uint32_t word(uint32_t index) const {
-        return static_cast<uint32_t>(word_at(bytes_.slice(4 * index, 4 * index + 4), 0));
-    }
+    [[nodiscard]] PORTABLE uint32_t word(uint32_t index) const { return half_word_at(bytes_.data + size_t{4} * index); }
     [[nodiscard]] PORTABLE uint64_t data_start() const { return 4 + uint64_t{count()} * (is_object() ? 8 : 4); }
 
     Bytes bytes_;
@@ -96,7 +94,7 @@ struct OpenJson {
     JsonContainer container;
 };
 
-OUTLINED Maybe<Json> json_field(Json json, Bytes key) {
+PORTABLE Maybe<Json> json_field(Json json, Bytes key) {
     OpenJson open(json);
     if (!open.is_object()) return open.opened.is_present() ? null : undecided;
     for (uint32_t i = 0; i < open.container.count(); ++i) {
