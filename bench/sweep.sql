@@ -1,13 +1,13 @@
 -- The planner sweep: times one query after another with and without pg_gpu, at default settings. It is run by
--- bench/phases/sweep.sh, which gives it a schema of its own.
+-- bench/phases/sweep.sh, which gives it the schema "sweep", and each table another.
 CREATE TABLE results (
     shape text, size bigint, indexes text, share float8, form text,
-    plan text, stock float8, uncached float8, first float8, resident float8, is_right boolean);
+    uncached_node text, first_node text, resident_node text, stock float8, uncached float8, first float8, resident float8,
+    is_right boolean);
 
 -- k is random and "at" rises with the rows, and both run from 0 to 1.
 CREATE PROCEDURE make_table(shape text, size bigint) LANGUAGE plpgsql AS $$
 BEGIN
-    DROP TABLE IF EXISTS swept;
     EXECUTE 'CREATE TABLE swept (at float8, k float8, v int, body text)'
             || CASE shape WHEN 'partitioned' THEN ' PARTITION BY RANGE (at)' ELSE '' END;
     FOR n IN 0 .. CASE shape WHEN 'partitioned' THEN 999 ELSE -1 END LOOP
@@ -28,39 +28,64 @@ RETURN format(CASE form WHEN 'rows' THEN 'SELECT count(s) FROM (SELECT * FROM sw
               CASE WHEN shape = 'toasted' THEN $$body LIKE '%a%' AND $$ ELSE '' END
               || CASE indexes WHEN 'brin' THEN 'at >= ' || 1 - share ELSE 'k < ' || share END);
 
-CREATE FUNCTION timed(query text, enabled boolean, cached boolean, OUT ms float8, OUT answer text) LANGUAGE plpgsql AS $$
-DECLARE
-    start timestamptz;
+-- The four ways to run a query are 1 stock, 2 with the cache off, 3 as a first fill, and 4 resident.
+CREATE PROCEDURE prepare_way(way int) LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM set_config('pg_gpu.enabled', enabled::text, true), set_config('pg_gpu.enable_cache', cached::text, true);
-    start := clock_timestamp();
+    PERFORM set_config('pg_gpu.enabled', (way > 1)::text, false), set_config('pg_gpu.enable_cache', (way > 2)::text, false);
+    IF way = 3 THEN PERFORM gpu_cache_drop('swept'); END IF;
+    IF way = 4 THEN PERFORM gpu_cache_load('swept'); END IF;
+END $$;
+
+CREATE FUNCTION node_of(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    plan text;
+BEGIN
+    EXECUTE 'EXPLAIN (FORMAT JSON, COSTS OFF) ' || query INTO plan;
+    RETURN coalesce(substring(plan FROM 'Gpu\w+'), 'stock');
+END $$;
+
+CREATE FUNCTION timed(query text, OUT ms float8, OUT answer text) LANGUAGE plpgsql AS $$
+DECLARE
+    start timestamptz := clock_timestamp();
+BEGIN
     EXECUTE query INTO answer;
     ms := extract(epoch FROM clock_timestamp() - start) * 1000;
 END $$;
 
--- The four ways take turns, so that a drift favours none, and each keeps its best time. A short query gets more rounds.
+-- The ways take turns, so that a drift favours none, and each keeps its best time. A case that is beyond a bound gets
+-- more rounds of all four. A way that has no Gpu node is not timed if stock takes a second: it adds only planning.
 CREATE PROCEDURE measure(shape text, size bigint, indexes text, share float8, form text, rounds int) LANGUAGE plpgsql AS $$
 DECLARE
     query text := query_of(shape, indexes, share, form);
-    best float8[] := array_fill('infinity'::float8, '{4}');
+    best float8[] := '{NULL, NULL, NULL, NULL}';
+    nodes text[];
     answers text[];
     run record;
-    plan text;
     start timestamptz := clock_timestamp();
+    turn_end timestamptz;
+    is_beyond boolean;
 BEGIN
-    FOR round IN 1..200 LOOP
-        PERFORM gpu_cache_drop('swept');
+    FOR round IN 1..500 LOOP
         FOR way IN 1..4 LOOP
-            run := timed(query, way > 1, way > 2);
-            best[way] := least(best[way], run.ms);
+            CALL prepare_way(way);
+            IF round = 1 THEN nodes[way] := node_of(query); END IF;
+            CONTINUE WHEN way > 1 AND nodes[way] = 'stock' AND best[1] > 1000;
+            -- A short query is repeated, since loading and dropping leave the processor's caches cold.
+            turn_end := clock_timestamp() + interval '5 ms';
+            LOOP
+                run := timed(query);
+                best[way] := least(best[way], run.ms);
+                EXIT WHEN clock_timestamp() > turn_end OR (way = 3 AND nodes[way] <> 'stock');
+            END LOOP;
             answers := answers || run.answer;
         END LOOP;
-        EXIT WHEN round >= rounds AND clock_timestamp() > start + interval '300 ms';
+        is_beyond := greatest(best[2], best[4]) > 1.1 * best[1] OR best[3] > 1.5 * coalesce(best[2], best[1]);
+        EXIT WHEN CASE WHEN is_beyond THEN round >= rounds AND clock_timestamp() > start + interval '1 s'
+                       ELSE clock_timestamp() > start + interval '100 ms' END;
     END LOOP;
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
     COMMIT;
-    INSERT INTO results
-    VALUES (shape, size, indexes, share, form, coalesce(substring(plan FROM 'Gpu\w+'), 'stock'), best[1], best[2], best[3], best[4],
+    INSERT INTO sweep.results
+    VALUES (shape, size, indexes, share, form, nodes[2], nodes[3], nodes[4], best[1], best[2], best[3], best[4],
             (SELECT count(DISTINCT coalesce(answer, '')) = 1 FROM unnest(answers) answer));
     COMMIT;
 END $$;
@@ -81,4 +106,4 @@ END $$;
 CREATE VIEW ratios AS
 SELECT format('%s, %s rows, %s, share %s, %s', shape, size, indexes, share::float4, form) AS name, state, ms, base, ms / base AS ratio, bound
 FROM results, LATERAL (VALUES ('uncached', uncached, stock, 1.1), ('resident', resident, stock, 1.1),
-                              ('first fill', first, uncached, 1.5)) v (state, ms, base, bound);
+                              ('first fill', first, coalesce(uncached, stock), 1.5)) v (state, ms, base, bound);

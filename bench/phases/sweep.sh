@@ -1,35 +1,76 @@
 # shellcheck shell=bash disable=SC2154
-# Whether pg_gpu at default settings is ever slower than stock: tables of many shapes and sizes, up to as many rows as
-# lineitem has, with filters from one row to all. Every case is kept in PHASE.tsv.
+# Whether pg_gpu at default settings is ever slower than stock: tables of many shapes and sizes, with filters from one
+# row to all. Every case is kept in PHASE.tsv.
 
-: "${SWEEP_QUERIES:=needle}" "${SWEEP_ENGINES:=stock}"
+: "${SWEEP_QUERIES:=needle}" "${SWEEP_ENGINES:=stock}" "${SWEEP_JOBS:=$((($(core_count) + 3) / 4))}"
+require_count SWEEP_JOBS "$SWEEP_JOBS"
 
-phase_megabytes() { echo $((rows_of[lineitem] / 10000)); }
+sweep_rows() { echo "${SWEEP_ROWS:-${rows_of[lineitem]}}"; }
 
-in_sweep() { PGOPTIONS="${PGOPTIONS:-} -c search_path=sweep,public -c client_min_messages=warning" sql "$@"; }
+phase_megabytes() { echo $(($(sweep_rows) / 4000)); }
 
-# sweep_table SHAPE ROWS INDEXES...
-sweep_table() {
+# Otherwise a repeated LIMIT would start where it last stopped, at its match, and so measure nothing.
+in_sweep() {
+    PGOPTIONS="${PGOPTIONS:-} -c search_path=${schema:-sweep},sweep,public -c client_min_messages=warning \
+        -c synchronize_seqscans=off" sql "$@"
+}
+
+# Each of these steps takes SHAPE ROWS INDEXES...
+make_table() { in_sweep -c "CREATE SCHEMA $schema" -c "CALL make_table('$1', $2)"; }
+
+vacuum_table() { in_sweep -c 'VACUUM ANALYZE swept'; }
+
+measure_table() {
     local indexes
-    echo "    $1, $2 rows, $SECONDS s into the run"
-    in_sweep -c "CALL make_table('$1', $2)" -c 'VACUUM ANALYZE swept'
     for indexes in "${@:3}"; do
         in_sweep -c 'DROP INDEX IF EXISTS swept_index'
         [[ $indexes != btree ]] || in_sweep -c 'CREATE INDEX swept_index ON swept (k)'
         [[ $indexes != brin ]] || in_sweep -c 'CREATE INDEX swept_index ON swept USING brin (at)'
         in_sweep -c "CALL measure_all('$1', $2, '$indexes', $(setting RUNS 3))"
+        in_sweep -c 'COPY results TO STDOUT (HEADER)' > "$SCRATCH/$schema"
+        mv "$SCRATCH/$schema" "$LOGS/$phase.tsv"
     done
+    in_sweep -c 'DROP TABLE swept' -c "DROP SCHEMA $schema"
+    echo "    $1, $2 rows: measured $SECONDS s into the run"
 }
 
-sweep_tables() {
-    local size most=${rows_of[lineitem]}
+# A line of arguments for each table.
+list_tables() {
+    local size most
+    most=$(sweep_rows)
+    echo narrow "$most" none btree brin
+    echo partitioned "$most" none
     for ((size = 1000; size < most; size *= 10)); do
-        sweep_table narrow "$size" none btree brin
+        echo narrow "$size" none btree brin
     done
-    sweep_table narrow "$most" none btree brin
-    sweep_table wide $((most / 10 + 1)) none btree brin
-    sweep_table toasted $((most / 100 + 1)) none
-    sweep_table partitioned "$most" none
+    echo wide $((most / 10 + 1)) none btree brin
+    echo toasted $((most / 100 + 1)) none
+}
+
+# sweep_job STEP: takes each table that no other job has.
+sweep_job() {
+    local table schema
+    while read -ra table; do
+        schema=sweep_${table[0]}_${table[1]}
+        mkdir "$SCRATCH/$phase.$1.$schema" 2> /dev/null || continue
+        "$1" "${table[@]}" < /dev/null
+    done < <(list_tables)
+}
+
+# No table is measured until all are made, since a running writer keeps later pages from being cached.
+sweep_tables() {
+    local step job pids
+    for step in make_table vacuum_table measure_table; do
+        pids=()
+        for ((job = 0; job < SWEEP_JOBS; job++)); do
+            sweep_job "$step" &
+            pids+=($!)
+        done
+        for job in "${pids[@]}"; do
+            wait "$job" || record_failure "$phase/$step"
+        done
+        echo "    $step: done $SECONDS s into the run"
+    done
 }
 
 phase_measure() {
@@ -41,7 +82,7 @@ phase_measure() {
     while IFS='|' read -r name value; do
         record_figure "$name" "$value"
     done < <(in_sweep <<'SQL'
-SELECT 'Cases, and those offloaded when resident', count(*) || ', ' || count(*) FILTER (WHERE plan <> 'stock') FROM results;
+SELECT 'Cases, and those offloaded when resident', count(*) || ', ' || count(*) FILTER (WHERE resident_node <> 'stock') FROM results;
 SELECT format('Over %s times, %s', bound, state), format('%s; the worst is %s', count(*) FILTER (WHERE ratio > bound), round(max(ratio)::numeric, 2))
 FROM ratios GROUP BY state, bound ORDER BY state;
 SELECT name || ', ' || state, format('%s ms against %s', round(ms::numeric, 3), round(base::numeric, 3))
@@ -49,5 +90,5 @@ FROM ratios WHERE ratio > bound ORDER BY ratio DESC LIMIT 20;
 SQL
     )
     [[ $(in_sweep -c 'SELECT bool_and(is_right) FROM results') == t ]] || record_failure "$phase/answers"
-    in_sweep -c 'DROP TABLE swept' -c 'DROP SCHEMA sweep CASCADE'
+    in_sweep -c 'DROP SCHEMA sweep CASCADE'
 }

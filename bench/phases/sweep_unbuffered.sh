@@ -4,4 +4,4 @@
 source bench/phases/sweep.sh
 : "${SWEEP_UNBUFFERED_QUERIES:=needle}" "${SWEEP_UNBUFFERED_ENGINES:=stock}" "${SWEEP_UNBUFFERED_SHARED_BUFFERS:=default}"
 
-sweep_tables() { sweep_table narrow "${rows_of[lineitem]}" none brin; }
+list_tables() { echo narrow "$(sweep_rows)" none brin; }
