@@ -13,7 +13,8 @@ namespace pg_gpu {
 constexpr uint32_t kMaxGroupInputs = kMaxRegisters;
 constexpr uint32_t kMaxAccumulators = 64;
 
-struct GroupInput {
+// Aligned, so that a GPU reads it in one load.
+struct alignas(4) GroupInput {
     enum Kind : uint8_t {
         kKey,
         kWideKey,

@@ -7,6 +7,7 @@
 #include "src/planner/explanation.h"
 #include "src/planner/extension.h"
 #include "src/planner/replanning.h"
+#include "src/queue/doorbell.h"
 
 extern "C" {
 #include "access/table.h"
@@ -92,6 +93,13 @@ Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, L
     return &path;
 }
 
+// The processes of a resident scan are always busy, and the service's threads need cores beside them.
+int most_workers(const ScanPlan& plan) {
+    if (plan.resident_share <= 0.5 || !can_spare_a_core()) return max_parallel_workers_per_gather;
+    static const int processes = static_cast<int>(available_cores() * 3 / 4);
+    return std::min(max_parallel_workers_per_gather, processes - 1);
+}
+
 // Calls `visit` with each table of the tree that has rows of its own. Stops, and returns false, when it does.
 template <class Visit>
 bool for_each_leaf(PlannerInfo* root, RelOptInfo* table, const Finish& finish, const Visit& visit) {
@@ -145,8 +153,7 @@ ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish
     const ScanCost cost(root, table, split, finish, index);
     Path* whole = make_path(table, finish, cost, children, 0);
     const double pages = table->pages * (index != nullptr ? index->indexselectivity : 1);
-    const int workers =
-        whole->parallel_safe ? compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather) : 0;
+    const int workers = whole->parallel_safe ? compute_parallel_worker(table, pages, -1, most_workers(cost.plan())) : 0;
     return {whole, workers > 0 ? make_path(table, finish, cost, children, workers) : nullptr};
 }
 

@@ -10,9 +10,9 @@ namespace pg_gpu {
 namespace {
 
 // Resident rows are charged more than they take, since the planner also charges an index for pages in memory.
-constexpr DeviceRates kFastCardRates{{0.08, 0.01}, {0.006, 0.001}, 0.8};
+constexpr DeviceRates kFastCardRates{{0.08, 0.01}, {0.006, 0.001}, 4, 1.2};
 // The CPU device is as fast or slow as the host that it is compared with, so it is not measured.
-constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}, 6.5};
+constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}, 1.5, 6.5};
 
 // A card that does at least this well has the rates above.
 constexpr double kFastMemory = 1500e9;  // bytes a second
@@ -46,7 +46,9 @@ DeviceRates DeviceRates::current() {
     if (cards == 0 || memory == 0 || link == 0) return kCpuRates;
     const double factor = std::max(kFastMemory / (cards * memory), 1.0);
     return {slowed(kFastCardRates.streamed, kCpuRates.streamed, factor),
-            slowed(kFastCardRates.resident, kCpuRates.resident, factor), kFastCardRates.returned_tuples,
+            slowed(kFastCardRates.resident, kCpuRates.resident, factor),
+            kFastCardRates.streamed_row_tuples,
+            kFastCardRates.resident_row_tuples,
             (BLCKSZ / link - BLCKSZ / kFastLink) / cards / kTupleSeconds,
             kLaunchesInChunk * (launch - kFastLaunch) / kTupleSeconds};
 }

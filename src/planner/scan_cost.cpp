@@ -22,10 +22,9 @@ namespace pg_gpu {
 namespace {
 
 // In units of cpu_tuple_cost.
-constexpr double kRoundTripTuples = 6000;   // compiling, and waiting for the first chunk
-constexpr double kOverlappedTuples = 500;   // the same for a resident partition, which is started early
-constexpr double kPageTuples = 5;           // preparing a page
-constexpr double kStreamedRowTuples = 1.5;  // handing a row back
+constexpr double kRoundTripTuples = 9000;  // compiling, and waiting for the first chunk
+constexpr double kOverlappedTuples = 500;  // the same for a resident partition, which is started early
+constexpr double kPageTuples = 5;          // preparing a page
 
 constexpr double kGroupTuples = 3;
 constexpr double kGroupBytes = 128;  // of a chunk's buffer, for a group of a few aggregates
@@ -35,7 +34,9 @@ constexpr double kManyGroups = 0.05;
 constexpr double kLargeTablePages = 1024;
 constexpr double kHandfulOfRows = 100;
 // A first fill is costed as if this much of it were resident already.
-constexpr double kFillCredit = 0.5;
+constexpr double kFillCredit = 0.3;
+// Bytes that a resident scan returns cost this many times as much as reading them from the heap.
+constexpr double kReturnedBytesFactor = 2.5;
 
 // As for a bitmap scan, pages cost more the further apart they are.
 Cost cost_of_page(const RelOptInfo* table, double visited) {
@@ -70,6 +71,17 @@ bool is_behind_barrier(const PlannerInfo* root) {
         for (const RangeTblEntry* entry : each<RangeTblEntry>(root->parse->rtable)) {
             if (entry->security_barrier) return true;
         }
+    }
+    return false;
+}
+
+// The planner charges an index for reading from disk, so it may be several times as fast as its cost says. A first fill
+// must not take its place on credit.
+bool is_best_indexed(const RelOptInfo* table) {
+    for (const Path* path : each<Path>(table->pathlist)) {
+        if (path->param_info != nullptr) continue;
+        while (IsA(path, ProjectionPath)) path = as<ProjectionPath>(path)->subpath;
+        return IsA(path, IndexPath) || IsA(path, BitmapHeapPath);
     }
     return false;
 }
@@ -157,7 +169,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
                                 : cache_outlook(relation, table, tree, split.columns, plan_.expects_many_rows);
     table_close(relation, NoLock);
     plan_.resident_share = outlook.resident_share;
-    const double credit = outlook.is_worth_filling ? kFillCredit : 0;
+    const double credit = outlook.is_worth_filling && (index != nullptr || !is_best_indexed(table)) ? kFillCredit : 0;
 
     const double streamed = (1 - plan_.resident_share) * (1 - credit);
     const bool overlaps = plan_.parent != 0 && (credit > 0 || plan_.resident_share > 0.5);
@@ -170,11 +182,11 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
     undivided_ *= visited;
     feeding_ *= visited;
-    // The bytes that a resident scan returns cost as much as reading them from the heap.
     const double row_pages =
         std::min<double>(table->pages / std::max(table->tuples, 1.0), 1.0 * table->reltarget->width / BLCKSZ);
-    const Cost row_cost = streamed * kStreamedRowTuples * cpu_tuple_cost +
-                          (1 - streamed) * (rates.returned_tuples * cpu_tuple_cost + row_pages * page_cost);
+    const Cost row_cost =
+        streamed * rates.streamed_row_tuples * cpu_tuple_cost +
+        (1 - streamed) * (rates.resident_row_tuples * cpu_tuple_cost + kReturnedBytesFactor * row_pages * page_cost);
     host_ = plan_.selected_rows * (row_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
     if (!reads_all) return;
 

@@ -24,8 +24,10 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-constexpr BlockNumber kMinimumPages = 64;
+// A scan that costs less than reading this many pages takes about a millisecond, of which a device would save little.
+constexpr BlockNumber kMinimumPages = 400;
 constexpr BlockNumber kMinimumPartitionPages = 8;
+constexpr BlockNumber kSmallTablePages = 1024;
 constexpr BlockNumber kMinimumBrinPages = 256;  // its estimate is in whole ranges, and often too high
 
 set_rel_pathlist_hook_type next_pathlist_hook = nullptr;
@@ -36,8 +38,8 @@ const char* why_not_cheapest(const RelOptInfo* table) {
         if (IsA(path, TidPath) || IsA(path, TidRangePath)) return "a scan by ctid is cheaper";
         if (IsA(path, IndexPath) || IsA(path, BitmapHeapPath)) return "an index is cheaper";
     }
-    return table->pages < 16 * kMinimumPages ? "the table is too small to gain from a device"
-                                             : "a sequential scan is cheaper, since too few rows would be filtered out";
+    return table->pages < kSmallTablePages ? "the table is too small to gain from a device"
+                                           : "a sequential scan is cheaper, since too few rows would be filtered out";
 }
 
 // Whether evaluating a LIMIT or OFFSET once more gives the same, in any process.
