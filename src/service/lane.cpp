@@ -72,9 +72,10 @@ void Lane::qualify(const QualifierMemory& memory) {
     job_.undecided = job_.selected + size_t{job_.tile_count} * kTileWords;
     job_.scratch = memory.scratch.in(memory_.get());
     job_.batch_rows = program.makes_strings ? Scratch::kBatchRows : device.max_batch_rows;
-    while (job_.batch_rows > 32 && evaluate_shared_bytes(program, job_.batch_rows) > device.preferred_shared_bytes) {
+    // A batch of one row to a lane pays so much for dispatch that it is better to have fewer warps resident.
+    const auto most_bytes = [&] { return device.preferred_shared_bytes * (job_.batch_rows > 64 ? 2 : 3) / 2; };
+    while (job_.batch_rows > 32 && evaluate_shared_bytes(program, job_.batch_rows) > most_bytes())
         job_.batch_rows -= 32;
-    }
     prepare_finish(memory.finish);
     stream_->launch(Kernel::kSelect, job_, job_.tile_count);
     if (program.instructions.count > 0) evaluate();
