@@ -52,11 +52,12 @@ PORTABLE uint32_t emit_string(const Job& job, size_t strings, Value value, Stora
     // Once it has overflowed the count only has to stay too large, and must not wrap.
     const bool is_hopeless = atomic::read(&job.totals->string_bytes) > (1U << 30);
     const uint32_t offset = claim_together(&job.totals->string_bytes, is_hopeless ? 0 : align_up(size, 8U));
-    if (size == 0 || is_hopeless || strings + offset + size > job.result_bytes) return offset;
-    uint8_t* target = job.result + strings + offset;
-    if (header == 1) *target = static_cast<uint8_t>(size << 1 | 1);
-    if (header == 4) *reinterpret_cast<uint32_t*>(target) = size << 2;
-    append(target + header, text);
+    if (size == 0 || is_hopeless || strings + offset + align_up(size, 8U) > job.result_bytes) return offset;
+    // A word at a time, since a few warps may have all the rows, and each store waits for its load.
+    auto* target = at_offset<uint64_t>(job.result, strings + offset);
+    const uint64_t length = header == 0 ? 0 : header == 1 ? size << 1 | 1 : size << 2;
+    *target++ = length | (text.size > 0 ? word_at(text, 0) << (8 * header) : 0);
+    for (uint32_t position = 8 - header; position < text.size; position += 8) *target++ = word_at(text, position);
     return offset;
 }
 
