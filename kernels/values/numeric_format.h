@@ -10,19 +10,34 @@ namespace pg_gpu {
 
 constexpr uint32_t kMaxStoredDecimalBytes = 2 + 2 * 11;
 
+// Of at least two stored bytes. All but a special value, which the word itself names, have a sign, scale and weight.
+struct NumericHeader {
+    uint16_t word;
+
+    PORTABLE explicit NumericHeader(Bytes stored) : word(read_unaligned<uint16_t>(stored.data)) {}
+
+    [[nodiscard]] PORTABLE bool is_special() const { return word >> 14 == 3; }
+    [[nodiscard]] PORTABLE bool is_short() const { return word >> 14 == 2; }
+    [[nodiscard]] PORTABLE uint32_t size() const { return is_short() || is_special() ? 2 : 4; }
+    [[nodiscard]] PORTABLE bool is_negative() const { return is_short() ? (word & 0x2000) != 0 : word >> 14 == 1; }
+    [[nodiscard]] PORTABLE int scale() const { return is_short() ? (word >> 7) & 0x3F : word & 0x3FFF; }
+    [[nodiscard]] PORTABLE int weight(Bytes stored) const {
+        return is_short() ? (word & 0x3F) - (word & 0x40) : read_unaligned<int16_t>(stored.data + 2);
+    }
+};
+
 PORTABLE Maybe<Decimal> read_numeric(Bytes stored) {
     if (stored.size < 2) return undecided;
-    const auto header = read_unaligned<uint16_t>(stored.data);
-    const int form = header >> 14;
-    if (form == 3) {
-        return (header & 0x1000) == 0 ? Decimal::special(kNan) : Decimal::infinite((header & 0x2000) != 0 ? -1 : 1);
+    const NumericHeader header(stored);
+    if (header.is_special()) {
+        return (header.word & 0x1000) == 0 ? Decimal::special(kNan)
+                                           : Decimal::infinite((header.word & 0x2000) != 0 ? -1 : 1);
     }
-    const bool is_short = form == 2;
-    const uint32_t start = is_short ? 2 : 4;
+    const uint32_t start = header.size();
     if (stored.size < start) return undecided;
-    const bool negative = is_short ? (header & 0x2000) != 0 : form == 1;
-    const int scale = is_short ? (header >> 7) & 0x3F : header & 0x3FFF;
-    const int weight = is_short ? (header & 0x3F) - (header & 0x40) : read_unaligned<int16_t>(stored.data + 2);
+    const bool negative = header.is_negative();
+    const int scale = header.scale();
+    const int weight = header.weight(stored);
     const int count = static_cast<int>((stored.size - start) / 2);
     if (scale > kMaxScale || count > 11) return undecided;
     if (count == 0) return Decimal::of(0, scale);

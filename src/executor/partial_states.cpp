@@ -1,10 +1,11 @@
 #include "src/executor/partial_states.h"
 
+#include "kernels/values/numeric_format.h"
+
 extern "C" {
 #include "catalog/pg_type.h"
 #include "libpq/pqformat.h"
 #include "utils/array.h"
-#include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -22,30 +23,36 @@ Datum array_of(Oid type, std::array<Datum, kCount> elements) {
     return PointerGetDatum(array);
 }
 
-// What the deserialising functions of sum and avg read: a count, then the sum as numeric_send gives it but with wider
-// fields. numeric's own state goes on with the largest scale and its count, and the counts of NaN and the infinities.
+// What the deserialising functions of sum and avg read: a count, then the sum's number of digits, weight, sign, scale
+// and digits. numeric's own state goes on with the largest scale and its count, and the counts of NaN and the
+// infinities.
 Datum serialized_sum(Datum sum, int64_t count, bool is_numeric) {
-    const bytea* sent = DatumGetByteaPP(DirectFunctionCall1(numeric_send, sum));
-    StringInfoData fields{VARDATA(sent), static_cast<int>(VARSIZE(sent) - VARHDRSZ), 0, 0};
-    const uint32 digits = pq_getmsgint(&fields, 2);
-    const auto weight = static_cast<int16>(pq_getmsgint(&fields, 2));
-    const uint32 sign = pq_getmsgint(&fields, 2);
-    const uint32 scale = pq_getmsgint(&fields, 2);
-    constexpr std::array<uint32, 3> kSpecialSigns = {0xC000, 0xD000, 0xF000};
-    const bool is_finite = sign < kSpecialSigns[0];
+    constexpr int kMostFixedBytes = VARHDRSZ + 60;
+    const varlena* plain = PG_DETOAST_DATUM_PACKED(sum);
+    const Bytes stored{reinterpret_cast<const uint8_t*>(VARDATA_ANY(plain)),
+                       static_cast<uint32_t>(VARSIZE_ANY_EXHDR(plain))};
+    const NumericHeader header(stored);
+    const bool is_finite = !header.is_special();
+    const uint32_t digits = is_finite ? (stored.size - header.size()) / 2 : 0;
 
-    StringInfoData state;
-    pq_begintypsend(&state);
-    pq_sendint64(&state, is_finite ? count : 0);
-    for (const uint32 field : {digits, static_cast<uint32>(weight), sign, scale})
-        pq_sendint32(&state, is_finite ? field : 0);
-    pq_sendbytes(&state, fields.data + fields.cursor, fields.len - fields.cursor);
+    // There is a state for each group, and a StringInfo's own first buffer is many times too large.
+    const auto room = static_cast<int>(kMostFixedBytes + 2 * digits + 1);
+    StringInfoData state{static_cast<char*>(palloc(room)), VARHDRSZ, room, 0};
+    pq_writeint64(&state, is_finite ? count : 0);
+    pq_writeint32(&state, digits);
+    pq_writeint32(&state, is_finite ? header.weight(stored) : 0);
+    pq_writeint32(&state, is_finite && header.is_negative() ? 0x4000 : 0);
+    pq_writeint32(&state, is_finite ? header.scale() : 0);
+    for (size_t i = 0; i < digits; ++i)
+        pq_writeint16(&state, read_unaligned<uint16_t>(stored.data + header.size() + 2 * i));
     if (is_numeric) {
-        pq_sendint32(&state, is_finite ? scale : 0);
-        pq_sendint64(&state, is_finite ? count : 0);
-        for (const uint32 special : kSpecialSigns) pq_sendint64(&state, sign == special ? count : 0);
+        pq_writeint32(&state, is_finite ? header.scale() : 0);
+        pq_writeint64(&state, is_finite ? count : 0);
+        for (const int special : {0xC000, 0xD000, 0xF000})
+            pq_writeint64(&state, (header.word & 0xF000) == special ? count : 0);
     }
-    return PointerGetDatum(pq_endtypsend(&state));
+    SET_VARSIZE(state.data, state.len);
+    return PointerGetDatum(state.data);
 }
 
 // `sum` is a bigint, a numeric or a float8, as the form needs, over `rows` rows that all have a value or all have none.
