@@ -8,6 +8,7 @@
 #include "src/node_walk.h"
 #include "src/planner/device_rates.h"
 #include "src/planner/replanning.h"
+#include "src/planner/toast_sample.h"
 
 extern "C" {
 #include "access/table.h"
@@ -24,7 +25,11 @@ namespace {
 // In units of cpu_tuple_cost.
 constexpr double kRoundTripTuples = 9000;  // compiling, and waiting for the first chunk
 constexpr double kOverlappedTuples = 500;  // the same for a resident partition, which is started early
-constexpr double kPageTuples = 5;          // preparing a page
+constexpr double kPageTuples = 12;         // preparing a page
+
+// The planner does not divide the cost of pages among workers, though fetching them is most of a streamed scan's work.
+// So where there could be workers, a scan without them pays this share of it once more.
+constexpr double kSerialPageShare = 0.1;
 
 constexpr double kGroupTuples = 3;
 constexpr double kGroupBytes = 128;  // of a chunk's buffer, for a group of a few aggregates
@@ -167,6 +172,9 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const Outlook outlook = plan_.passes_hidden_rows
                                 ? Outlook{}
                                 : cache_outlook(relation, table, tree, split.columns, plan_.expects_many_rows);
+    // A cost must not tell of hidden rows.
+    const double rechecked =
+        plan_.hides_rows ? 0 : table->tuples * toasted_share(root, table, relation, split.device, split.columns);
     table_close(relation, NoLock);
     plan_.resident_share = outlook.resident_share;
     const double credit = outlook.is_worth_filling && (index != nullptr || !is_best_indexed(table)) ? kFillCredit : 0;
@@ -188,6 +196,10 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
         streamed * rates.streamed_row_tuples * cpu_tuple_cost +
         (1 - streamed) * (rates.resident_row_tuples * cpu_tuple_cost + kReturnedBytesFactor * row_pages * page_cost);
     host_ = plan_.selected_rows * (row_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
+    rechecks_ = rechecked * (rates.streamed_row_tuples * cpu_tuple_cost + device.per_tuple) +
+                std::min<double>(rechecked, table->pages) * plan_.resident_share * page_cost;
+    if (table->consider_parallel && max_parallel_workers_per_gather > 0)
+        serial_surcharge_ = kSerialPageShare * (1 - plan_.resident_share) * visited * table->pages * page_cost;
     if (!reads_all) return;
 
     // Each chunk has groups, or top rows, of its own. The rows whose groups find no room come back one by one.
@@ -195,7 +207,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const bool groups_fit = plan_.groups * kGroupBytes <= static_cast<double>(max_lease_bytes());
     plan_.loads_first = outlook.is_worth_filling && outlook.can_load_now && groups_fit &&
                         std::min(chunks * plan_.groups, table->rows) > kManyGroups * visited * table->tuples;
-    if (plan_.loads_first) undivided_ += std::exchange(feeding_, 0);
+    if (plan_.loads_first) undivided_ += std::exchange(feeding_, 0) + std::exchange(serial_surcharge_, 0);
     const double chunk_rows = groups_fit ? plan_.groups + plan_.selected_rows : table->rows;
     reduction_ = {table->rows, table->tuples, chunk_rows, plan_.loads_first ? 0 : (1 - plan_.resident_share) * chunks};
     const QualCost finishing{0, finish.target != nullptr ? finish.target->cost.per_tuple +
@@ -217,9 +229,11 @@ void ScanCost::apply_to(Path& path) const {
     }
     path.rows = clamp_row_est(rows / processes(path));
     path.startup_cost = startup_ + (delays_ ? offloaded(path) : 0);
-    path.total_cost = startup_ + offloaded(path) + host / processes(path);
+    path.total_cost = startup_ + offloaded(path) + (host + rechecks_) / processes(path);
 }
 
-Cost ScanCost::offloaded(const Path& path) const { return undivided_ + feeding_ / processes(path); }
+Cost ScanCost::offloaded(const Path& path) const {
+    return undivided_ + feeding_ / processes(path) + (path.parallel_workers == 0 ? serial_surcharge_ : 0);
+}
 
 }  // namespace pg_gpu

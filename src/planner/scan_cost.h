@@ -36,7 +36,9 @@ private:
     Cost startup_;
     Cost undivided_;  // what no number of workers shortens: the disk, and the device's pass over resident rows
     Cost feeding_;
+    Cost serial_surcharge_ = 0;
     Cost host_;
+    Cost rechecks_;
 };
 
 // Whether the table is large, or is a part of one that is, so that it is worth a first fill.

@@ -36,3 +36,15 @@ SELECT check_filter('documents', 'tail = 1');
 SELECT check_filter('documents', 'outside IS NOT NULL', 'mostly decided');
 
 SELECT figure($$SELECT id FROM documents WHERE outside LIKE '%end'$$, 'Rows Rechecked', '{"pg_gpu.enable_cache": "off"}');
+
+-- The planner charges for the rechecks, but only to a scan that reads the TOASTed column.
+CREATE TABLE bulky (id int, title text, body text);
+ALTER TABLE bulky ALTER body SET STORAGE EXTERNAL;
+INSERT INTO bulky SELECT id, md5(id::text), repeat(md5(id::text), 80) FROM generate_series(1, 2000) id;
+VACUUM ANALYZE bulky;
+CREATE FUNCTION cost_of(clause text) RETURNS numeric LANGUAGE sql
+RETURN (explained('SELECT count(*) FROM bulky WHERE ' || clause, 'FORMAT JSON')::jsonb #> '{0, Plan, Total Cost}')::numeric;
+SELECT cost_of($$body LIKE '%ab%'$$) - cost_of($$title LIKE '%ab%'$$) > 30;
+-- A row that another clause rejects needs no recheck.
+SELECT cost_of($$body LIKE '%ab%' AND id < 20$$) - cost_of($$title LIKE '%ab%' AND id < 20$$) < 3;
+SELECT check_query($$SELECT count(*) FROM bulky WHERE body LIKE '%ab%'$$, 'offloaded');
