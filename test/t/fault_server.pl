@@ -69,12 +69,12 @@ for my $way ([ '', sub { $cluster->start } ], [ ' of a reaper', sub { $cluster->
         is(starts(), $starts + 1, 'the server restarted once');
     }
 
-    my $starts = starts();
+    my ($starts, $orphan) = (starts(), $cluster->wait_for_service);
     comes_back("a killed supervisor$whose, whose service is stopped",
         sub { kill 'STOP', $_[0]; kill 'KILL', $cluster->worker_pid('pg_gpu supervisor') },
         sub { wait_until('the server has recovered', sub { starts() > $starts }) });
     # A card's context takes so long to end that the orphan would bring the recovered server down again.
-    is_deeply([ $cluster->log_lines(qr/(?:untracked child|server) process.*by signal/ ) ], [], 'no orphan died of a signal');
+    is_deeply([ $cluster->log_lines(qr/\(PID $orphan\) was terminated/) ], [], 'the orphan did not die of a signal');
 
     # A new server cannot start until the backends of the old one have noticed.
     comes_back("a killed postmaster$whose", \&kill_postmaster, sub {
