@@ -56,4 +56,12 @@ inline const Node* without_relabeling(const Node* node) {
     return node;
 }
 
+// The table's column that a key of the node above a scan is, or null if it is anything else.
+inline const Var* scanned_column(const Node* key, const List* scan_targets) {
+    key = without_relabeling(key);
+    if (!IsA(key, Var)) return nullptr;
+    const Expr* source = each<TargetEntry>(scan_targets)[as<Var>(key)->varattno - 1]->expr;
+    return IsA(source, Var) ? as<Var>(source) : nullptr;
+}
+
 }  // namespace pg_gpu

@@ -50,11 +50,15 @@ bool is_toasted(Datum datum) {
     return VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value);
 }
 
+Bytes varlena_contents(Datum datum) {
+    const varlena* plain = PG_DETOAST_DATUM_PACKED(datum);
+    return {reinterpret_cast<const uint8_t*>(VARDATA_ANY(plain)), static_cast<uint32_t>(VARSIZE_ANY_EXHDR(plain))};
+}
+
 Value stored_value(Datum datum, const TypeLayout& layout) {
     if (layout.length == -1) {
         const varlena* plain = PG_DETOAST_DATUM_PACKED(datum);
-        const Bytes contents{reinterpret_cast<const uint8_t*>(VARDATA_ANY(plain)),
-                             static_cast<uint32_t>(VARSIZE_ANY_EXHDR(plain))};
+        const Bytes contents = varlena_contents(PointerGetDatum(plain));
         Attribute attribute{};
         attribute.storage = layout.storage;
         attribute.fixed_scale = layout.fixed_scale;

@@ -23,6 +23,9 @@ uint8_t alignment_in_bytes(char code);
 // Whether a varlena is compressed or stored elsewhere.
 bool is_toasted(Datum datum);
 
+// What follows a varlena's header, in the Datum or in its detoasted copy.
+Bytes varlena_contents(Datum datum);
+
 // As a column holds it. Bytes stay in the Datum, or in its detoasted copy.
 Value stored_value(Datum datum, const TypeLayout& layout);
 

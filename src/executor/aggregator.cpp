@@ -106,8 +106,7 @@ bool Aggregator::store_next_group(TupleTableSlot* slot) {
         const InContext in(node_->state->es_query_cxt);
         if (spool_ == nullptr || !tuplestore_gettupleslot(spool_, true, false, spool_slot_)) return false;
         bool is_null = false;
-        const Bytes bytes =
-            unpack<Bytes>(stored_value(slot_getattr(spool_slot_, 1, &is_null), TypeLayout::of(TEXTOID)));
+        const Bytes bytes = varlena_contents(slot_getattr(spool_slot_, 1, &is_null));
         piece_.resize(bytes.size / sizeof(uint64_t));  // a copy, for its alignment
         memcpy(piece_.data(), bytes.data, bytes.size);
         piece_offset_ = 0;

@@ -38,12 +38,11 @@ void JoinFilter::attach(HashJoinState* join, const List* scan_targets) {
     const HashJoin& plan = *as<HashJoin>(join->js.ps.plan);
     const Hash& hash = *as<Hash>(innerPlan(&plan));
     for (int i = 0; i < list_length(plan.hashkeys); ++i) {
-        const Node* own = without_relabeling(each(plan.hashkeys)[i]);
+        const Var* own = scanned_column(each(plan.hashkeys)[i], scan_targets);
         const Node* other = without_relabeling(each(hash.hashkeys)[i]);
-        if (!IsA(own, Var) || !IsA(other, Var)) continue;
-        const Node* source = as<Node>(each<TargetEntry>(scan_targets)[as<Var>(own)->varattno - 1]->expr);
+        if (own == nullptr || !IsA(other, Var)) continue;
         const Oid equality = list_nth_oid(plan.hashoperators, i);
-        if (!IsA(source, Var) || as<Var>(source)->varattno != as<Var>(column_)->varattno ||
+        if (own->varattno != as<Var>(column_)->varattno ||
             !JoinKeys::can_filter(equality, list_nth_oid(plan.hashcollations, i))) {
             continue;
         }

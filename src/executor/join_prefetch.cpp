@@ -32,12 +32,10 @@ void fetch(const void* tuple) {
 JoinPrefetch* JoinPrefetch::offer(const HashJoinState* join, const List* scan_targets) {
     const HashJoin& plan = *as<HashJoin>(join->js.ps.plan);
     if (list_length(plan.hashkeys) != 1) return nullptr;
-    const Node* key = without_relabeling(each(plan.hashkeys).front());
-    if (!IsA(key, Var)) return nullptr;
-    const Var* column = as<Var>(each<TargetEntry>(scan_targets)[as<Var>(key)->varattno - 1]->expr);
+    const Var* column = scanned_column(each(plan.hashkeys).front(), scan_targets);
     Oid own = InvalidOid;
     Oid other = InvalidOid;
-    const bool is_simple = IsA(column, Var) && TypeLayout::of(column->vartype).storage == Storage::kInteger &&
+    const bool is_simple = column != nullptr && TypeLayout::of(column->vartype).storage == Storage::kInteger &&
                            get_op_hash_functions(linitial_oid(plan.hashoperators), &own, &other) &&
                            own < FirstGenbkiObjectId;
     return is_simple ? make<JoinPrefetch>(join, column->varattno, own) : nullptr;

@@ -28,9 +28,7 @@ Datum array_of(Oid type, std::array<Datum, kCount> elements) {
 // infinities.
 Datum serialized_sum(Datum sum, int64_t count, bool is_numeric) {
     constexpr int kMostFixedBytes = VARHDRSZ + 60;
-    const varlena* plain = PG_DETOAST_DATUM_PACKED(sum);
-    const Bytes stored{reinterpret_cast<const uint8_t*>(VARDATA_ANY(plain)),
-                       static_cast<uint32_t>(VARSIZE_ANY_EXHDR(plain))};
+    const Bytes stored = varlena_contents(sum);
     const NumericHeader header(stored);
     const bool is_finite = !header.is_special();
     const uint32_t digits = is_finite ? (stored.size - header.size()) / 2 : 0;
