@@ -53,9 +53,8 @@ private:
         for (const Instruction* instructions = job_.program->instructions.in(job_.program);;) {
             const Instruction instruction = instructions[index++];
             if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
-                const Batch batch = batch_;  // whose address is taken, so that the original can stay in registers
                 if constexpr (!kBasic)
-                    apply_operator<kBasicOperators, Operators::kCount>(batch, instructions[index - 1]);
+                    apply_operator<kBasicOperators, Operators::kCount>(batch_, instructions[index - 1]);
             } else if (instruction.opcode >= kFirstOperator) {
                 apply_operator<0, kBasicOperators>(batch_, instruction);
             } else if (instruction.opcode == kLoad) {
