@@ -75,9 +75,9 @@ BEGIN
             LOOP
                 run := timed(query);
                 best[way] := least(best[way], run.ms);
+                answers := answers || run.answer;
                 EXIT WHEN clock_timestamp() > turn_end OR (way = 3 AND nodes[way] <> 'stock');
             END LOOP;
-            answers := answers || run.answer;
         END LOOP;
         is_beyond := greatest(best[2], best[4]) > 1.1 * best[1] OR best[3] > 1.5 * coalesce(best[2], best[1]);
         EXIT WHEN CASE WHEN is_beyond THEN round >= rounds AND clock_timestamp() > start + interval '1 s'
