@@ -30,7 +30,7 @@ __device__ __forceinline__ Worker this_worker(uint32_t shared_bytes) {
 ENTRY_POINT(gather, gather_kernel, 8)
 ENTRY_POINT(deform, deform_kernel, 4)
 ENTRY_POINT(select_rows, select_kernel, 8)
-ENTRY_POINT(evaluate_basic, evaluate_kernel<true>, 8)
+ENTRY_POINT(evaluate_basic, evaluate_kernel<true>, 6)
 ENTRY_POINT(evaluate, evaluate_kernel<false>, 7)
 ENTRY_POINT(measure, measure_kernel, 4)
 ENTRY_POINT(pack_columns, pack_kernel, 4)

@@ -30,8 +30,13 @@ public:
         : job_(job), worker_(worker), tile_(tile), workspace_(workspace), batch_(batch) {}
 
     template <bool kBasic>
-    PORTABLE void run(uint32_t count) {
+    PORTABLE void run(uint32_t count, bool has_undecided) {
+        has_undecided_ = has_undecided;
         for (uint32_t start = job_.first_instruction; start < job_.program->instructions.count && count > 0;) {
+            if (!has_undecided_ && job_.program->instructions.in(job_.program)[start].opcode == kRetireUndecided) {
+                ++start;
+                continue;
+            }
             uint32_t next = start;
             kept_ = 0;
             for (uint32_t first = 0; first < count; first += job_.batch_rows) {
@@ -87,10 +92,10 @@ private:
         if (entry != row) atomic::set_bits(&workspace_.undecided[row / 32], 1U << (row % 32));
     }
 
-    template <class Stored, class Cell, class Index>
-    PORTABLE void unpack_plane(const Plane& plane, Cell* cells, Index index) const {
+    template <class Stored, class Store>
+    PORTABLE void unpack_plane(const Plane& plane, Store store) const {
         constexpr uint32_t kDepth = warp::kLanes == 1 ? 1 : 4;  // loads in flight
-        const auto* values = reinterpret_cast<const Stored*>(plane.data);
+        const auto* values = reinterpret_cast<const Stored*>(plane.data) + tile_.first_row;
         const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
         const uint32_t count = batch_.rows;
         NO_UNROLL
@@ -99,50 +104,58 @@ private:
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k) {
                 const uint32_t i = first + k * warp::kLanes;
-                loaded[k] = i < count ? values[index(i)] : 0;
+                loaded[k] = i < count ? values[rows_[i] & TileWorkspace::kRowMask] : 0;
             }
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k) {
                 const uint32_t i = first + k * warp::kLanes;
-                if (i < count) cells[i] = static_cast<Cell>(wrapping_add(base, loaded[k]));
+                if (i < count) store(i, wrapping_add(base, loaded[k]));
             }
         }
     }
 
-    template <class Cell, class Index>
-    PORTABLE void load_plane(const Plane plane, Cell* cells, Index index) const {
-        if (plane.width == 0) {
-            const uint32_t count = batch_.rows;
-            NO_UNROLL
-            for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) cells[i] = static_cast<Cell>(plane.minimum);
-        } else if (plane.width == 1) {
-            unpack_plane<uint8_t>(plane, cells, index);
-        } else if constexpr (sizeof(Cell) > 1) {
-            if (plane.width == 2) unpack_plane<uint16_t>(plane, cells, index);
-            if (plane.width == 4) unpack_plane<uint32_t>(plane, cells, index);
-            if (plane.width == 8) unpack_plane<int64_t>(plane, cells, index);
-        }
+    // Calls store(index, value) for each row of the batch.
+    template <class Store>
+    PORTABLE void load_plane(const Plane plane, Store store) const {
+        if (plane.width == 1) return unpack_plane<uint8_t>(plane, store);
+        if (plane.width == 2) return unpack_plane<uint16_t>(plane, store);
+        if (plane.width == 4) return unpack_plane<uint32_t>(plane, store);
+        if (plane.width == 8) return unpack_plane<int64_t>(plane, store);
+        const uint32_t count = batch_.rows;
+        NO_UNROLL
+        for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) store(i, plane.minimum);
     }
 
+    // Tags and high halves seldom differ between rows, so the first pass writes those of all.
     PORTABLE void load(const Instruction& instruction) const {
         const Column& column = tile_.column(job_, static_cast<uint32_t>(instruction.immediate));
-        const RegisterFile& registers = batch_.registers;
-        const uint32_t first = instruction.result * registers.batch_rows;
-        int64_t* low = registers.low + first;
-        const auto by_row = [&](uint32_t i) { return segment_row(i); };
-        load_plane(column.tag, registers.tag + first, by_row);
-        if (column.has_dictionary) {
-            load_plane(column.code, low, by_row);
+        const uint32_t first = instruction.result * batch_.registers.batch_rows;
+        int64_t* low = batch_.registers.low + first;
+        int64_t* high = batch_.registers.high + first;
+        uint8_t* tag = batch_.registers.tag + first;
+        const bool has_dictionary = column.has_dictionary;
+        const bool has_highs = column.high.width != 0;
+        const bool has_tags = column.tag.width != 0;
+        const int64_t least_high = column.high.minimum;
+        const auto least_tag = static_cast<uint8_t>(column.tag.minimum);
+        load_plane(has_dictionary ? column.code : column.low, [=](uint32_t i, int64_t value) {
+            low[i] = value;
+            high[i] = least_high;
+            tag[i] = least_tag;
+        });
+        if (has_tags)
+            unpack_plane<uint8_t>(column.tag, [=](uint32_t i, int64_t value) { tag[i] = static_cast<uint8_t>(value); });
+        if (has_dictionary) {
             const Plane addresses = column.low;
             const Plane sizes = column.high;
+            NO_UNROLL
             for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
                 const auto code = static_cast<uint32_t>(low[i]);
                 low[i] = addresses[code];
-                registers.high[first + i] = sizes[code];
+                if (has_highs) high[i] = sizes[code];
             }
-        } else {
-            load_plane(column.low, low, by_row);
-            load_plane(column.high, registers.high + first, by_row);
+        } else if (has_highs) {
+            load_plane(column.high, [=](uint32_t i, int64_t value) { high[i] = value; });
         }
     }
 
@@ -192,6 +205,7 @@ private:
                     if (!keep) pass(entry);
                 }
             }
+            has_undecided_ |= warp::any((entry & TileWorkspace::kUndecidedRow) != 0);
             const uint32_t votes = warp::ballot(keep);
             warp::sync();
             if (keep) workspace_.rows[kept_ + warp::rank(votes)] = entry;
@@ -207,6 +221,7 @@ private:
     Batch batch_;
     const uint16_t* rows_ = nullptr;  // the batch's
     uint32_t kept_ = 0;
+    bool has_undecided_ = false;  // among the tile's rows, at any time
 };
 
 template <bool kBasic>
@@ -231,7 +246,8 @@ PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
             return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
         });
         const Scratch scratch{job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
-        TileEvaluator(job, worker.index, tile, workspace, {registers, &program, 0, scratch}).run<kBasic>(count);
+        TileEvaluator(job, worker.index, tile, workspace, {registers, &program, 0, scratch})
+            .run<kBasic>(count, unsure.any());
         warp::sync();
         TileMask::load(workspace.selected, 0).store(job.selected, index);
         TileMask::load(workspace.undecided, 0).store(job.undecided, index);

@@ -40,6 +40,10 @@ struct alignas(4) GroupInput {
     }
     [[nodiscard]] PORTABLE bool is_extreme() const { return kind >= kLeastInteger; }
 
+    [[nodiscard]] PORTABLE bool is_long_string(int64_t key_high) const {
+        return kind == kBytesKey && static_cast<uint32_t>(key_high) > sizeof(int64_t);
+    }
+
     // An extreme is kept as a maximum that starts at zero.
     [[nodiscard]] PORTABLE uint64_t extreme_bias() const {
         const uint64_t sign = uint64_t{1} << 63;
@@ -57,8 +61,8 @@ struct Grouping {
     GroupInput inputs[kMaxGroupInputs];
 
     [[nodiscard]] PORTABLE uint32_t tag_words() const { return divide_up(input_count, 8U); }
-    // A record is its size and number, the inputs' tags, the keys, and their strings. A string key's `low` is its
-    // offset in the record. The result has, for each group, its accumulators and then its record.
+    // A record is its size and number, the inputs' tags, the keys, and their long strings. A string key's `low` is
+    // the string, or a long one's offset in the record. The result has each group's accumulators and then its record.
     [[nodiscard]] PORTABLE uint32_t keys_offset() const { return 8 + 8 * tag_words(); }
     [[nodiscard]] PORTABLE uint32_t strings_offset() const { return keys_offset() + 16 * key_count; }
 };
@@ -110,13 +114,16 @@ public:
 private:
     static constexpr uint64_t kBusySlot = 1;  // otherwise a slot has the hash in its high half, and a line plus 2
 
-    [[nodiscard]] PORTABLE Value key(uint32_t index) const {
-        const GroupInput input = grouping_.inputs[index];
-        const Value value = registers_.read(input.operand, row_);
-        return value.is_present() ? Value{value.low, input.kind == GroupInput::kKey ? 0 : value.high, 0} : Value{};
+    // As a record holds it, except that a long string stays where it is.
+    PORTABLE static Value key_of(GroupInput input, Value value) {
+        if (!value.is_present()) return {};
+        if (input.kind != GroupInput::kBytesKey) return {value.low, input.kind == GroupInput::kKey ? 0 : value.high, 0};
+        const Bytes text = unpack<Bytes>(value);
+        if (input.is_long_string(text.size)) return pack(text);
+        return {text.size == 0 ? 0 : static_cast<int64_t>(word_at(text, 0)), text.size, 0};
     }
-    [[nodiscard]] PORTABLE bool is_string(uint32_t index) const {
-        return grouping_.inputs[index].kind == GroupInput::kBytesKey;
+    [[nodiscard]] PORTABLE Value key(GroupInput input) const {
+        return key_of(input, registers_.read(input.operand, row_));
     }
     [[nodiscard]] PORTABLE uint64_t tag_word(uint32_t index) const {
         return index == 0 ? tags0_ : index == 1 ? tags1_ : tags2_;
@@ -124,45 +131,54 @@ private:
 
     // Floats that are this large could overflow, or make PostgreSQL's average raise.
     PORTABLE static bool can_accumulate(GroupInput::Kind kind, Value value) {
-        if (kind == GroupInput::kDecimalSum) return value.high >= -(int64_t{1} << 30) && value.high < int64_t{1} << 30;
         if (kind == GroupInput::kFloatSum) return fabs(unpack<double>(value)) < 1e25;
-        return (kind != GroupInput::kLeastDecimal && kind != GroupInput::kGreatestDecimal) || value.high == 0;
+        if (value.high == 0) return true;
+        if (kind == GroupInput::kDecimalSum) return value.high >= -(int64_t{1} << 30) && value.high < int64_t{1} << 30;
+        return kind != GroupInput::kLeastDecimal && kind != GroupInput::kGreatestDecimal;
     }
 
+    // It goes backwards, so that each tag is shifted into its word.
     PORTABLE bool read_inputs() {
         uint64_t hash = 0;
         NO_UNROLL
-        for (uint32_t i = 0; i < grouping_.input_count; ++i) {
+        for (uint32_t i = grouping_.input_count; i-- > 0;) {
             const GroupInput input = grouping_.inputs[i];
             const Value value = registers_.read(input.operand, row_);
-            if (value.is_undecided() || (value.is_present() && !can_accumulate(input.kind, value))) return false;
-            uint64_t tag = value.is_null() ? kNullTag : value.tag;
-            if (input.kind == GroupInput::kFloatSum && tag == 0 && value.low == INT64_MIN) tag = kNegativeZeroDetail;
-            tag <<= 8 * (i % 8);
-            tags0_ |= i < 8 ? tag : 0;
-            tags1_ |= i / 8 == 1 ? tag : 0;
-            tags2_ |= i >= 16 ? tag : 0;
-            if (i >= grouping_.key_count) continue;
-            const Value own = key(i);
-            hash = mix_hash(hash, is_string(i) ? hash_bytes(unpack<Bytes>(own)) : own.low + own.high * 0x9E3779B9);
+            uint8_t tag = value.tag;
+            if (!value.is_present()) {
+                if (value.is_undecided()) return false;
+                tag = kNullTag;
+            } else if (input.kind < GroupInput::kPresence) {
+                const Value own = key_of(input, value);
+                hash = mix_hash(hash + own.high,
+                                input.is_long_string(own.high) ? hash_bytes(unpack<Bytes>(own)) : own.low);
+            } else {
+                if (!can_accumulate(input.kind, value)) return false;
+                if (input.kind == GroupInput::kFloatSum && value.low == INT64_MIN) tag = kNegativeZeroDetail;
+            }
+            tags0_ = tags0_ << 8 | tag;
+            if (i == 16) tags2_ = tags0_;
+            if (i == 8) tags1_ = tags0_;
         }
         hash_ = finish_hash(mix_hash(hash, tags0_ + 3 * tags1_ + 5 * tags2_));
         return true;
     }
 
     [[nodiscard]] PORTABLE bool matches(const GroupRecord* record) const {
+        const auto* tags = at_offset<uint64_t>(record, sizeof(GroupRecord));
+        const uint32_t words = grouping_.tag_words();
+        if (words > 0 && tags[0] != tags0_) return false;
+        if (words > 1 && (tags[1] != tags1_ || (words > 2 && tags[2] != tags2_))) return false;
+        const auto* stored = at_offset<int64_t>(record, grouping_.keys_offset());
         NO_UNROLL
-        for (uint32_t i = 0; i < grouping_.tag_words(); ++i) {
-            if (at_offset<uint64_t>(record, sizeof(GroupRecord))[i] != tag_word(i)) return false;
-        }
-        NO_UNROLL
-        for (uint32_t i = 0; i < grouping_.key_count; ++i) {
-            const int64_t* stored = at_offset<int64_t>(record, grouping_.keys_offset()) + size_t{2} * i;
-            const Value own = key(i);
+        for (uint32_t i = 0; i < grouping_.key_count; ++i, stored += 2) {
+            const GroupInput input = grouping_.inputs[i];
+            const Value own = key(input);
             if (stored[1] != own.high) return false;
-            if (!is_string(i) ? stored[0] != own.low
-                              : !same_bytes({at_offset<uint8_t>(record, stored[0]), static_cast<uint32_t>(own.high)},
-                                            unpack<Bytes>(own))) {
+            if (input.is_long_string(own.high)) {
+                const Bytes text = unpack<Bytes>(own);
+                if (!same_bytes({at_offset<uint8_t>(record, stored[0]), text.size}, text)) return false;
+            } else if (stored[0] != own.low) {
                 return false;
             }
         }
@@ -175,8 +191,10 @@ private:
         if (atomic::read(&totals.overflowed) != 0) return 0;
         uint32_t size = grouping_.strings_offset();
         NO_UNROLL
-        for (uint32_t i = 0; i < grouping_.key_count; ++i)
-            size += is_string(i) ? static_cast<uint32_t>(key(i).high) : 0;
+        for (uint32_t i = 0; i < grouping_.key_count; ++i) {
+            const int64_t high = key(grouping_.inputs[i]).high;
+            if (grouping_.inputs[i].is_long_string(high)) size += static_cast<uint32_t>(high);
+        }
         size = align_up(size, 8U);
         const uint32_t lines = divide_up(size, kRecordLineBytes);
         const uint32_t line = atomic::add(&totals.record_lines, lines);
@@ -200,10 +218,11 @@ private:
         NO_UNROLL
         for (uint32_t i = 0; i < grouping_.key_count; ++i) {
             int64_t* stored = at_offset<int64_t>(record, grouping_.keys_offset()) + size_t{2} * i;
-            const Value own = key(i);
-            stored[0] = is_string(i) ? address_of(strings) - address_of(record) : own.low;
+            const Value own = key(grouping_.inputs[i]);
+            const bool is_long = grouping_.inputs[i].is_long_string(own.high);
+            stored[0] = is_long ? address_of(strings) - address_of(record) : own.low;
             stored[1] = own.high;
-            if (is_string(i)) strings = append(strings, unpack<Bytes>(own));
+            if (is_long) strings = append(strings, unpack<Bytes>(own));
         }
         return uint64_t{hash_} << 32 | (line + 2);
     }
@@ -241,12 +260,13 @@ private:
         } else if (input.kind == GroupInput::kFloatSum) {
             atomic::add_float(cell, unpack<double>(value));
         } else if (input.kind != GroupInput::kPresence) {
-            const int128_t units = input.kind == GroupInput::kDecimalSum ? unpack<Decimal>(value).units() : value.low;
-            NO_UNROLL
-            for (uint128_t rest = magnitude(units); rest != 0; rest >>= 32, cell += stride) {
-                const uint64_t limb = static_cast<uint32_t>(rest);
-                atomic::add(cell, units < 0 ? -limb : limb);
-            }
+            // Signed limbs, so that a small number of either sign takes one update.
+            const int64_t first = static_cast<int32_t>(value.low);
+            const int64_t second = (value.low >> 32) + (first < 0 ? 1 : 0);
+            atomic::add(cell, static_cast<uint64_t>(first));
+            if (second != 0) atomic::add(cell + stride, static_cast<uint64_t>(second));
+            if (input.kind == GroupInput::kDecimalSum && value.high != 0)
+                atomic::add(cell + size_t{2} * stride, static_cast<uint64_t>(value.low < 0 ? -value.high : value.high));
         }
     }
 

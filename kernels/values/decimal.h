@@ -125,7 +125,26 @@ PORTABLE Maybe<Decimal> decimal_from(Maybe<int128_t> units, int scale) {
     return Decimal::of(units.value, scale);
 }
 
+// Most numbers are finite and fit 64 bits. Two of those can be brought to one scale, and added, with no overflow.
+struct SmallPair {
+    int128_t first;
+    int128_t second;
+    int scale;
+
+    PORTABLE static bool can_hold(Decimal a, Decimal b) {
+        return (a.high | b.high) == 0 && greater(a.scale, b.scale) <= 18;
+    }
+    PORTABLE SmallPair(Decimal a, Decimal b) : first(a.low), second(b.low), scale(greater(a.scale, b.scale)) {
+        if (a.scale < scale) first = static_cast<int128_t>(a.low) * small_power_of_ten(scale - a.scale);
+        if (b.scale < scale) second = static_cast<int128_t>(b.low) * small_power_of_ten(scale - b.scale);
+    }
+};
+
 PORTABLE int decimal_order(Decimal a, Decimal b) {
+    if (SmallPair::can_hold(a, b)) {
+        const SmallPair pair(a, b);
+        return three_way(pair.first, pair.second);
+    }
     if (a.is_special() || b.is_special()) {
         return three_way<int64_t>(a.is_special() ? a.low : 0, b.is_special() ? b.low : 0);
     }
@@ -147,7 +166,7 @@ PORTABLE Decimal negate_decimal(Decimal a) {
     return Decimal::of(-a.units(), a.scale);
 }
 
-PORTABLE Maybe<Decimal> add_decimals(Decimal a, Decimal b) {
+OUTLINED Maybe<Decimal> add_any_decimals(Decimal a, Decimal b) {
     if (a.is_special() || b.is_special()) {
         if (a.is_special() && b.is_special() && a.scale != b.scale) return Decimal::special(kNan);
         return a.is_special() ? a : b;
@@ -159,15 +178,26 @@ PORTABLE Maybe<Decimal> add_decimals(Decimal a, Decimal b) {
     return decimal_from(checked_sum(x.value, y.value), scale);
 }
 
-PORTABLE Maybe<Decimal> subtract_decimals(Decimal a, Decimal b) { return add_decimals(a, negate_decimal(b)); }
+PORTABLE Maybe<Decimal> add_decimals(Decimal a, Decimal b) {
+    if (!SmallPair::can_hold(a, b)) return add_any_decimals(a, b);
+    const SmallPair pair(a, b);
+    return Decimal::of(pair.first + pair.second, pair.scale);
+}
+
+PORTABLE Maybe<Decimal> subtract_decimals(Decimal a, Decimal b) {
+    if (!SmallPair::can_hold(a, b)) return add_any_decimals(a, negate_decimal(b));
+    const SmallPair pair(a, b);
+    return Decimal::of(pair.first - pair.second, pair.scale);
+}
 
 PORTABLE Maybe<Decimal> multiply_decimals(Decimal a, Decimal b) {
+    const int scale = a.scale + b.scale;
+    if ((a.high | b.high) == 0 && scale <= kMaxScale) return Decimal::of(static_cast<int128_t>(a.low) * b.low, scale);
     if (a.is_special() || b.is_special()) {
         const int sign = a.sign() * b.sign();
         return a.is_nan() || b.is_nan() || sign == 0 ? Decimal::special(kNan) : Decimal::infinite(sign);
     }
-    if ((a.high | b.high) == 0) return decimal_from(static_cast<int128_t>(a.low) * b.low, a.scale + b.scale);
-    return decimal_from(checked_product(a.units(), b.units()), a.scale + b.scale);
+    return decimal_from(checked_product(a.units(), b.units()), scale);
 }
 
 // Rounds to `scale` digits after the point, which may be negative.

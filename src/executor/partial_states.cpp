@@ -86,10 +86,10 @@ NullableDatum DeviceGroup::value(uint32_t index, const AggregateInput& input, bo
     if (tag == kNullTag || entry.kind == GroupInput::kPresence) return {0, tag == kNullTag};
     if (index < grouping_.key_count) {
         const int64_t* key = at_offset<int64_t>(record_, grouping_.keys_offset()) + size_t{2} * index;
-        return {
-            datum_of_operand({key[0] + (entry.kind == GroupInput::kBytesKey ? address_of(record_) : 0), key[1], tag},
-                             input.layout),
-            false};
+        const int64_t low = entry.is_long_string(key[1])          ? address_of(record_) + key[0]
+                            : entry.kind == GroupInput::kBytesKey ? address_of(key)
+                                                                  : key[0];
+        return {datum_of_operand({low, key[1], tag}, input.layout), false};
     }
     if (entry.is_extreme()) {
         const auto order = static_cast<int64_t>(*cells ^ entry.extreme_bias());
