@@ -5,6 +5,7 @@
 #include "kernels/deform.h"
 #include "kernels/select.h"
 #include "kernels/values/bytes.h"
+#include "kernels/values/numeric_format.h"
 
 namespace pg_gpu {
 
@@ -37,33 +38,73 @@ PORTABLE void count_kernel(const Job& job, Worker worker) {
     }
 }
 
-PORTABLE size_t strings_offset(const Job& job) {
-    RowSetLayout layout(job.part_count, job.totals->rows);
-    for (uint32_t i = 0; i < job.output_count; ++i) layout.add_column(job.storages[job.outputs[i]]);
-    return layout.next_column;
+PORTABLE size_t values_offset(const Job& job) {
+    return RowSetLayout(job.part_count, job.totals->rows).values(job.output_count);
 }
 
-// Every lane calls it. Returns the Datum's offset among the strings.
-PORTABLE uint32_t emit_string(const Job& job, size_t strings, Value value, Storage storage) {
+// Room among a row set's values, in whole words.
+struct ValueRoom {
+    uint32_t offset;
+    uint64_t* words;  // null if there is nothing to write, or no room
+
+    // Every lane calls it.
+    PORTABLE static ValueRoom claim(const Job& job, size_t values, uint32_t bytes) {
+        // Once it has overflowed the count only has to stay too large, and must not wrap.
+        const uint32_t size = atomic::read(&job.totals->value_bytes) > (1U << 30) ? 0 : align_up(bytes, 8U);
+        const uint32_t offset = claim_together(&job.totals->value_bytes, size);
+        const bool fits = size != 0 && values + offset + size <= job.result_bytes;
+        return {offset, fits ? at_offset<uint64_t>(job.result, values + offset) : nullptr};
+    }
+};
+
+PORTABLE uint32_t emit_string(const Job& job, size_t values, Value value, Storage storage) {
     const Bytes text = value.is_present() ? unpack<Bytes>(value) : Bytes{};
     const bool is_short = text.size <= kMaxShortVarlena && (value.tag & kLongHeaderDetail) == 0;
     const uint32_t header = !value.is_present() || storage == Storage::kFixedBytes ? 0 : is_short ? 1 : 4;
     const uint32_t size = header + text.size;
-    // Once it has overflowed the count only has to stay too large, and must not wrap.
-    const bool is_hopeless = atomic::read(&job.totals->string_bytes) > (1U << 30);
-    const uint32_t offset = claim_together(&job.totals->string_bytes, is_hopeless ? 0 : align_up(size, 8U));
-    if (size == 0 || is_hopeless || strings + offset + align_up(size, 8U) > job.result_bytes) return offset;
+    const ValueRoom room = ValueRoom::claim(job, values, size);
+    if (room.words == nullptr) return room.offset;
     // A word at a time, since a few warps may have all the rows, and each store waits for its load.
-    auto* target = at_offset<uint64_t>(job.result, strings + offset);
+    uint64_t* target = room.words;
     const uint64_t length = header == 0 ? 0 : header == 1 ? size << 1 | 1 : size << 2;
     *target++ = length | (text.size > 0 ? word_at(text, 0) << (8 * header) : 0);
     for (uint32_t position = 8 - header; position < text.size; position += 8) *target++ = word_at(text, position);
-    return offset;
+    return room.offset;
+}
+
+PORTABLE uint32_t emit_decimal(const Job& job, size_t values, Value value) {
+    uint64_t words[divide_up(1 + kMaxStoredDecimalBytes, 8U)] = {};
+    auto* bytes = reinterpret_cast<uint8_t*>(words);
+    const uint32_t size = value.is_present() ? 1 + write_numeric(unpack<Decimal>(value), bytes + 1) : 0;
+    bytes[0] = static_cast<uint8_t>(size << 1 | 1);
+    const ValueRoom room = ValueRoom::claim(job, values, size);
+    for (uint32_t i = 0; room.words != nullptr && 8 * i < size; ++i) room.words[i] = words[i];
+    return room.offset;
+}
+
+PORTABLE uint32_t emit_pair(const Job& job, size_t values, Value value) {
+    const ValueRoom room = ValueRoom::claim(job, values, value.is_present() ? 2 * sizeof(int64_t) : 0);
+    if (room.words != nullptr) {
+        room.words[0] = value.low;
+        room.words[1] = value.high;
+    }
+    return room.offset;
+}
+
+// Every lane calls it.
+PORTABLE int64_t emit_datum(const Job& job, size_t values, Value value, Storage storage) {
+    if (storage == Storage::kInteger) return value.low;
+    if (storage == Storage::kFloat4) return FloatKey<int32_t>::to_bits(value.low);
+    if (storage == Storage::kFloat8) return FloatKey<int64_t>::to_bits(value.low);
+    if (storage == Storage::kDecimal) return emit_decimal(job, values, value);
+    if (storage == Storage::kPair) return emit_pair(job, values, value);
+    return emit_string(job, values, value, storage);
 }
 
 PORTABLE void emit_kernel(const Job& job, Worker worker) {
-    const size_t strings = strings_offset(job);
-    if (job.totals->rows == 0 || strings > job.result_bytes) return;
+    const RowSetLayout layout(job.part_count, job.totals->rows);
+    const size_t values = layout.values(job.output_count);
+    if (layout.rows == 0 || values > job.result_bytes) return;
     auto* rows = reinterpret_cast<uint16_t*>(worker.shared);
     for (uint32_t index = worker.index; index < job.tile_count; index += worker.count) {
         const RowRun run = job.tile_runs[index];
@@ -81,17 +122,13 @@ PORTABLE void emit_kernel(const Job& job, Worker worker) {
             const uint32_t out = start + first + warp::lane();
             uint16_t flags =
                 (job.undecided[index * kTileWords + in_tile / 32] >> (in_tile % 32)) & RowPlace::kUndecided;
-            RowSetLayout layout(job.part_count, job.totals->rows);
             for (uint32_t i = 0; i < job.output_count; ++i) {
-                const Storage storage = job.storages[job.outputs[i]];
-                const RowSetLayout::Fields fields = layout.add_column(storage);
-                Value value = is_row ? tile.column(job, job.outputs[i])[row] : absent(null);
+                const Value value = is_row ? tile.column(job, job.outputs[i])[row] : absent(null);
                 if (value.is_undecided()) flags |= RowPlace::kIncomplete;
-                if (holds_bytes(storage)) value.low = emit_string(job, strings, value, storage);
+                const int64_t datum = emit_datum(job, values, value, job.storages[job.outputs[i]]);
                 if (!is_row) continue;
-                at_offset<int64_t>(job.result, fields.low)[out] = value.low;
-                if (fields.high != 0) at_offset<int64_t>(job.result, fields.high)[out] = value.high;
-                job.result[fields.tag + out] = value.tag;
+                at_offset<int64_t>(job.result, layout.datums(i))[out] = datum;
+                job.result[layout.nulls(i) + out] = value.is_present() ? 0 : 1;
             }
             const uint32_t locator = tile.segment->locators[row];
             if (is_row) {
@@ -105,7 +142,7 @@ PORTABLE void emit_kernel(const Job& job, Worker worker) {
 
 // Only the device knows how much there is, so it writes to the host itself instead of waiting to be asked.
 PORTABLE void deliver_kernel(const Job& job, Worker worker) {
-    const size_t used = strings_offset(job) + job.totals->string_bytes;
+    const size_t used = values_offset(job) + job.totals->value_bytes;
     const bool has_rows = job.totals->rows != 0 && used <= job.result_bytes;
     const size_t words = has_rows && job.delivered != job.result ? divide_up(used, sizeof(uint64_t)) : 0;
     const uint32_t first = worker.index * warp::kLanes + warp::lane();

@@ -10,7 +10,7 @@ namespace pg_gpu {
 
 struct RowSetHeader {
     uint32_t rows;
-    uint32_t string_bytes;
+    uint32_t value_bytes;
 };
 
 struct RowRun {
@@ -29,32 +29,26 @@ struct RowPlace {
     uint16_t flags;
 };
 
-// Offsets in a row set. An output column has a `low` for each row, a `high` if it is that wide, and a tag. A
-// string's `low` is the offset, among the strings, of a whole Datum as a heap tuple would hold it.
+// Whether a Datum of this storage is an address.
+PORTABLE bool is_by_reference(Storage storage) { return uses_high(storage); }
+
+// Offsets in a row set. An output column has a Datum and a null flag for each row. A Datum that is an address is
+// instead an offset in the last area, which has values as a heap tuple would hold them.
 struct RowSetLayout {
     size_t rows;
     size_t places;
-    size_t next_column;
+    size_t column_bytes;
 
     PORTABLE RowSetLayout(uint32_t parts, size_t row_count)
         : rows(row_count),
           places(sizeof(RowSetHeader) + parts * sizeof(RowRun)),
-          next_column(places + rows * sizeof(RowPlace)) {}
+          column_bytes(align_up(rows * (sizeof(int64_t) + 1), sizeof(int64_t))) {}
 
-    struct Fields {
-        size_t low;
-        size_t high;  // 0 if there is none
-        size_t tag;
-    };
-
-    // Call it for each output column in turn. After the last, `next_column` is where the strings start.
-    PORTABLE Fields add_column(Storage storage) {
-        const bool is_wide = uses_high(storage) && !holds_bytes(storage);
-        const size_t low = next_column;
-        const size_t tag = low + (is_wide ? 2 : 1) * rows * sizeof(int64_t);
-        next_column = align_up(tag + rows, sizeof(int64_t));
-        return {low, is_wide ? low + rows * sizeof(int64_t) : 0, tag};
+    [[nodiscard]] PORTABLE size_t datums(size_t column) const {
+        return places + rows * sizeof(RowPlace) + column * column_bytes;
     }
+    [[nodiscard]] PORTABLE size_t nulls(size_t column) const { return datums(column) + rows * sizeof(int64_t); }
+    [[nodiscard]] PORTABLE size_t values(size_t columns) const { return datums(columns); }
 };
 
 }  // namespace pg_gpu

@@ -4,6 +4,8 @@
 // long form has the weight next. Digits are 16 bits each, in base 10000, with no leading or trailing zero.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/values/decimal.h"
 
 namespace pg_gpu {
@@ -67,11 +69,14 @@ template <class Word>
 PORTABLE uint32_t write_finite_numeric(Word size, bool negative, int scale, uint8_t* out) {
     uint16_t digits[11];  // least significant first
     int count = 0;
-    if (const int partial = scale % 4; partial != 0) {
-        const auto unit = static_cast<uint32_t>(small_power_of_ten(partial));
-        digits[count++] = static_cast<uint16_t>(size % unit * (10000 / unit));
-        size /= unit;
-    }
+    // Each call divides by a constant, which is several times as fast.
+    const auto take_partial_digit = [&](auto unit) {
+        digits[count++] = static_cast<uint16_t>(size % unit.value * (10000 / unit.value));
+        size /= unit.value;
+    };
+    if (scale % 4 == 1) take_partial_digit(std::integral_constant<uint32_t, 10>{});
+    if (scale % 4 == 2) take_partial_digit(std::integral_constant<uint32_t, 100>{});
+    if (scale % 4 == 3) take_partial_digit(std::integral_constant<uint32_t, 1000>{});
     for (; size != 0; size /= 10000) digits[count++] = static_cast<uint16_t>(size % 10000);
     int last = 0;
     while (last < count && digits[last] == 0) ++last;

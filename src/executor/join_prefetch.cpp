@@ -47,12 +47,12 @@ JoinPrefetch::JoinPrefetch(const HashJoinState* join, AttrNumber attribute, Oid 
 }
 
 // A join that has a table of one batch asks for rows only to probe it, and so it is complete.
-void JoinPrefetch::expect(int64_t key) {
+void JoinPrefetch::expect(Datum key) {
     const HashJoinTable table = join_->hj_HashTable;
     if (table == nullptr || table->nbatch != 1 || table->curbatch != 0 || table->nbuckets < kLeastBuckets) return;
     const auto hash_of = [&](uint32_t rows_ago) -> uint32_t& { return hashes_[(count_ - rows_ago) % hashes_.size()]; };
     ++count_;
-    hash_of(0) = DatumGetUInt32(FunctionCall1(&hash_function_, Int64GetDatum(key)));
+    hash_of(0) = DatumGetUInt32(FunctionCall1(&hash_function_, key));
     const uint32_t bucket = hash_of(0) & (table->nbuckets - 1);
     const bool is_shared = table->parallel_state != nullptr;
     __builtin_prefetch(is_shared ? static_cast<void*>(&table->buckets.shared[bucket])

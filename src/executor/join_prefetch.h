@@ -24,7 +24,7 @@ public:
 
     [[nodiscard]] AttrNumber attribute() const { return attribute_; }
     // Called once a row, with the key of the row that is kRowsAhead later.
-    void expect(int64_t key);
+    void expect(Datum key);
 
 private:
     const HashJoinState* join_;

@@ -63,7 +63,7 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     const Report report = lease_.slot().report;
     const uint8_t* row_set = result_.in(lease_.buffer());
     const RowSetHeader header = *at_offset<RowSetHeader>(row_set, 0);
-    const size_t used = outputs_.row_set_bytes(report.parts, header.rows) + header.string_bytes;
+    const size_t used = outputs_.row_set_bytes(report.parts, header.rows) + header.value_bytes;
     needed_bytes_ = used - outputs_.row_set_bytes(report.parts, 0);
     scan_.statistics.add(report);
     const auto* groups = groups_.count != 0 ? at_offset<GroupTotals>(lease_.buffer(), groups_.offset) : nullptr;

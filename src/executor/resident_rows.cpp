@@ -5,10 +5,10 @@ namespace {
 
 // The plan's work between two rows hides from the processor that each array is read in order.
 template <class Element>
-Element read_ahead(const void* memory, size_t array, uint32_t row) {
+Element read_ahead(const Element* array, uint32_t row) {
     constexpr size_t kBytesAhead = 256;
-    __builtin_prefetch(at_offset<uint8_t>(memory, array + row * sizeof(Element) + kBytesAhead));
-    return at_offset<Element>(memory, array)[row];
+    __builtin_prefetch(at_offset<uint8_t>(array + row, kBytesAhead));
+    return array[row];
 }
 
 }  // namespace
@@ -17,14 +17,9 @@ uint64_t ResidentRows::load(const uint8_t* row_set, uint32_t parts) {
     const RowSetHeader header = *at_offset<RowSetHeader>(row_set, 0);
     runs_.clear();
     if (header.rows == 0) return 0;
-    RowSetLayout layout(parts, header.rows);
-    row_count_ = header.rows;
-    places_ = layout.places;
-    fields_.clear();
-    for (const uint8_t column : outputs_.columns)
-        fields_.push_back(layout.add_column((*outputs_.all)[column].layout.storage));
-    strings_ = layout.next_column;
-    const size_t bytes = strings_ + header.string_bytes;
+    const RowSetLayout layout(parts, header.rows);
+    const size_t values = layout.values(outputs_.columns.size());
+    const size_t bytes = values + header.value_bytes;
     if (bytes > capacity_) {
         if (memory_ != nullptr) pfree(std::exchange(memory_, nullptr));
         capacity_ = bytes + bytes / 4;
@@ -32,12 +27,22 @@ uint64_t ResidentRows::load(const uint8_t* row_set, uint32_t parts) {
     }
     memcpy(memory_, row_set, bytes);
 
+    row_count_ = header.rows;
+    places_ = at_offset<RowPlace>(memory_, layout.places);
+    fields_.clear();
+    for (size_t i = 0; i < outputs_.columns.size(); ++i) {
+        const ColumnSet::Member& column = (*outputs_.all)[outputs_.columns[i]];
+        const Datum base = is_by_reference(column.layout.storage) ? PointerGetDatum(memory_) + values : 0;
+        fields_.push_back({at_offset<Datum>(memory_, layout.datums(i)), at_offset<uint8_t>(memory_, layout.nulls(i)),
+                           base, column.attribute - 1});
+    }
+
     for (const RowRun& run : std::span(at_offset<RowRun>(memory_, sizeof(RowSetHeader)), parts)) {
         if (run.count == 0) continue;
-        runs_.push_back({position_of(place(run.first).block, place(run.first).item), run.first, run.first + run.count});
+        runs_.push_back({position_at(run.first), run.first, run.first + run.count});
     }
     std::make_heap(runs_.begin(), runs_.end(), is_later);
-    return std::count_if(&place(0), &place(0) + header.rows,
+    return std::count_if(places_, places_ + header.rows,
                          [](const RowPlace& row) { return (row.flags & RowPlace::kUndecided) != 0; });
 }
 
@@ -47,7 +52,7 @@ uint32_t ResidentRows::pop_row() {
     const bool has_more = run.next < run.end;
     if (has_more) {
         // Segments seldom interleave, so the run usually stays the earliest.
-        const Position next = position_of(place(run.next).block, place(run.next).item);
+        const Position next = position_at(run.next);
         const auto precedes = [&](size_t child) { return child >= runs_.size() || next < runs_[child].position; };
         run.position = next;
         if (precedes(1) && precedes(2)) return row;
@@ -65,8 +70,8 @@ Checked ResidentRows::take(TupleTableSlot* slot) {
     const uint32_t row = pop_row();
     // The next rows of a set are nearly always the next of the scan.
     if (const uint32_t later = row + JoinPrefetch::kRowsAhead; outputs_.prefetch != nullptr && later < row_count_)
-        outputs_.prefetch->expect(at_offset<int64_t>(memory_, fields_[outputs_.join_key].low)[later]);
-    const RowPlace& where = place(row);
+        outputs_.prefetch->expect(fields_[outputs_.join_key].datums[later]);
+    const RowPlace where = read_ahead(places_, row);
     if (outputs_.from_device && where.flags == 0 && !scan_.work.needs_whole_rows()) {
         store_values(row, slot);
         slot->tts_tid = tid_of(position_of(where.block, where.item));
@@ -80,18 +85,12 @@ Checked ResidentRows::take(TupleTableSlot* slot) {
 void ResidentRows::store_values(uint32_t row, TupleTableSlot* slot) const {
     ExecClearTuple(slot);
     std::fill_n(slot->tts_isnull, slot->tts_tupleDescriptor->natts, true);
-    const void* memory = memory_;
-    for (size_t i = 0; i < fields_.size(); ++i) {
-        const RowSetLayout::Fields& fields = fields_[i];
-        const ColumnSet::Member& column = (*outputs_.all)[outputs_.columns[i]];
-        const Value value{read_ahead<int64_t>(memory, fields.low, row),
-                          fields.high != 0 ? read_ahead<int64_t>(memory, fields.high, row) : 0,
-                          read_ahead<uint8_t>(memory, fields.tag, row)};
-        if (!value.is_present()) continue;
-        const void* string = at_offset<uint8_t>(memory, strings_ + value.low);
-        slot->tts_values[column.attribute - 1] =
-            holds_bytes(column.layout.storage) ? PointerGetDatum(string) : datum_of(value, column.layout);
-        slot->tts_isnull[column.attribute - 1] = false;
+    for (const Field& field : fields_) {
+        const bool is_null = read_ahead(field.nulls, row) != 0;
+        const Datum datum = field.base + read_ahead(field.datums, row);
+        if (field.base != 0) __builtin_prefetch(DatumGetPointer(datum));
+        slot->tts_values[field.index] = is_null ? 0 : datum;
+        slot->tts_isnull[field.index] = is_null;
     }
     ExecStoreVirtualTuple(slot);
 }

@@ -17,11 +17,9 @@ struct ScanOutputs {
     JoinPrefetch* prefetch = nullptr;
     size_t join_key = 0;  // in `columns`, if there is a prefetch
 
-    // The size of a row set, less its strings.
+    // The size of a row set, less its values that are passed by reference.
     [[nodiscard]] size_t row_set_bytes(uint32_t parts, size_t rows) const {
-        RowSetLayout layout(parts, rows);
-        for (const uint8_t column : columns) layout.add_column((*all)[column].layout.storage);
-        return layout.next_column;
+        return RowSetLayout(parts, rows).values(columns.size());
     }
 };
 
@@ -35,7 +33,6 @@ public:
 
     [[nodiscard]] bool is_empty() const { return runs_.empty(); }
     [[nodiscard]] Position position() const { return runs_.front().position; }
-    // Values that have to be built are allocated in the current memory context.
     Checked take(TupleTableSlot* slot);
 
 private:
@@ -45,8 +42,17 @@ private:
         uint32_t end;
     };
 
+    struct Field {
+        const Datum* datums;
+        const uint8_t* nulls;
+        Datum base;  // what makes an offset an address, or 0
+        int index;   // in the slot
+    };
+
     static bool is_later(const Run& a, const Run& b) { return a.position > b.position; }
-    [[nodiscard]] const RowPlace& place(uint32_t row) const { return at_offset<RowPlace>(memory_, places_)[row]; }
+    [[nodiscard]] Position position_at(uint32_t row) const {
+        return position_of(places_[row].block, places_[row].item);
+    }
     uint32_t pop_row();
     void store_values(uint32_t row, TupleTableSlot* slot) const;
     void fetch(const RowPlace& where, TupleTableSlot* slot);
@@ -55,10 +61,9 @@ private:
     const ScanOutputs& outputs_;
     void* memory_ = nullptr;
     size_t capacity_ = 0;
-    Vector<RowSetLayout::Fields> fields_;
+    Vector<Field> fields_;
     uint32_t row_count_ = 0;
-    size_t places_ = 0;
-    size_t strings_ = 0;
+    const RowPlace* places_ = nullptr;
     Vector<Run> runs_;  // a heap, with the earliest first
     TupleBatch fetched_;
 };

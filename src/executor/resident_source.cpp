@@ -84,20 +84,20 @@ void ResidentSource::harvest(Stage& one) {
 
 // Brings the first stage to where some rows of it, or none, can be consumed.
 void ResidentSource::run_front() {
-    Stage& front = stage(0);
+    Stage& first = front();
     Doorbell silent;
     const Instant deadline = Clock::now() + std::chrono::milliseconds(200);
-    while (front.outcome != ResidentChunk::Outcome::kDone) {
-        if (front.outcome == ResidentChunk::Outcome::kFailed) return fall_back();
-        if (front.chunk->is_in_flight()) {
-            const bool was_smallest = front.window.size() == 1 && room_for(front.window) == most_room();
-            harvest(front);
-            if (was_smallest && front.outcome != ResidentChunk::Outcome::kDone) return fall_back();
+    while (first.outcome != ResidentChunk::Outcome::kDone) {
+        if (first.outcome == ResidentChunk::Outcome::kFailed) return fall_back();
+        if (first.chunk->is_in_flight()) {
+            const bool was_smallest = first.window.size() == 1 && room_for(first.window) == most_room();
+            harvest(first);
+            if (was_smallest && first.outcome != ResidentChunk::Outcome::kDone) return fall_back();
             continue;
         }
-        front.outcome.reset();
-        front.window.end = front.window.first + std::min(window_size(), front.end - front.window.first);
-        if (front.chunk->submit(front.window, room_for(front.window), *this)) continue;
+        first.outcome.reset();
+        first.window.end = first.window.first + std::min(window_size(), first.end - first.window.first);
+        if (first.chunk->submit(first.window, room_for(first.window), *this)) continue;
         // The queue is full. Waiting a little is far cheaper than streaming.
         if (Clock::now() > deadline) return fall_back();
         settle();
@@ -110,9 +110,9 @@ void ResidentSource::fall_back() {
         fallback_memory_ = AllocSetContextCreate(CurrentMemoryContext, "GpuScan fallback", ALLOCSET_DEFAULT_SIZES);
     }
     const InContext in(fallback_memory_);
-    Stage& front = stage(0);
-    front.window.end = front.end;
-    const RunList* blocks = make<RunList>(front.chunk->blocks_of(front.window));
+    Stage& first = front();
+    first.window.end = first.end;
+    const RunList* blocks = make<RunList>(first.chunk->blocks_of(first.window));
     fallback_ = make<StreamSource>(scan_, *make<BlockSupply>(blocks->runs, *make<std::atomic<uint32_t>>(0)), nullptr);
     scan_.statistics.add(Measure::kFallbacks);
 }
@@ -125,14 +125,14 @@ void ResidentSource::end_fallback() {
 
 bool ResidentSource::has_row() const {
     if (fallback_ != nullptr) return fallback_->has_row();
-    return is_consuming_ && !stage(0).chunk->rows().is_empty();
+    return is_consuming_ && !front().chunk->rows().is_empty();
 }
 
 Position ResidentSource::position() const {
-    if (fallback_ != nullptr) return std::min(fallback_->position(), position_of(stage(0).window.end));
-    if (has_row()) return stage(0).chunk->rows().position();
-    if (is_consuming_ && (count_ > 1 || stage(0).window.end < stage(0).end)) return position_of(stage(0).window.end);
-    if (!is_consuming_ && count_ > 0) return position_of(stage(0).window.first);
+    if (fallback_ != nullptr) return std::min(fallback_->position(), position_of(front().window.end));
+    if (has_row()) return front().chunk->rows().position();
+    if (is_consuming_ && (count_ > 1 || front().window.end < front().end)) return position_of(front().window.end);
+    if (!is_consuming_ && count_ > 0) return position_of(front().window.first);
     const BlockNumber block = next_block_;
     return block < end_block_ ? position_of(block) : kEndOfHeap;
 }
@@ -141,9 +141,9 @@ void ResidentSource::advance() {
     if (fallback_ != nullptr && fallback_->position() != kEndOfHeap) return fallback_->advance();
     end_fallback();
     if (std::exchange(is_consuming_, false)) {
-        Stage& front = stage(0);
-        front = {front.chunk, {front.window.end, front.end}, front.end, {}};
-        if (front.window.size() == 0) {
+        Stage& first = front();
+        first = {first.chunk, {first.window.end, first.end}, first.end, {}};
+        if (first.window.size() == 0) {
             first_ = (first_ + 1) % stages_.size();
             --count_;
             depth_ = std::min(depth_ * 2, stages_.size());
@@ -156,7 +156,7 @@ void ResidentSource::advance() {
 }
 
 Checked ResidentSource::take(TupleTableSlot* slot) {
-    return fallback_ != nullptr ? fallback_->take(slot) : stage(0).chunk->rows().take(slot);
+    return fallback_ != nullptr ? fallback_->take(slot) : front().chunk->rows().take(slot);
 }
 
 void ResidentSource::settle() {

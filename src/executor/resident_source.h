@@ -39,7 +39,8 @@ private:
 
     void settle() override;
     [[nodiscard]] Stage& stage(size_t index) { return stages_[(first_ + index) % stages_.size()]; }
-    [[nodiscard]] const Stage& stage(size_t index) const { return stages_[(first_ + index) % stages_.size()]; }
+    [[nodiscard]] Stage& front() { return stages_[first_]; }
+    [[nodiscard]] const Stage& front() const { return stages_[first_]; }
     [[nodiscard]] uint32_t window_size() const;
     [[nodiscard]] size_t room_for(Window window) const;
     void submit_more();
