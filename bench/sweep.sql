@@ -18,7 +18,7 @@ BEGIN
     SELECT i::float8 / size, ((i + size / 2) * 2654435761 % size)::float8 / size, i % 1000,
            CASE WHEN shape = 'wide' THEN repeat(md5(i::text), 20)
                 WHEN shape = 'toasted' THEN repeat(md5(i::text), CASE WHEN i % 10 = 0 THEN 1 ELSE 100 END) END
-    FROM generate_series(0, size - 1) i;
+    FROM (SELECT generate_series(0, size - 1) AS i) numbers;
 END $$;
 
 CREATE FUNCTION query_of(shape text, indexes text, share float8, form text) RETURNS text LANGUAGE sql
@@ -53,7 +53,8 @@ BEGIN
 END $$;
 
 -- The ways take turns, so that a drift favours none, and each keeps its best time. A case that is beyond a bound gets
--- more rounds of all four. A way that has no Gpu node is not timed if stock takes a second: it adds only planning.
+-- more rounds of all four, and a last one while no other table is measured. A way that has no Gpu node is not timed if
+-- stock takes a second: it adds only planning.
 CREATE PROCEDURE measure(shape text, size bigint, indexes text, share float8, form text, rounds int) LANGUAGE plpgsql AS $$
 DECLARE
     query text := query_of(shape, indexes, share, form);
@@ -64,25 +65,31 @@ DECLARE
     start timestamptz := clock_timestamp();
     turn_end timestamptz;
     is_beyond boolean;
+    is_alone boolean := false;
+    machine CONSTANT bigint := 1;  -- an advisory lock
 BEGIN
     FOR round IN 1..500 LOOP
         FOR way IN 1..4 LOOP
+            PERFORM pg_advisory_lock_shared(machine);
             CALL prepare_way(way);
             IF round = 1 THEN nodes[way] := node_of(query); END IF;
-            CONTINUE WHEN way > 1 AND nodes[way] = 'stock' AND best[1] > 1000;
             -- A short query is repeated, since loading and dropping leave the processor's caches cold.
             turn_end := clock_timestamp() + interval '5 ms';
-            LOOP
+            WHILE way = 1 OR nodes[way] <> 'stock' OR best[1] <= 1000 LOOP
                 run := timed(query);
                 best[way] := least(best[way], run.ms);
                 answers := answers || run.answer;
                 EXIT WHEN clock_timestamp() > turn_end OR (way = 3 AND nodes[way] <> 'stock');
             END LOOP;
+            PERFORM pg_advisory_unlock_shared(machine);
         END LOOP;
+        EXIT WHEN is_alone;
         is_beyond := greatest(best[2], best[4]) > 1.1 * best[1] OR best[3] > 1.5 * coalesce(best[2], best[1]);
-        EXIT WHEN CASE WHEN is_beyond THEN round >= rounds AND clock_timestamp() > start + interval '1 s'
-                       ELSE clock_timestamp() > start + interval '100 ms' END;
+        EXIT WHEN NOT is_beyond AND clock_timestamp() > start + interval '100 ms';
+        is_alone := is_beyond AND round >= rounds - 1 AND clock_timestamp() > start + interval '1 s';
+        IF is_alone THEN PERFORM pg_advisory_lock(machine); END IF;
     END LOOP;
+    PERFORM pg_advisory_unlock_all();
     COMMIT;
     INSERT INTO sweep.results
     VALUES (shape, size, indexes, share, form, nodes[2], nodes[3], nodes[4], best[1], best[2], best[3], best[4],
