@@ -58,7 +58,19 @@ bool Aggregator::grow() {
     return std::exchange(capacity_, larger) < larger;
 }
 
+// Within a chunk, only tags split the rows of one key. A NULL key is another key.
+void Aggregator::compare_tags(const DeviceGroup& group) {
+    for (uint32_t i = 0; i < grouping_.input_count; ++i) {
+        const uint8_t tag = group.tag(i);
+        if (tag == kNullTag && i < grouping_.key_count) continue;
+        if (tag != last_tags_[i].value_or(tag)) may_repeat_keys_ = true;
+        last_tags_[i] = tag;
+    }
+}
+
 uint64_t Aggregator::take(const GroupTotals& result) {
+    if (result.groups() == 0) return 0;
+    if (spool_ != nullptr) may_repeat_keys_ = true;
     if (spool_ == nullptr) {
         const InContext in(node_->state->es_query_cxt);
         spool_ = tuplestore_begin_heap(false, false, work_mem);
@@ -68,6 +80,7 @@ uint64_t Aggregator::take(const GroupTotals& result) {
     const uint8_t* const end = piece + result.bytes();
     for (const uint8_t* next = piece; next < end;) {
         const DeviceGroup group(grouping_, next);
+        if (!may_repeat_keys_) compare_tags(group);
         rows += group.rows();
         next += group.bytes();
         if (next < end && next < piece + kPieceBytes) continue;
@@ -122,6 +135,8 @@ void Aggregator::restart() { end(); }
 void Aggregator::end() {
     ExecClearTuple(spool_slot_);
     if (spool_ != nullptr) tuplestore_end(std::exchange(spool_, nullptr));
+    last_tags_ = {};
+    may_repeat_keys_ = false;
     piece_.clear();
     piece_offset_ = 0;
 }

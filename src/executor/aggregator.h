@@ -27,11 +27,15 @@ public:
     void store_row(TupleTableSlot* table_row, TupleTableSlot* slot);
     bool store_next_group(TupleTableSlot* slot);  // once the scan has ended
 
+    // Whether two of the groups so far may have keys of the same bytes.
+    [[nodiscard]] bool may_repeat_keys() const { return may_repeat_keys_; }
+
     void end();
 
 private:
     template <class Source>
     void store(const Source& source, TupleTableSlot* slot) const;
+    void compare_tags(const DeviceGroup& group);
 
     PlanState* node_;
     AggregateLayout layout_;
@@ -40,6 +44,8 @@ private:
     Vector<ExprState*> states_;
     uint32_t capacity_;
     size_t group_bytes_;  // in a result, about
+    std::array<std::optional<uint8_t>, kMaxGroupInputs> last_tags_{};
+    bool may_repeat_keys_ = false;
 
     // Groups wait in pieces of results, on disk beyond work_mem.
     Tuplestorestate* spool_ = nullptr;

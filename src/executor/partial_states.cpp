@@ -80,7 +80,7 @@ NullableDatum state_of(PartialColumn::Form form, NullableDatum sum, int64_t rows
 
 NullableDatum DeviceGroup::value(uint32_t index, const AggregateInput& input, bool as_bigint) const {
     static constexpr TypeLayout kNumeric{NUMERICOID, Storage::kDecimal, -1, Attribute::kNone};
-    const uint8_t tag = at_offset<uint8_t>(record_, sizeof(GroupRecord))[index];
+    const uint8_t tag = this->tag(index);
     const GroupInput entry = grouping_.inputs[index];
     const uint64_t* cells = accumulators_ + entry.accumulator;
     if (tag == kNullTag || entry.kind == GroupInput::kPresence) return {0, tag == kNullTag};

@@ -15,6 +15,7 @@ public:
 
     [[nodiscard]] size_t bytes() const { return grouping_.accumulator_count * sizeof(uint64_t) + record_->size; }
     [[nodiscard]] int64_t rows() const { return static_cast<int64_t>(accumulators_[0]); }
+    [[nodiscard]] uint8_t tag(uint32_t index) const { return at_offset<uint8_t>(record_, sizeof(GroupRecord))[index]; }
 
     // A key or an extreme, or the sum of the input. An integer's sum is a numeric unless `as_bigint`.
     [[nodiscard]] NullableDatum value(uint32_t index, const AggregateInput& input, bool as_bigint) const;

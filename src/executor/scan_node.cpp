@@ -2,6 +2,7 @@
 
 #include "src/executor/aggregator.h"
 #include "src/executor/finishers.h"
+#include "src/executor/group_sorter.h"
 #include "src/executor/index_filter.h"
 #include "src/executor/scan_explain.h"
 #include "src/node_walk.h"
@@ -91,6 +92,8 @@ void begin_aggregate(CustomScanState* state, EState* executor, int flags) {
     }
     auto& qualifier = *make<Qualifier>(parent, each(clauses), plan);
     qualifier.finish_with(node.aggregator = make<Aggregator>(qualifier, parent, node.outputs, plan.groups));
+    if (plan.keeps_groups_together)
+        node.sorter = make<GroupSorter>(executor, node.outputs, node.partial_slot->tts_tupleDescriptor);
     node.scan = make<TableScan>(state->ss, plan, qualifier, std::nullopt);
     begin_index(state, executor, flags);
     link_to_previous(*node.scan, *parent);
@@ -105,20 +108,39 @@ TupleTableSlot* execute_scan(CustomScanState* state) {
         });
 }
 
-TupleTableSlot* execute_aggregate(CustomScanState* state) {
-    ScanNode& node = node_of(state);
-    ExprContext* context = state->ss.ps.ps_ExprContext;
+enum class Partial : uint8_t { kNone, kOfRow, kOfGroup };
+
+// The rows that the device left to the host come first.
+Partial store_partial(ScanNode& node) {
+    ExprContext* context = node.state.ss.ps.ps_ExprContext;
     ResetExprContext(context);
     TupleTableSlot* row = node.scan->next();
-    {
-        const InContext in(context->ecxt_per_tuple_memory);
-        if (!TupIsNull(row)) {
-            node.aggregator->store_row(row, node.partial_slot);
-        } else if (!node.aggregator->store_next_group(node.partial_slot)) {
-            return nullptr;
-        }
+    const InContext in(context->ecxt_per_tuple_memory);
+    if (TupIsNull(row))
+        return node.aggregator->store_next_group(node.partial_slot) ? Partial::kOfGroup : Partial::kNone;
+    node.aggregator->store_row(row, node.partial_slot);
+    return Partial::kOfRow;
+}
+
+// If the first is a group, the scan has ended, and it is known whether any key comes twice.
+bool store_partial_in_groups(ScanNode& node) {
+    if (!node.sorter->has_begun()) {
+        const Partial first = store_partial(node);
+        if (first == Partial::kNone) return false;
+        if (first == Partial::kOfGroup && !node.aggregator->may_repeat_keys()) return true;
+        do {
+            CHECK_FOR_INTERRUPTS();
+            node.sorter->put(node.partial_slot);
+        } while (store_partial(node) != Partial::kNone);
     }
-    context->ecxt_scantuple = node.partial_slot;
+    ResetExprContext(node.state.ss.ps.ps_ExprContext);
+    return node.sorter->store_next(node.partial_slot);
+}
+
+TupleTableSlot* execute_aggregate(CustomScanState* state) {
+    ScanNode& node = node_of(state);
+    if (node.sorter != nullptr ? !store_partial_in_groups(node) : store_partial(node) == Partial::kNone) return nullptr;
+    state->ss.ps.ps_ExprContext->ecxt_scantuple = node.partial_slot;
     return state->ss.ps.ps_ProjInfo != nullptr ? ExecProject(state->ss.ps.ps_ProjInfo) : node.partial_slot;
 }
 
@@ -133,10 +155,12 @@ constexpr CustomExecMethods exec_methods(const char* name, decltype(begin_scan) 
                 scan_of(state).count_use();
                 for (PlanState* child : each<PlanState>(state->custom_ps)) ExecEndNode(child);
                 if (node_of(state).aggregator != nullptr) node_of(state).aggregator->end();
+                if (node_of(state).sorter != nullptr) node_of(state).sorter->end();
             },
         .ReScanCustomScan =
             [](CustomScanState* state) {
                 scan_of(state).rescan();
+                if (node_of(state).sorter != nullptr) node_of(state).sorter->end();
                 ExecScanReScan(&state->ss);
             },
         .MarkPosCustomScan = nullptr,

@@ -10,6 +10,7 @@ extern "C" {
 namespace pg_gpu {
 
 class Aggregator;
+class GroupSorter;
 class JoinFilter;
 class TableScan;
 class TopRows;
@@ -24,6 +25,7 @@ struct ScanNode {
     // For an aggregator.
     TupleTableSlot* partial_slot;
     List* outputs;
+    GroupSorter* sorter;  // if it keeps groups together
 };
 
 extern const CustomScanMethods kScanPlanMethods;

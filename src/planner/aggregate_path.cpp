@@ -2,6 +2,7 @@
 
 #include "src/admin/settings.h"
 #include "src/compiler/aggregates.h"
+#include "src/executor/group_sorter.h"
 #include "src/node_walk.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/scan_path.h"
@@ -23,10 +24,18 @@ create_upper_paths_hook_type next_hook = nullptr;
 
 // What PostgreSQL does with the device's rows.
 struct Finalizer {
+    enum Input : uint8_t { kHashed, kSorted, kTogether };
+
     AggSplit split;
     List* clauses;
     List* having;
-    bool needs_sort;
+    Input input;
+
+    [[nodiscard]] AggClauseCosts costs(PlannerInfo* root) const {
+        AggClauseCosts costs{};
+        if (root->parse->hasAggs) get_agg_clause_costs(root, split, &costs);
+        return costs;
+    }
 };
 
 double estimate_groups(PlannerInfo* root, List* keys, double rows) {
@@ -35,14 +44,12 @@ double estimate_groups(PlannerInfo* root, List* keys, double rows) {
 
 Path* finalize(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* output, Path* path, const Finalizer& finalizer,
                PathTarget* target) {
-    AggClauseCosts costs{};
-    if (root->parse->hasAggs) get_agg_clause_costs(root, finalizer.split, &costs);
-    if (finalizer.needs_sort && root->group_pathkeys != NIL)
+    const AggClauseCosts costs = finalizer.costs(root);
+    if (finalizer.input == Finalizer::kSorted && root->group_pathkeys != NIL)
         path = &create_sort_path(root, output, path, root->group_pathkeys, -1)->path;
     const bool is_grouped = finalizer.clauses != NIL || root->parse->groupClause != NIL;
-    const AggStrategy strategy = !is_grouped                                        ? AGG_PLAIN
-                                 : finalizer.needs_sort || finalizer.clauses == NIL ? AGG_SORTED
-                                                                                    : AGG_HASHED;
+    const bool is_hashed = finalizer.input == Finalizer::kHashed && finalizer.clauses != NIL;
+    const AggStrategy strategy = !is_grouped ? AGG_PLAIN : is_hashed ? AGG_HASHED : AGG_SORTED;
     const double groups =
         estimate_groups(root, get_sortgrouplist_exprs(finalizer.clauses, root->processed_tlist), input->rows);
     return &create_agg_path(root, output, path, target, strategy, finalizer.split, finalizer.clauses, finalizer.having,
@@ -50,10 +57,34 @@ Path* finalize(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* output, P
                 ->path;
 }
 
+// Whether the device's keys are just the query's, and tell groups apart exactly as they do.
+bool has_exact_keys(const PathTarget& target, const AggregateLayout& layout, List* clauses) {
+    for (int i = 0; i < list_length(target.exprs); ++i) {
+        const Node* output = each(target.exprs)[i];
+        if (IsA(output, Aggref)) {
+            const PartialColumn& column = layout.columns[i];
+            if (column.form == PartialColumn::kValue && layout.inputs[column.input].kind < GroupInput::kPresence)
+                return false;
+            continue;
+        }
+        const SortGroupClause* clause = get_sortgroupref_clause_noerr(get_pathtarget_sortgroupref(&target, i), clauses);
+        if (clause == nullptr || !GroupSorter::can_sort(output, clause->eqop)) return false;
+    }
+    return true;
+}
+
+// Where one chunk should give each group once, a hash table that goes to disk would have nothing to merge.
+bool hashing_is_wasted(PlannerInfo* root, Path* scan, const Finalizer& finalizer, double groups) {
+    const AggClauseCosts costs = finalizer.costs(root);
+    return finalizer.input == Finalizer::kHashed && finalizer.clauses != NIL && IsA(scan, CustomPath) &&
+           scan->rows <= clamp_row_est(groups) &&
+           estimate_hashagg_tablesize(root, scan, &costs, groups) > static_cast<double>(get_hash_memory_limit());
+}
+
 void offer(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, PathTarget* device_target,
            const Finalizer& finalizer, PathTarget* target) {
-    const bool can_group =
-        finalizer.needs_sort ? grouping_is_sortable(finalizer.clauses) : grouping_is_hashable(finalizer.clauses);
+    const bool can_group = finalizer.input == Finalizer::kSorted ? grouping_is_sortable(finalizer.clauses)
+                                                                 : grouping_is_hashable(finalizer.clauses);
     const AggregateLayout layout(device_target->exprs);
     if (!can_group || layout.refusal != nullptr || device_target->exprs == NIL) return;
     List* keys = NIL;
@@ -62,14 +93,21 @@ void offer(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, PathTarget*
         // Such a key would be taken for the parameter that custom_exprs lists.
         if (IsA(one.expression, Param) && one.kind < GroupInput::kPresence) return;
     }
-    const ScanPaths paths = tree_paths(root, input,
-                                       {.kind = ScanPlan::kGroups,
-                                        .is_parallel_safe = output->consider_parallel,
-                                        .target = device_target,
-                                        .groups = estimate_groups(root, keys, input->rows)});
+    Finish finish{.kind = ScanPlan::kGroups,
+                  .is_parallel_safe = output->consider_parallel,
+                  .target = device_target,
+                  .groups = estimate_groups(root, keys, input->rows)};
+    const ScanPaths paths = tree_paths(root, input, finish);
     if (paths.whole == nullptr) return;
     if (settings.force) output->pathlist = output->partial_pathlist = NIL;
-    add_path(output, finalize(root, input, output, paths.whole, finalizer, target));
+    if (hashing_is_wasted(root, paths.whole, finalizer, finish.groups) &&
+        has_exact_keys(*device_target, layout, finalizer.clauses)) {
+        finish.keeps_groups_together = true;
+        const Finalizer together{finalizer.split, finalizer.clauses, finalizer.having, Finalizer::kTogether};
+        add_path(output, finalize(root, input, output, tree_paths(root, input, finish).whole, together, target));
+    } else {
+        add_path(output, finalize(root, input, output, paths.whole, finalizer, target));
+    }
     if (paths.partial == nullptr) return;
     double rows = paths.partial->rows * paths.partial->parallel_workers;
     Path* gather = &create_gather_path(root, output, paths.partial, device_target, nullptr, &rows)->path;
@@ -117,12 +155,12 @@ void offer_grouping(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, co
     if (root->parse->groupingSets != NIL || (!root->parse->hasAggs && root->parse->groupClause == NIL)) return;
     if (!root->hasNonPartialAggs && !root->hasNonSerialAggs) {
         const Finalizer finalizer{root->parse->hasAggs ? AGGSPLIT_FINAL_DESERIAL : AGGSPLIT_SIMPLE, clauses, having,
-                                  false};
+                                  Finalizer::kHashed};
         offer(root, input, output, partial_target(root, *output->reltarget, finalizer), finalizer, output->reltarget);
     } else if (ignores_duplicates(list_concat_copy(output->reltarget->exprs, having))) {
         // count(DISTINCT) and the like: the device only takes duplicate rows away.
-        offer(root, input, output, input->cheapest_total_path->pathtarget, {AGGSPLIT_SIMPLE, clauses, having, true},
-              output->reltarget);
+        offer(root, input, output, input->cheapest_total_path->pathtarget,
+              {AGGSPLIT_SIMPLE, clauses, having, Finalizer::kSorted}, output->reltarget);
     }
 }
 
@@ -134,7 +172,7 @@ void offer_distinct(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
 #endif
     PathTarget* target = input->cheapest_total_path->pathtarget;
     if (root->parse->hasDistinctOn || clauses == NIL) return;
-    offer(root, input, output, target, {AGGSPLIT_SIMPLE, clauses, NIL, false}, target);
+    offer(root, input, output, target, {AGGSPLIT_SIMPLE, clauses, NIL, Finalizer::kHashed}, target);
 }
 
 void add_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output, void* extra) {

@@ -18,8 +18,9 @@ struct Finish {
 
     PathTarget* target = nullptr;  // groups: the keys and partial aggregates
     double groups = 0;             // in the whole tree
-    double rows = 0;               // top rows: how many are wanted
-    double selectivity = 1;        // a join filter's
+    bool keeps_groups_together = false;
+    double rows = 0;         // top rows: how many are wanted
+    double selectivity = 1;  // a join filter's
     Oid sort_operator = InvalidOid;
     bool nulls_first = false;
 

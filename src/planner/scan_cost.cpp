@@ -149,6 +149,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const Tree tree(root, table);
     const bool reads_all = finish.kind == ScanPlan::kGroups || finish.kind == ScanPlan::kTopRows;
     plan_.finish = finish.kind;
+    plan_.keeps_groups_together = finish.keeps_groups_together;
     plan_.sort_operator = finish.sort_operator;
     plan_.nulls_first = finish.nulls_first;
     plan_.has_security_clauses = root->qual_security_level > 0;
