@@ -13,9 +13,10 @@ measure_tenth() {
 }
 
 # Gives both tables the columns that either has, since earlier phases added some and dropped others.
+# Very small tables have none yet.
 match_cached_columns() {
     sql > /dev/null <<'SQL'
-SELECT array_agg(DISTINCT name) AS columns FROM pg_stat_gpu_cache, unnest(columns) name
+SELECT coalesce(array_agg(DISTINCT name), '{l_orderkey}') AS columns FROM pg_stat_gpu_cache, unnest(columns) name
 WHERE relid IN ('lineitem'::regclass, 'tenth.lineitem'::regclass) \gset
 SELECT gpu_cache_load('lineitem', :'columns'), gpu_cache_load('tenth.lineitem', :'columns');
 SQL
