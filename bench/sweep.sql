@@ -84,7 +84,8 @@ BEGIN
             PERFORM pg_advisory_unlock_shared(machine);
         END LOOP;
         EXIT WHEN is_alone;
-        is_beyond := greatest(best[2], best[4]) > 1.1 * best[1] OR best[3] > 1.5 * coalesce(best[2], best[1]);
+        -- A way that was not timed has no best.
+        is_beyond := (greatest(best[2], best[4]) > 1.1 * best[1] OR best[3] > 1.5 * coalesce(best[2], best[1])) IS TRUE;
         EXIT WHEN NOT is_beyond AND clock_timestamp() > start + interval '100 ms';
         is_alone := is_beyond AND round >= rounds - 1 AND clock_timestamp() > start + interval '1 s';
         IF is_alone THEN PERFORM pg_advisory_lock(machine); END IF;
