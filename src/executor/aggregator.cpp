@@ -70,8 +70,9 @@ void Aggregator::compare_tags(const DeviceGroup& group) {
 
 uint64_t Aggregator::take(const GroupTotals& result) {
     if (result.groups() == 0) return 0;
-    if (spool_ != nullptr) may_repeat_keys_ = true;
-    if (spool_ == nullptr) {
+    if (spool_ != nullptr) {
+        may_repeat_keys_ = true;
+    } else {
         const InContext in(node_->state->es_query_cxt);
         spool_ = tuplestore_begin_heap(false, false, work_mem);
     }

@@ -38,16 +38,16 @@ GroupSorter::GroupSorter(EState* executor, const List* outputs, TupleDesc rows)
         keys_.push_back(column);
         operators_.push_back(type_of(output).lt_opr);
     }
+    collations_.assign(keys_.size(), C_COLLATION_OID);  // any order will do
+    nulls_first_ = static_cast<bool*>(palloc0(keys_.size()));
 }
 
 void GroupSorter::put(TupleTableSlot* row) {
     if (sort_ == nullptr) {
         const InContext in(executor_->es_query_cxt);
-        Vector<Oid> collations(keys_.size(), C_COLLATION_OID);  // any order will do
-        auto* nulls_first = static_cast<bool*>(palloc0(keys_.size()));
-        sort_ =
-            tuplesort_begin_heap(sorted_slot_->tts_tupleDescriptor, static_cast<int>(keys_.size()), keys_.data(),
-                                 operators_.data(), collations.data(), nulls_first, work_mem, nullptr, TUPLESORT_NONE);
+        sort_ = tuplesort_begin_heap(sorted_slot_->tts_tupleDescriptor, static_cast<int>(keys_.size()), keys_.data(),
+                                     operators_.data(), collations_.data(), nulls_first_, work_mem, nullptr,
+                                     TUPLESORT_NONE);
     }
     tuplesort_puttupleslot(sort_, row);
 }

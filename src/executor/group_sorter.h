@@ -29,6 +29,8 @@ private:
     TupleTableSlot* sorted_slot_;
     Vector<AttrNumber> keys_;
     Vector<Oid> operators_;
+    Vector<Oid> collations_;
+    bool* nulls_first_ = nullptr;
     Tuplesortstate* sort_ = nullptr;
     bool is_sorted_ = false;
 };

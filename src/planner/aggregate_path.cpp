@@ -31,6 +31,7 @@ struct Finalizer {
     List* having;
     Input input;
 
+    [[nodiscard]] bool uses_hash_table() const { return input == kHashed && clauses != NIL; }
     [[nodiscard]] AggClauseCosts costs(PlannerInfo* root) const {
         AggClauseCosts costs{};
         if (root->parse->hasAggs) get_agg_clause_costs(root, split, &costs);
@@ -48,8 +49,7 @@ Path* finalize(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* output, P
     if (finalizer.input == Finalizer::kSorted && root->group_pathkeys != NIL)
         path = &create_sort_path(root, output, path, root->group_pathkeys, -1)->path;
     const bool is_grouped = finalizer.clauses != NIL || root->parse->groupClause != NIL;
-    const bool is_hashed = finalizer.input == Finalizer::kHashed && finalizer.clauses != NIL;
-    const AggStrategy strategy = !is_grouped ? AGG_PLAIN : is_hashed ? AGG_HASHED : AGG_SORTED;
+    const AggStrategy strategy = !is_grouped ? AGG_PLAIN : finalizer.uses_hash_table() ? AGG_HASHED : AGG_SORTED;
     const double groups =
         estimate_groups(root, get_sortgrouplist_exprs(finalizer.clauses, root->processed_tlist), input->rows);
     return &create_agg_path(root, output, path, target, strategy, finalizer.split, finalizer.clauses, finalizer.having,
@@ -75,10 +75,9 @@ bool has_exact_keys(const PathTarget& target, const AggregateLayout& layout, Lis
 
 // Where one chunk should give each group once, a hash table that goes to disk would have nothing to merge.
 bool hashing_is_wasted(PlannerInfo* root, Path* scan, const Finalizer& finalizer, double groups) {
+    if (!finalizer.uses_hash_table() || !IsA(scan, CustomPath) || scan->rows > clamp_row_est(groups)) return false;
     const AggClauseCosts costs = finalizer.costs(root);
-    return finalizer.input == Finalizer::kHashed && finalizer.clauses != NIL && IsA(scan, CustomPath) &&
-           scan->rows <= clamp_row_est(groups) &&
-           estimate_hashagg_tablesize(root, scan, &costs, groups) > static_cast<double>(get_hash_memory_limit());
+    return estimate_hashagg_tablesize(root, scan, &costs, groups) > static_cast<double>(get_hash_memory_limit());
 }
 
 void offer(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, PathTarget* device_target,
