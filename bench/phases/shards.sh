@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154
-# The table of examples/shards.sql on one shard and on three, with as many rows as a tenth of lineitem. All servers are on
-# this machine, and share its cores and devices.
+# The table of examples/shards.sql on one shard and on three. All servers are on this machine, and share its cores and devices.
 
 : "${SHARDS_QUERIES:=needle}" "${SHARDS_ENGINES:=stock}"
+require_count SHARDS_ROWS "${SHARDS_ROWS:-1}"
 
 declare -A SHARD_QUERIES=(
     [rows]="SELECT * FROM readings WHERE value > 655 AND note LIKE '%ab%' ORDER BY taken_at;"
@@ -20,7 +20,7 @@ time_on_coordinator() {
 }
 
 measure_shards() {
-    local rows=$((rows_of[lineitem] / 10 + 1)) shards shard name stock ours
+    local rows=${SHARDS_ROWS:-$((rows_of[lineitem] / 10 + 1))} shards shard name stock ours
     mapfile -t shards < <(seq -f shard%g "$1")
     for shard in "${shards[@]}"; do
         start_side_gpu_server "$shard" "shared_buffers=$(buffers_for $((rows / 10000)))"
