@@ -22,7 +22,8 @@ ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, cons
     : scan_(scan),
       next_block_(next_block),
       processes_(expected.processes),
-      bytes_per_block_(expected.row_bytes / map.end_block) {
+      expected_bytes_per_block_(expected.row_bytes / map.end_block),
+      bytes_per_block_(expected_bytes_per_block_) {
     double rows = 0;
     for (const ScanMap::Resident& resident : map[map.residents]) {
         if (resident.device != device) continue;
@@ -45,13 +46,17 @@ ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, cons
 }
 
 uint32_t ResidentSource::window_size() const {
-    const double most_bytes = static_cast<double>(most_room()) / 2;
-    const double fitting = most_bytes / std::max(bytes_per_block_, 1e-6);
-    // Windows with many rows narrow towards the end of a parallel scan, so that its processes finish together.
-    const uint32_t left = end_block_ - std::min<uint32_t>(next_block_, end_block_);
-    const double fair =
-        processes_ == 1 ? fitting : std::max(left / (4.0 * processes_), fitting * kFairShareBytes / most_bytes);
-    return static_cast<uint32_t>(std::clamp<double>(std::min(fitting, fair), 1, std::min(widest_, ramp_)));
+    const double fitting = static_cast<double>(most_room()) / 2 / std::max(bytes_per_block_, 1e-6);
+    return static_cast<uint32_t>(std::clamp<double>(fitting, 1, std::min(widest_, ramp_)));
+}
+
+// Claims of many rows narrow towards the end of a parallel scan, so that its processes finish together. Rows that were
+// expected and have not come may all lie there.
+uint32_t ResidentSource::claim_size(uint32_t blocks_left) const {
+    const uint32_t most = std::min(window_size(), blocks_left);
+    if (processes_ == 1) return most;
+    const double least = kFairShareBytes / std::max({bytes_per_block_, expected_bytes_per_block_, 1e-6});
+    return static_cast<uint32_t>(std::clamp<double>(std::max(blocks_left / (4.0 * processes_), least), 1, most));
 }
 
 size_t ResidentSource::room_for(Window window) const {
@@ -63,7 +68,7 @@ void ResidentSource::submit_more() {
         Window window{next_block_, 0};
         do {
             if (window.first >= end_block_) return;
-            window.end = window.first + std::min(window_size(), end_block_ - window.first);
+            window.end = window.first + claim_size(end_block_ - window.first);
         } while (!next_block_.compare_exchange_weak(window.first, window.end));
         ramp_ = std::min(ramp_ * 16, kWidestWindow);
         Stage& next = stage(count_++);

@@ -42,6 +42,7 @@ private:
     [[nodiscard]] Stage& front() { return stages_[first_]; }
     [[nodiscard]] const Stage& front() const { return stages_[first_]; }
     [[nodiscard]] uint32_t window_size() const;
+    [[nodiscard]] uint32_t claim_size(uint32_t blocks_left) const;
     [[nodiscard]] size_t room_for(Window window) const;
     void submit_more();
     void run_front();
@@ -55,7 +56,8 @@ private:
     BlockNumber end_block_ = 0;
     uint32_t widest_;  // window
     uint32_t ramp_;    // a lower limit that grows, for a scan that may stop early
-    double bytes_per_block_;
+    double expected_bytes_per_block_;
+    double bytes_per_block_;  // lately
 
     Vector<Stage> stages_;
     size_t first_ = 0;

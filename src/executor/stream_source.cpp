@@ -10,12 +10,16 @@ constexpr uint32_t kHostPages = 32;        // at a time, when no device takes th
 constexpr uint32_t kFirstPages = 16;       // when the scan may stop early
 constexpr uint32_t kMinPinnedPages = 128;  // a smaller chunk loses more to its launch than a copy costs
 
-bool devices_read_in_place() {
-    return std::all_of(devices().begin(), devices().end(),
-                       [](const DeviceStatus& device) { return !device.is_ready() || device.reads_in_place; });
-}
+uint32_t pinnable_of(uint32_t pages) { return std::min(pages, pin_share() / 2); }
 
 }  // namespace
+
+bool can_read_in_place(Relation relation, uint32_t chunk_pages) {
+    return settings.read_in_place && !RelationUsesLocalBuffers(relation) &&
+           pinnable_of(chunk_pages) >= std::min(chunk_pages, kMinPinnedPages) &&
+           std::all_of(devices().begin(), devices().end(),
+                       [](const DeviceStatus& device) { return !device.is_ready() || device.reads_in_place; });
+}
 
 StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler)
     : scan_(scan),
@@ -53,10 +57,9 @@ bool StreamSource::start_on_device(StreamedChunk& next) {
     const bool fills = filling_layout_ && filler_->is_active();
     uint32_t pages =
         std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages), fills ? kMaxSegmentPages : UINT32_MAX});
-    const uint32_t pinnable = std::min(pages, pin_share() / 2);
-    const bool in_place = settings.read_in_place && !RelationUsesLocalBuffers(scan_.reader.relation()) &&
-                          !scan_.reader.is_reading_from_disk() && devices_read_in_place() &&
-                          pinnable >= std::min(pages, kMinPinnedPages) && (pinnable <= spare_pins() || count_ > 0);
+    const uint32_t pinnable = pinnable_of(pages);
+    const bool in_place = can_read_in_place(scan_.reader.relation(), pages) && !scan_.reader.is_reading_from_disk() &&
+                          (pinnable <= spare_pins() || count_ > 0);
     if (in_place && pinnable > spare_pins()) return false;  // a chunk in flight will free some
     pages = in_place ? pinnable : std::min<uint32_t>(pages, max_lease_bytes() / kPageBytes);
 

@@ -42,4 +42,7 @@ private:
     uint32_t page_limit_;
 };
 
+// Whether chunks of those pages that are in shared buffers need not be copied.
+bool can_read_in_place(Relation relation, uint32_t chunk_pages);
+
 }  // namespace pg_gpu

@@ -1,10 +1,12 @@
 // Costs are stated relative to a sequential scan's, so that they follow the server's own cost settings.
 #include "src/planner/scan_cost.h"
 
+#include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
 #include "src/executor/chunk_lease.h"
+#include "src/executor/stream_source.h"
 #include "src/node_walk.h"
 #include "src/planner/device_rates.h"
 #include "src/planner/replanning.h"
@@ -26,6 +28,7 @@ namespace {
 constexpr double kRoundTripTuples = 9000;  // compiling, and waiting for the first chunk
 constexpr double kOverlappedTuples = 500;  // the same for a resident partition, which is started early
 constexpr double kPageTuples = 12;         // preparing a page
+constexpr double kCopyTuples = 40;         // copying it, if it cannot be read in place
 
 // The planner does not divide the cost of pages among workers, though fetching them is most of a streamed scan's work.
 // So where there could be workers, a scan without them pays this share of it once more.
@@ -176,6 +179,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     // A cost must not tell of hidden rows.
     const double rechecked =
         plan_.hides_rows ? 0 : table->tuples * toasted_share(root, table, relation, split.device, split.columns);
+    const bool copies = tree.pages > NBuffers || !can_read_in_place(relation, settings.chunk_pages);
     table_close(relation, NoLock);
     plan_.resident_share = outlook.resident_share;
     const double credit = outlook.is_worth_filling && (index != nullptr || !is_best_indexed(table)) ? kFillCredit : 0;
@@ -186,8 +190,10 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
                ((overlaps ? kOverlappedTuples : kRoundTripTuples) + rates.launch_tuples) * cpu_tuple_cost;
     undivided_ = streamed * (page_cost + rates.link_tuples * cpu_tuple_cost) * table->pages +
                  (1 - streamed) * table->tuples * rates.resident.of(device);
+    // A first fill copies only once, and charging for it would keep wide tables out of the cache.
+    const double page_tuples = kPageTuples + (copies && credit == 0 ? kCopyTuples : 0);
     feeding_ = (1 - plan_.resident_share) *
-               (table->pages * kPageTuples * cpu_tuple_cost + table->tuples * rates.streamed.of(device));
+               (table->pages * page_tuples * cpu_tuple_cost + table->tuples * rates.streamed.of(device));
     if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
     undivided_ *= visited;
     feeding_ *= visited;

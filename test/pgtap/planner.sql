@@ -1,6 +1,6 @@
 -- When the planner chooses GpuScan: by cost, unless a setting decides.
 \ir include/prologue.sql
-SELECT plan(17);
+SELECT plan(20);
 
 CREATE TABLE tiny AS SELECT id FROM generate_series(1, 10) id;
 CREATE TABLE large AS SELECT id, id % 1000 * 0.25 AS n FROM generate_series(1, 300000) id;
@@ -24,6 +24,13 @@ SELECT cmp_ok(figure('SELECT * FROM ordered WHERE id < 100000 AND n * n + n * 3 
               '>', 1000::numeric, 'otherwise the scan uses that index');
 SELECT ok(NOT uses_gpu(:'heavy', '{"pg_gpu.enabled": "off"}'), 'pg_gpu.enabled turns it off');
 SELECT ok(NOT uses_gpu(:'heavy', '{"enable_seqscan": "off"}'), 'so does enable_seqscan');
+
+CREATE TABLE wide AS SELECT id, repeat('x', 400) AS body FROM generate_series(1, 50000) id;
+ANALYZE wide;
+\set cheap 'SELECT body FROM wide WHERE (id * 3 + 1) / 2 - 4 = 7'
+SELECT ok(uses_gpu(:'cheap', '{"pg_gpu.enable_cache": "off"}'), 'a few rows a page repay reading it in place');
+SELECT ok(NOT uses_gpu(:'cheap', '{"pg_gpu.enable_cache": "off", "pg_gpu.read_in_place": "off"}'), 'but not copying it');
+SELECT ok(uses_gpu(:'heavy', '{"pg_gpu.enable_cache": "off", "pg_gpu.read_in_place": "off"}'), 'as a costly filter does');
 
 SET pg_gpu.force = on;
 SELECT ok(uses_gpu('SELECT id FROM tiny WHERE id > 5'), 'force offloads a tiny table');

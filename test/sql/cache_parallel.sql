@@ -41,3 +41,12 @@ SET enable_material = off;
 SELECT check_resident(format('SELECT * FROM (VALUES (1), (2)) v (n) LEFT JOIN (%s OFFSET 0) i ON true', :'query'));
 SET max_parallel_workers = 0;
 SELECT trace(:'query');
+RESET max_parallel_workers;
+
+-- Many rows that lie together, after pages that give none, still come back in large chunks.
+CREATE TABLE recent WITH (parallel_workers = 2) AS SELECT id, repeat('x', 1000) AS body FROM generate_series(1, 70000) id;
+VACUUM ANALYZE recent;
+SELECT load('recent') > 0 AS is_loaded;
+\set query 'SELECT * FROM recent WHERE id > 45000'
+:is_parallel
+SELECT figure(:'query', 'Chunks') < 120 AS has_few_chunks;
