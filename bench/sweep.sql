@@ -112,6 +112,6 @@ END $$;
 
 -- A first fill is compared with the same query uncached, and the others with stock.
 CREATE VIEW ratios AS
-SELECT format('%s, %s rows, %s, share %s, %s', shape, size, indexes, share::float4, form) AS name, state, ms, base, ms / base AS ratio, bound
-FROM results, LATERAL (VALUES ('uncached', uncached, stock, 1.1), ('resident', resident, stock, 1.1),
-                              ('first fill', first, coalesce(uncached, stock), 1.5)) v (state, ms, base, bound);
+SELECT format('%s, %s rows, %s, share %s, %s', shape, size, indexes, share::float4, form) AS name, v.*, ms / base AS ratio
+FROM results, LATERAL (VALUES ('uncached', uncached_node, uncached, stock, 1.1), ('resident', resident_node, resident, stock, 1.1),
+                              ('first fill', first_node, first, coalesce(uncached, stock), 1.5)) v (state, node, ms, base, bound);

@@ -2,7 +2,7 @@
 # pgbench's own workloads on two like servers, one of which has never loaded pg_gpu. On the other a table is cached, so the
 # follower reads all WAL.
 
-: "${OLTP_QUERIES:=needle}" "${OLTP_ENGINES:=stock}" "${OLTP_DURATION:=3}" "${OLTP_ROUNDS:=10}" "${OLTP_CLIENTS:=$(core_count)}"
+: "${OLTP_QUERIES:=needle}" "${OLTP_ENGINES:=stock}" "${OLTP_DURATION:=1}" "${OLTP_ROUNDS:=30}" "${OLTP_CLIENTS:=$(core_count)}"
 require_count OLTP_ROUNDS "$OLTP_ROUNDS"
 require_count OLTP_CLIENTS "$OLTP_CLIENTS"
 
@@ -12,7 +12,7 @@ pgbench_rate() {
         "--jobs=$(((OLTP_CLIENTS + 1) / 2))" | awk '$1 == "tps" { printf "%.0f\n", $3 }'
 }
 
-# The servers take turns to go first, and each round gives a ratio.
+# The servers take turns to go first, and each round gives a ratio. Rounds are many and short, since the rate drifts.
 compare_rates() {
     local round server order ratios=''
     local -A rates=()

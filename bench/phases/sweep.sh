@@ -47,6 +47,12 @@ list_tables() {
     echo toasted $((most / 100 + 1)) none
 }
 
+# Those few that show what copying pages changes.
+list_streamed_tables() {
+    echo narrow "$(sweep_rows)" none brin
+    echo wide $(($(sweep_rows) / 10 + 1)) none brin
+}
+
 # sweep_job STEP: takes each table that no other job has.
 sweep_job() {
     local table schema
@@ -85,7 +91,7 @@ phase_measure() {
 SELECT 'Cases, and those offloaded when resident', count(*) || ', ' || count(*) FILTER (WHERE resident_node <> 'stock') FROM results;
 SELECT format('Over %s times, %s', bound, state), format('%s; the worst is %s', count(*) FILTER (WHERE ratio > bound), round(max(ratio)::numeric, 2))
 FROM ratios GROUP BY state, bound ORDER BY state;
-SELECT name || ', ' || state, format('%s ms against %s', round(ms::numeric, 3), round(base::numeric, 3))
+SELECT name || ', ' || state, format('%s ms against %s, plan: %s', round(ms::numeric, 3), round(base::numeric, 3), node)
 FROM ratios WHERE ratio > bound ORDER BY ratio DESC LIMIT 20;
 SQL
     )
