@@ -116,6 +116,7 @@ private:
             changes_.add(reader_);
             reached = reader_->EndRecPtr;
         }
+        if (reached == start) return Progress::kNone;
 
         cache.lock(LW_EXCLUSIVE);
         changes_.apply();

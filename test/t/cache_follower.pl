@@ -34,6 +34,17 @@ trace_is($cluster, 'not cached 100, kept 100', 'and filled again');
 $cluster->query('DELETE FROM items WHERE id = 300');
 trace_is($cluster, 'resident 99, changed 1, kept 1', 'and followed again');
 
+# The WAL writer flushes only the whole pages of an open transaction.
+my $writer = $cluster->session;
+my $end = $writer->query(q{BEGIN; SELECT pg_logical_emit_message(true, 'test', repeat('x', 100000))});
+$cluster->poll("SELECT pg_current_wal_flush_lsn() > '$end'::pg_lsn - 50000");
+my $wakes = sub { (read_file("/proc/$follower/status") =~ /^voluntary_ctxt_switches:\s+(\d+)/m)[0] };
+my $earlier_wakes = $wakes->();
+sleep 1;
+cmp_ok($wakes->() - $earlier_wakes, '<', 40, 'it rests while the flushed WAL ends inside a record');
+$writer->query('DELETE FROM items WHERE id = 350; COMMIT');
+trace_is($cluster, 'resident 99, changed 1, kept 1', 'and then reads on');
+
 kill 'TERM', $follower;
 wait_until('the follower has gone', sub { !-e "/proc/$follower" });
 $cluster->query('DELETE FROM items WHERE id = 400');
