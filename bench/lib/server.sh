@@ -12,6 +12,9 @@ launch_measured_server() {
         max_locks_per_transaction=512 "${buffers[@]}" "${@:2}"
 }
 
+# Of those that this script may use.
+last_core() { taskset -cp $$ | sed 's/.*[^0-9]//'; }
+
 # buffers_for MEGABYTES: a shared_buffers that holds tables of this size.
 buffers_for() { echo "$(($1 + 256))MB"; }
 

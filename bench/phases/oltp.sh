@@ -12,15 +12,20 @@ pgbench_rate() {
         "--jobs=$(((OLTP_CLIENTS + 1) / 2))" | awk '$1 == "tps" { printf "%.0f\n", $3 }'
 }
 
+# measure_round SCRIPT SERVER...: sets their rates.
+measure_round() {
+    local server
+    for server in "${@:2}"; do
+        rates[$server]=$(pgbench_rate "$server" "$1")
+    done
+}
+
 # The servers take turns to go first, and each round gives a ratio. Rounds are many and short, since the rate drifts.
 compare_rates() {
-    local round server order ratios=''
+    local round ratios=''
     local -A rates=()
     for ((round = 0; round < OLTP_ROUNDS; round++)); do
-        if ((round % 2 == 0)); then order=(stock gpu); else order=(gpu stock); fi
-        for server in "${order[@]}"; do
-            rates[$server]=$(pgbench_rate "$server" "$1")
-        done
+        if ((round % 2 == 0)); then measure_round "$1" stock gpu; else measure_round "$1" gpu stock; fi
         echo "    $1: stock ${rates[stock]}, pg_gpu ${rates[gpu]} a second"
         ratios+=${ratios:+$'\n'}$(calculate %.1f "100 * ${rates[gpu]} / ${rates[stock]}")
     done
@@ -28,12 +33,15 @@ compare_rates() {
         "$(calculate %.1f%% "$(median <<< "$ratios")") ($(lowest <<< "$ratios") to $(highest <<< "$ratios"))"
 }
 
-phase_measure() {
+compare_servers() {
     local server
     start_side_server stock shared_buffers=1GB
     start_side_gpu_server gpu shared_buffers=1GB
     for server in stock gpu; do
         pgbench -h "$SCRATCH/$server" --initialize --quiet "--scale=$((OLTP_CLIENTS > 10 ? OLTP_CLIENTS : 10))" 2> /dev/null
+        # Loading the cache would do this for one of them.
+        sql -h "$SCRATCH/$server" -c 'SET enable_bitmapscan = off; SET enable_seqscan = off' \
+            -c 'SELECT sum(abalance) FROM pgbench_accounts WHERE aid > 0' > /dev/null
     done
     sql -h "$SCRATCH/gpu" -c "SELECT gpu_cache_load('pgbench_accounts', '{abalance}')" > /dev/null
     compare_rates select-only
@@ -41,3 +49,5 @@ phase_measure() {
     remove_side_server stock
     remove_side_server gpu
 }
+
+phase_measure() { compare_servers; }
