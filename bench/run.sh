@@ -13,6 +13,7 @@ source bench/lib/measure.sh
 source bench/lib/phase.sh
 source bench/lib/copies.sh
 source bench/lib/side_servers.sh
+source bench/lib/turns.sh
 source bench/lib/writers.sh
 
 declare -A rows_of=()
@@ -91,6 +92,7 @@ done
 : "${LOG_DIR:=$BUILD/bench}"
 
 make_scratch
+join_turns
 begin_results
 choose_datasets
 fit_phases

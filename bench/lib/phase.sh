@@ -13,6 +13,9 @@ CHANGES_DATA=false
 # How much the phase adds to the tables.
 phase_megabytes() { echo 0; }
 
+# What it does before anything is timed. Other runs may be loading meanwhile.
+phase_prepare() { true; }
+
 phase_measure() { measure_engines; }
 
 # in_phase NAME COMMAND...: runs the command in a subshell that has the phase's definitions.
@@ -106,5 +109,7 @@ run_phase() {
     watch_service_memory "$(sql -c 'SELECT max(service_pid) FROM pg_stat_gpu')" "$SCRATCH/memory" &
     memory_watcher=$!
     trap end_phase EXIT
+    phase_prepare
+    await_turn
     phase_measure
 }

@@ -6,7 +6,7 @@ require_count PARTITIONS "$PARTITIONS"
 
 phase_megabytes() { echo $(($(lineitem_megabytes "${rows_of[lineitem]}") + PARTITIONS / 8)); }
 
-phase_measure() {
+phase_prepare() {
     sql -v "count=$PARTITIONS" <<'SQL'
 CREATE SCHEMA partitioned;
 CREATE TABLE partitioned.lineitem (LIKE lineitem) PARTITION BY RANGE (l_shipdate);
@@ -18,6 +18,9 @@ FROM generate_series(0, :count - 1) n \gexec
 COMMIT;
 SQL
     fill_copy partitioned "$(heap_pages lineitem)"
+}
+
+phase_measure() {
     record_note "$PARTITIONS partitions"
     in_schema partitioned measure_engines
     drop_copy partitioned

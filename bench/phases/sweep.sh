@@ -63,27 +63,30 @@ sweep_job() {
     done < <(list_tables)
 }
 
-# No table is measured until all are made, since a running writer keeps later pages from being cached.
+# sweep_tables STEP
 sweep_tables() {
-    local step job pids
-    for step in make_table vacuum_table measure_table; do
-        pids=()
-        for ((job = 0; job < SWEEP_JOBS; job++)); do
-            sweep_job "$step" &
-            pids+=($!)
-        done
-        for job in "${pids[@]}"; do
-            wait "$job" || record_failure "$phase/$step"
-        done
-        echo "    $step: done $SECONDS s into the run"
+    local job pids=()
+    for ((job = 0; job < SWEEP_JOBS; job++)); do
+        sweep_job "$1" &
+        pids+=($!)
     done
+    for job in "${pids[@]}"; do
+        wait "$job" || record_failure "$phase/$1"
+    done
+    echo "    $1: done $SECONDS s into the run"
+}
+
+# No table is measured until all are made, since a running writer keeps later pages from being cached.
+phase_prepare() {
+    sql -c 'CREATE SCHEMA sweep'
+    in_sweep -f bench/sweep.sql
+    sweep_tables make_table
+    sweep_tables vacuum_table
 }
 
 phase_measure() {
     local name value
-    sql -c 'CREATE SCHEMA sweep'
-    in_sweep -f bench/sweep.sql
-    sweep_tables
+    sweep_tables measure_table
     in_sweep -c 'COPY results TO STDOUT (HEADER)' > "$LOGS/$phase.tsv"
     while IFS='|' read -r name value; do
         record_figure "$name" "$value"
