@@ -14,6 +14,7 @@ namespace {
 constexpr uint32_t kLeastCapacity = 256;
 constexpr size_t kPieceBytes = size_t{16} << 10;
 constexpr size_t kStringKeyBytes = 32;
+constexpr uint64_t kFewResults = 16;  // whose sums are no more to merge than those of parallel workers
 
 // Groups may take half of a chunk's buffer.
 size_t most_groups(size_t group_bytes) { return max_lease_bytes() / 2 / group_bytes; }
@@ -31,6 +32,8 @@ Aggregator::Aggregator(Qualifier& qualifier, PlanState* node, const List* output
       layout_(outputs),
       grouping_(layout_.grouping()),
       group_bytes_(grouping_.accumulator_count * sizeof(uint64_t) + grouping_.strings_offset()),
+      subtotals_(layout_.columns.size()),
+      folder_(SumFolder::offer(node->state, outputs, layout_)),
       spool_slot_(ExecInitExtraTupleSlot(node->state, piece_description(), &TTSOpsMinimalTuple)) {
     for (const AggregateInput& input : layout_.inputs) {
         const Qualifier::Prepared prepared = qualifier.prepare(input.expression);
@@ -70,7 +73,7 @@ void Aggregator::compare_tags(const DeviceGroup& group) {
 
 uint64_t Aggregator::take(const GroupTotals& result) {
     if (result.groups() == 0) return 0;
-    if (spool_ != nullptr) {
+    if (++results_ > 1) {
         may_repeat_keys_ = true;
     } else {
         const InContext in(node_->state->es_query_cxt);
@@ -96,11 +99,16 @@ uint64_t Aggregator::take(const GroupTotals& result) {
 }
 
 template <class Source>
-void Aggregator::store(const Source& source, TupleTableSlot* slot) const {
+void Aggregator::gather(const Source& source, bool folds) {
+    for (size_t i = 0; i < subtotals_.size(); ++i) subtotals_[i] = subtotal_of(layout_.columns[i], layout_, source);
+    if (folds && folder_ != nullptr) folder_->take(subtotals_);
+}
+
+void Aggregator::store(TupleTableSlot* slot) const {
     ExecClearTuple(slot);
     std::fill_n(slot->tts_isnull, slot->tts_tupleDescriptor->natts, true);
-    for (size_t i = 0; i < layout_.columns.size(); ++i) {
-        const NullableDatum state = partial_state(layout_.columns[i], layout_, source);
+    for (size_t i = 0; i < subtotals_.size(); ++i) {
+        const NullableDatum state = partial_state(layout_.columns[i], layout_, subtotals_[i]);
         slot->tts_values[i] = state.value;
         slot->tts_isnull[i] = state.isnull;
     }
@@ -112,10 +120,11 @@ void Aggregator::store_row(TupleTableSlot* table_row, TupleTableSlot* slot) {
     node_->ps_ExprContext->ecxt_scantuple = table_row;
     for (size_t i = 0; i < states_.size(); ++i)
         inputs[i].value = ExecEvalExpr(states_[i], node_->ps_ExprContext, &inputs[i].isnull);
-    store(std::span<const NullableDatum>(inputs), slot);
+    gather(std::span<const NullableDatum>(inputs), true);
+    store(slot);
 }
 
-bool Aggregator::store_next_group(TupleTableSlot* slot) {
+bool Aggregator::gather_next_group() {
     if (piece_offset_ == piece_.size() * sizeof(uint64_t)) {
         const InContext in(node_->state->es_query_cxt);
         if (spool_ == nullptr || !tuplestore_gettupleslot(spool_, true, false, spool_slot_)) return false;
@@ -127,7 +136,17 @@ bool Aggregator::store_next_group(TupleTableSlot* slot) {
     }
     const DeviceGroup group(grouping_, at_offset<uint8_t>(piece_.data(), piece_offset_));
     piece_offset_ += group.bytes();
-    store(group, slot);
+    gather(group, results_ > kFewResults);
+    return true;
+}
+
+// Memory is given back at once, since there may be a node for each of a thousand partitions.
+bool Aggregator::store_next_group(TupleTableSlot* slot) {
+    if (!gather_next_group() && (folder_ == nullptr || !folder_->give(subtotals_))) {
+        end();
+        return false;
+    }
+    store(slot);
     return true;
 }
 
@@ -136,9 +155,11 @@ void Aggregator::restart() { end(); }
 void Aggregator::end() {
     ExecClearTuple(spool_slot_);
     if (spool_ != nullptr) tuplestore_end(std::exchange(spool_, nullptr));
+    if (folder_ != nullptr) folder_->end();
+    results_ = 0;
     last_tags_ = {};
     may_repeat_keys_ = false;
-    piece_.clear();
+    Vector<uint64_t>(piece_.get_allocator()).swap(piece_);
     piece_offset_ = 0;
 }
 

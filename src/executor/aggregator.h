@@ -1,9 +1,9 @@
 // Makes the rows of a GpuAggregate: one for each group that a chunk gave, and one for each row that the device left
-// to the host. PostgreSQL's Aggregate node above merges them.
+// to the host. Sums of numerics may follow in rows of their own. PostgreSQL's Aggregate node above merges them all.
 #pragma once
 
-#include "src/executor/partial_states.h"
 #include "src/executor/qualifier.h"
+#include "src/executor/sum_folder.h"
 
 extern "C" {
 #include "utils/tuplestore.h"
@@ -34,7 +34,9 @@ public:
 
 private:
     template <class Source>
-    void store(const Source& source, TupleTableSlot* slot) const;
+    void gather(const Source& source, bool folds);
+    void store(TupleTableSlot* slot) const;
+    bool gather_next_group();
     void compare_tags(const DeviceGroup& group);
 
     PlanState* node_;
@@ -46,6 +48,9 @@ private:
     size_t group_bytes_;  // in a result, about
     std::array<std::optional<uint8_t>, kMaxGroupInputs> last_tags_{};
     bool may_repeat_keys_ = false;
+    uint64_t results_ = 0;        // that had groups
+    Vector<Subtotal> subtotals_;  // of the row that is being made
+    SumFolder* folder_;
 
     // Groups wait in pieces of results, on disk beyond work_mem.
     Tuplestorestate* spool_ = nullptr;

@@ -55,7 +55,10 @@ void GroupSorter::put(TupleTableSlot* row) {
 bool GroupSorter::store_next(TupleTableSlot* slot) {
     if (!std::exchange(is_sorted_, true)) tuplesort_performsort(sort_);
     ExecClearTuple(slot);
-    if (!tuplesort_gettupleslot(sort_, true, false, sorted_slot_, nullptr)) return false;
+    if (!tuplesort_gettupleslot(sort_, true, false, sorted_slot_, nullptr)) {
+        end();
+        return false;
+    }
     slot_getallattrs(sorted_slot_);
     std::copy_n(sorted_slot_->tts_values, sorted_slot_->tts_nvalid, slot->tts_values);
     std::copy_n(sorted_slot_->tts_isnull, sorted_slot_->tts_nvalid, slot->tts_isnull);

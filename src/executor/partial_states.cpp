@@ -53,29 +53,6 @@ Datum serialized_sum(Datum sum, int64_t count, bool is_numeric) {
     return PointerGetDatum(state.data);
 }
 
-// `sum` is a bigint, a numeric or a float8, as the form needs, over `rows` rows that all have a value or all have none.
-NullableDatum state_of(PartialColumn::Form form, NullableDatum sum, int64_t rows, const TypeLayout& input) {
-    const int64_t count = sum.isnull ? 0 : rows;
-    const Datum total = sum.isnull ? 0 : sum.value;  // all zeros is also the float 0
-    switch (form) {
-    case PartialColumn::kCount: return {Int64GetDatum(count), false};
-    case PartialColumn::kIntegerAverage: return {array_of(INT8OID, std::array{Int64GetDatum(count), total}), false};
-    case PartialColumn::kFloatAverage:  // whose sum starts at +0, and so is never -0
-        return {array_of(FLOAT8OID, std::array{Float8GetDatum(static_cast<double>(count)),
-                                               Float8GetDatum(0.0 + DatumGetFloat8(total)),
-                                               Float8GetDatum(is_finite(DatumGetFloat8(total)) ? 0 : not_a_number())}),
-                false};
-    case PartialColumn::kFloatSum:
-        return {input.storage == Storage::kFloat4 ? Float4GetDatum(static_cast<float>(DatumGetFloat8(total))) : total,
-                sum.isnull};
-    case PartialColumn::kBigintState:
-    case PartialColumn::kNumericState:
-        return sum.isnull ? kNoValue
-                          : NullableDatum{serialized_sum(total, count, form == PartialColumn::kNumericState), false};
-    default: return sum;
-    }
-}
-
 }  // namespace
 
 NullableDatum DeviceGroup::value(uint32_t index, const AggregateInput& input, bool as_bigint) const {
@@ -107,16 +84,16 @@ NullableDatum DeviceGroup::value(uint32_t index, const AggregateInput& input, bo
     return {datum_of(pack(tag > kMaxScale ? Decimal::special(tag) : Decimal::of(units, tag)), kNumeric), false};
 }
 
-NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout, const DeviceGroup& group) {
-    if (column.form == PartialColumn::kRowCount) return {Int64GetDatum(group.rows()), false};
+Subtotal subtotal_of(const PartialColumn& column, const AggregateLayout& layout, const DeviceGroup& group) {
+    if (column.form == PartialColumn::kRowCount) return {kNoValue, group.rows()};
     const AggregateInput& input = layout.inputs[column.input];
     const bool as_bigint = column.form == PartialColumn::kIntegerSum || column.form == PartialColumn::kIntegerAverage;
-    return state_of(column.form, group.value(column.input, input, as_bigint), group.rows(), input.layout);
+    return {group.value(column.input, input, as_bigint), group.rows()};
 }
 
-NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout,
-                            std::span<const NullableDatum> inputs) {
-    if (column.form == PartialColumn::kRowCount) return {Int64GetDatum(1), false};
+Subtotal subtotal_of(const PartialColumn& column, const AggregateLayout& layout,
+                     std::span<const NullableDatum> inputs) {
+    if (column.form == PartialColumn::kRowCount) return {kNoValue, 1};
     const AggregateInput& input = layout.inputs[column.input];
     NullableDatum sum = inputs[column.input];
     if (!sum.isnull && input.kind == GroupInput::kIntegerSum) {
@@ -126,7 +103,34 @@ NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& 
     } else if (!sum.isnull && input.kind == GroupInput::kFloatSum) {
         sum.value = Float8GetDatum(unpack<double>(operand_value(sum.value, input.layout)));
     }
-    return state_of(column.form, sum, 1, input.layout);
+    return {sum, 1};
+}
+
+NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout, const Subtotal& subtotal) {
+    const PartialColumn::Form form = column.form;
+    const NullableDatum sum = subtotal.value;
+    const int64_t count = sum.isnull ? 0 : subtotal.rows;
+    const Datum total = sum.isnull ? 0 : sum.value;  // all zeros is also the float 0
+    switch (form) {
+    case PartialColumn::kRowCount: return {Int64GetDatum(subtotal.rows), false};
+    case PartialColumn::kCount: return {Int64GetDatum(count), false};
+    case PartialColumn::kIntegerAverage: return {array_of(INT8OID, std::array{Int64GetDatum(count), total}), false};
+    case PartialColumn::kFloatAverage:  // whose sum starts at +0, and so is never -0
+        return {array_of(FLOAT8OID, std::array{Float8GetDatum(static_cast<double>(count)),
+                                               Float8GetDatum(0.0 + DatumGetFloat8(total)),
+                                               Float8GetDatum(is_finite(DatumGetFloat8(total)) ? 0 : not_a_number())}),
+                false};
+    case PartialColumn::kFloatSum:
+        return {layout.inputs[column.input].layout.storage == Storage::kFloat4
+                    ? Float4GetDatum(static_cast<float>(DatumGetFloat8(total)))
+                    : total,
+                sum.isnull};
+    case PartialColumn::kBigintState:
+    case PartialColumn::kNumericState:
+        return sum.isnull ? kNoValue
+                          : NullableDatum{serialized_sum(total, count, form == PartialColumn::kNumericState), false};
+    default: return sum;
+    }
 }
 
 }  // namespace pg_gpu

@@ -26,8 +26,16 @@ private:
     const GroupRecord* record_;
 };
 
-NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout, const DeviceGroup& group);
-NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout,
-                            std::span<const NullableDatum> inputs);
+// A key, an extreme or a sum, over rows that all have a value or all have none. A sum is a bigint, a numeric or a
+// float8, as the column's form needs.
+struct Subtotal {
+    NullableDatum value{0, true};
+    int64_t rows = 0;
+};
+
+Subtotal subtotal_of(const PartialColumn& column, const AggregateLayout& layout, const DeviceGroup& group);
+Subtotal subtotal_of(const PartialColumn& column, const AggregateLayout& layout, std::span<const NullableDatum> inputs);
+
+NullableDatum partial_state(const PartialColumn& column, const AggregateLayout& layout, const Subtotal& subtotal);
 
 }  // namespace pg_gpu
