@@ -69,7 +69,8 @@ each is judged alone.
 
 - Columns, including generated ones and those of a domain over a listed type.
 - *Constants*: anything that is not volatile and does not depend on the row, such as `$1`, `now() - interval '1 day'` or an
-  uncorrelated scalar subquery. The host evaluates these once a scan, whatever functions they call.
+  uncorrelated scalar subquery. The host evaluates these once a scan, whatever functions they call, as it does an index
+  scan's bounds. `TimeZone` is read then too, so a `SET` between a cursor's fetches need not reach its filter.
 - `AND`, `OR`, `NOT`, `BETWEEN`, `CASE`, `COALESCE`, `NULLIF`, `GREATEST`, `LEAST`, `IS [NOT] DISTINCT FROM`,
   `IS [NOT] TRUE`, `FALSE` and `UNKNOWN`, and row comparisons such as `(a, b) < (1, 2)`.
 - `IS [NOT] NULL`, on any type but a composite.

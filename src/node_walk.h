@@ -4,7 +4,9 @@
 #include "src/server.h"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 }
 
 namespace pg_gpu {
@@ -50,9 +52,17 @@ Node* with_children(const Node* node, Replace replace) {
     return expression_tree_mutator(as<Node>(node), node_callback(call), &replace);
 }
 
-// The expression under any casts that change no bits.
+// Whether it is a cast that changes no bits, on a device either. Floats and numerics have a form of their own there.
+inline bool is_relabeling(const Node* node) {
+    if (!IsA(node, RelabelType)) return false;
+    const Oid source = getBaseType(exprType(as<Node>(as<RelabelType>(node)->arg)));
+    const Oid target = getBaseType(exprType(node));
+    const auto is_recoded = [](Oid type) { return type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID; };
+    return source == target || (!is_recoded(source) && !is_recoded(target));
+}
+
 inline const Node* without_relabeling(const Node* node) {
-    while (IsA(node, RelabelType)) node = as<Node>(as<RelabelType>(node)->arg);
+    while (is_relabeling(node)) node = as<Node>(as<RelabelType>(node)->arg);
     return node;
 }
 

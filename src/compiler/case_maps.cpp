@@ -41,8 +41,7 @@ public:
         const std::string_view mapped_letter = convert(letter);
         const Vector<std::string_view> alone = convert_each("");
         const Vector<std::string_view> after = convert_each(letter);
-        // Greek's own rules drop accents, by what is around them.
-        const bool is_greek = encoding_ == kUtf8 && to_upper_ && convert("ά") == "Α";
+        const bool is_greek = has_greek_rules();
         Vector<CaseMap::Entry> entries;
         for (size_t i = 0; i < codes_.size(); ++i) {
             const bool is_complete = alone.size() == codes_.size() && after.size() == codes_.size();
@@ -52,7 +51,7 @@ public:
             looks_ahead = looks_ahead ||
                           (!is_plain && (!keeps_letter || after[i].size() != mapped_letter.size() + alone[i].size()));
             uint32_t mapping = CaseMap::kUnsure;
-            if (is_plain && !(is_greek && is_within(kGreek, codes_[i]))) {
+            if (is_plain && !(is_greek && may_be_greek(codes_[i]))) {
                 Vector<char> own;
                 append_code(own, codes_[i]);
                 mapping = CaseMap::kSame;
@@ -67,6 +66,15 @@ public:
     bool looks_ahead = false;
 
 private:
+    // They drop accents, by what is around them. Both Greek encodings have these two letters at the same codes.
+    [[nodiscard]] bool has_greek_rules() const {
+        return to_upper_ && (encoding_ == kUtf8 ? convert("ά") == "Α" : convert("\xDC") == "\xC1");
+    }
+
+    [[nodiscard]] bool may_be_greek(uint32_t code) const {
+        return encoding_ == kUtf8 ? is_within(kGreek, code) : code >= 128;
+    }
+
     void append_code(Vector<char>& text, uint32_t code) const {
         std::array<unsigned char, 5> bytes{static_cast<unsigned char>(code)};
         if (encoding_ == kUtf8) unicode_to_utf8(code, bytes.data());

@@ -62,13 +62,15 @@ Operand look_up(Translator& translator, const Ordering& ordering, Operand subjec
     ProgramBuilder& builder = translator.builder();
     const TypeLayout layout = TypeLayout::of(elements.type);
     Vector<Value> members;
+    const ProgramBuilder::Checkpoint before = builder.checkpoint();
+    const int64_t immediate = translator.immediate_for(ordering.right, elements.type);
     for (int i = 0; i < elements.count; ++i) {
-        const ProgramBuilder::Checkpoint before = builder.checkpoint();
-        const Operand element = Translator::literal({elements.values[i], elements.nulls[i]}, layout);
-        members.push_back(
-            translator.apply(order.canonical, translator.apply(ordering.right, element, elements.type)).constant.value);
-        builder.drop_tables_since(before);
+        CHECK_FOR_INTERRUPTS();
+        Operand element = Translator::literal({elements.values[i], elements.nulls[i]}, layout);
+        if (ordering.right.operation) element = translator.apply_with(ordering.right.operation, {element}, immediate);
+        members.push_back(translator.apply(order.canonical, element).constant.value);
     }
+    builder.drop_tables_since(before);
     if (order.is_collated) simplify_json_text(builder, subject, members);
     const Operand probe = translator.apply(order.canonical, translator.apply(ordering.left, subject, elements.type));
     return translator.apply_with(order.in_set, {probe}, add_set(builder, members, order.in_set));

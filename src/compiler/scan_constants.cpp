@@ -38,6 +38,22 @@ bool depends_on_row(const Node* node, bool case_is_bound) {
     return any_child(node, [&](const Node* child) { return depends_on_row(child, case_is_bound); });
 }
 
+// Some nodes inside an expression are not expressions themselves.
+bool has_value(const Node* node) {
+    switch (nodeTag(node)) {
+#if PG_VERSION_NUM >= 170000
+    case T_JsonBehavior:
+#endif
+#if PG_VERSION_NUM >= 160000
+    case T_JsonFormat:
+    case T_JsonReturning:
+#endif
+    case T_List:
+    case T_CaseWhen: return false;
+    default: return true;
+    }
+}
+
 bool is_builtin(Oid object) { return object < FirstGenbkiObjectId; }
 
 bool is_time_or_number(Oid type) {
@@ -48,9 +64,18 @@ bool is_time_or_number(Oid type) {
            type == NUMERICOID;
 }
 
+// Such a function opens the object, though it is marked immutable.
+bool takes_an_object(Oid function) {
+    Oid* types = nullptr;
+    int count = 0;
+    get_func_signature(function, &types, &count);
+    return std::any_of(types, types + count,
+                       [](Oid type) { return type == OIDOID || type == REGCONFIGOID || type == REGDICTIONARYOID; });
+}
+
 // These compute on their arguments and settings, and hold no lock or pin when they raise.
 bool is_harmless_function(Oid function) {
-    if (!is_builtin(function)) return false;
+    if (!is_builtin(function) || takes_an_object(function)) return false;
     if (func_volatile(function) == PROVOLATILE_IMMUTABLE) return true;
     switch (function) {
     case F_CURRENT_SETTING_TEXT:
@@ -102,11 +127,11 @@ bool is_harmless_node(const Node* node, const ParamExecData* computed) {
 }  // namespace
 
 Node* extract_constants(const Node* expression, Vector<ScanConstant>& constants) {
-    const bool has_value = !IsA(expression, List) && !IsA(expression, CaseWhen);
     if (IsA(expression, Const) || IsA(expression, SubPlan) || IsA(expression, AlternativeSubPlan)) {
         return as<Node>(expression);
     }
-    if (!has_value || depends_on_row(expression, false) || contain_volatile_functions(as<Node>(expression))) {
+    if (!has_value(expression) || depends_on_row(expression, false) ||
+        contain_volatile_functions(as<Node>(expression))) {
         return with_children(expression, [&](const Node* child) { return extract_constants(child, constants); });
     }
     constants.push_back({as<Node>(expression), false, {}});

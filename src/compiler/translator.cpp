@@ -67,7 +67,9 @@ Operand Translator::translate_node(const Node* node) {
     }
     switch (nodeTag(node)) {
     case T_Var: return translate_column(as<Var>(node));
-    case T_RelabelType: return translate(as<RelabelType>(node)->arg);
+    case T_RelabelType:
+        return is_relabeling(node) ? translate(as<RelabelType>(node)->arg)
+                                   : refuse("it has a cast without a function, to or from a float or numeric");
     case T_OpExpr: return translate_operator(as<OpExpr>(node));
     case T_FuncExpr: return translate_function(as<FuncExpr>(node));
     case T_ScalarArrayOpExpr: return translate_list_test(*this, as<ScalarArrayOpExpr>(node));
@@ -217,11 +219,13 @@ Operand Translator::follow(const Recipe& recipe, const Call& call) {
 
 Operand Translator::apply(const Step& step, std::span<const Operand> operands, Oid type) {
     if (!step.operation) return operands.front();
-    int64_t immediate = 0;
-    if (step.given == Given::kEncoding) immediate = require_simple_encoding();
-    if (step.given == Given::kSessionZone) immediate = add_zone(builder_, session_timezone);
-    if (step.given == Given::kEnumRanks) immediate = add_enum_ranks(builder_, type);
-    return apply_with_bounds(builder_, step.operation, operands, immediate);
+    return apply_with_bounds(builder_, step.operation, operands, immediate_for(step, type));
+}
+
+int64_t Translator::immediate_for(const Step& step, Oid type) {
+    if (step.given == Given::kEncoding) return require_simple_encoding();
+    if (step.given == Given::kSessionZone) return add_zone(builder_, session_timezone);
+    return step.given == Given::kEnumRanks ? add_enum_ranks(builder_, type) : 0;
 }
 
 Operand Translator::apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate) {

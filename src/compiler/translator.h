@@ -58,6 +58,8 @@ public:
     Operand apply(const Step& step, Operand operand, Oid type = InvalidOid) {
         return apply(step, std::span(&operand, 1), type);
     }
+    // Adds the step's table, if it has one.
+    int64_t immediate_for(const Step& step, Oid type);
     Operand apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate);
     Operand call_operator(Oid operator_oid, const Call& call);
     Operand compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind);

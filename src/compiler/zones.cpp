@@ -31,14 +31,17 @@ int64_t add_zone(ProgramBuilder& builder, const pg_tz* zone) {
     constexpr int64_t kHorizon = 201 * kYear;
     Vector<Zone::Period> periods;
     int64_t end = kEarliest;
+    long next_offset = 0;
     for (bool more = true; more && end < kHorizon;) {
         const pg_time_t time = end / kMicrosecondsPerSecond - kUnixEpoch;
         long offset = 0;
-        long next_offset = 0;
+        const long announced = next_offset;
         int is_daylight = 0;
         pg_time_t boundary = 0;
         const int found =
             pg_next_dst_boundary(&time, &offset, &is_daylight, &boundary, &next_offset, &is_daylight, zone);
+        // Of two changes at one instant, PostgreSQL sees either, by what it is asked. The table ends there.
+        if (!periods.empty() && offset != announced) break;
         periods.push_back({end, offset * kMicrosecondsPerSecond});
         more = found > 0;
         if (found >= 0) end = more ? (boundary + kUnixEpoch) * kMicrosecondsPerSecond : kLatest;

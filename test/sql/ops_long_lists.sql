@@ -22,3 +22,10 @@ SELECT check_prepared('SELECT id FROM orders WHERE (id = ANY ($1)) IS NULL', quo
 
 SELECT check_query(format('SELECT id FROM orders WHERE id IN (%s)', array_to_string(members('id'), ',')));
 SELECT check_query(format('SELECT id FROM orders WHERE total <> ALL (%L)', members('id / 100.0')));
+
+-- The zone's table is made once for the whole list. Made for each date, it would take this past the timeout.
+SET TimeZone = 'Europe/London';
+SELECT array_agg(date '2000-01-01' + i) AS days FROM generate_series(1, 200000) i \gset
+SET statement_timeout = '2s';
+SELECT count(*) FROM orders WHERE date_trunc('day', placed_at) = ANY (:'days'::date[]);
+RESET statement_timeout;

@@ -84,3 +84,14 @@ EXECUTE morning;
 SET TimeZone = 'Asia/Tokyo';
 EXECUTE morning;
 SELECT check_placement('EXECUTE morning');
+
+-- Daylight saving time that ends at the instant at which it begins again.
+SET TimeZone = 'EST5EDT,0/0,J365/25';
+CREATE TABLE new_year AS
+SELECT id, timestamp '2023-12-30' + id * interval '15 minutes' AS wall FROM generate_series(1, 500) id;
+ALTER TABLE new_year ADD instant timestamptz, ADD back timestamp;
+UPDATE new_year SET instant = wall, back = wall::timestamptz;
+SELECT check_filters('new_year', $$
+    wall::timestamptz = instant
+    instant::timestamp = back
+$$, 'offloaded');

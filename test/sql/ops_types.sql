@@ -89,3 +89,16 @@ ALTER TYPE status ADD VALUE 'draft' BEFORE 'new';
 INSERT INTO orders (id, status) VALUES (0, 'draft');
 EXECUTE early;
 SELECT check_placement('EXECUTE early');
+
+-- A cast without a function keeps a value's bits, which a device holds in another form if they are a float's.
+CREATE TABLE bits AS SELECT id, (id - 50) / 4.0::float8 AS real_number, NULL::timestamp AS stamp FROM generate_series(1, 100) id;
+CREATE CAST (float8 AS timestamp) WITHOUT FUNCTION;
+CREATE CAST (timestamp AS float8) WITHOUT FUNCTION;
+UPDATE bits SET stamp = real_number::timestamp;
+SELECT check_query('SELECT id FROM bits WHERE ' || clause, 'anywhere') FROM lines($$
+    stamp::float8 < -3
+    stamp::float8 * 2 < -3
+    real_number::timestamp = stamp
+$$) clause;
+DROP CAST (float8 AS timestamp);
+DROP CAST (timestamp AS float8);

@@ -84,3 +84,8 @@ $$, 'mostly decided');
 CREATE SEQUENCE calls;
 SELECT id FROM items WHERE id <= 10 AND k < on_host(nextval('calls')) * 2 - 6;
 SELECT currval('calls');
+
+-- A function that opens an object is not tried ahead of the rows, though it is marked immutable.
+SET plan_cache_mode = force_generic_plan;
+PREPARE search(oid) AS SELECT id FROM items WHERE id < 0 AND k + 0 + 0 + 0 = length(to_tsvector($1::regconfig, 'a'));
+EXECUTE search(1);
