@@ -2,10 +2,6 @@
 
 #include "src/compiler/range_tests.h"
 
-extern "C" {
-#include "optimizer/optimizer.h"
-}
-
 namespace pg_gpu {
 
 const char* ClauseCompiler::why_not_next(bool promotable) const {
@@ -29,9 +25,9 @@ const char* ClauseCompiler::add(const Memo& memo) {
     return add_test(true, [&](Translator& translator) { builder_.filter(memo.translate(translator)); });
 }
 
-void ClauseCompiler::skip(const Node* clause) {
+void ClauseCompiler::skip(bool is_volatile) {
     after_host_clause_ = true;
-    after_volatile_clause_ = after_volatile_clause_ || contain_volatile_functions(as<Node>(clause));
+    after_volatile_clause_ = after_volatile_clause_ || is_volatile;
 }
 
 }  // namespace pg_gpu

@@ -42,7 +42,7 @@ public:
     }
 
     // Notes a clause that stays on the host.
-    void skip(const Node* clause);
+    void skip(bool is_volatile);
 
     [[nodiscard]] const Program* finish() const { return builder_.finish(); }
 

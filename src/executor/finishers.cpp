@@ -63,7 +63,8 @@ void JoinFilter::restart() {
 
 // The table is there only between being built and being thrown away, and has every key only if it has one batch.
 void JoinFilter::read_keys() {
-    const HashJoinTable table = join_ != nullptr ? join_->hj_HashTable : nullptr;
+    constexpr int kBuilding = 1;  // the first of a hash join's states, which no header names
+    const HashJoinTable table = join_ != nullptr && join_->hj_JoinState != kBuilding ? join_->hj_HashTable : nullptr;
     if (table == nullptr || table->nbatch != 1 || table->parallel_state != nullptr || table->skewEnabled) return;
     const InContext in(memory_);
     auto* keys = make<JoinKeys>(equality_, other_->vartype);

@@ -5,6 +5,7 @@
 extern "C" {
 #include "executor/execExpr.h"
 #include "executor/executor.h"
+#include "optimizer/optimizer.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 }
@@ -147,7 +148,8 @@ void Qualifier::compile() {
             clause.refusal = MemoryContextStrdup(constant_memory_, refusal);
             has_moved_clauses_ = true;
         }
-        if (clause.refusal != nullptr) compiler.skip(clause.original);
+        // Whatever follows a volatile subquery was refused by the planner.
+        if (clause.refusal != nullptr) compiler.skip(contain_volatile_functions(clause.original));
         has_host_clauses_ = has_host_clauses_ || clause.refusal != nullptr;
     }
     if (finisher_ != nullptr) finisher_->compile(compiler);

@@ -16,27 +16,10 @@ namespace pg_gpu {
 namespace {
 
 ExecutorStart_hook_type next_start_hook = nullptr;
-uint64_t join_feeders_begun = 0;  // scans that have something to do for a hash join, if one is above them
+uint64_t connectable_scans = 0;  // begun so far: partitions, and those that have something to do for a hash join
 
 ScanNode& node_of(void* state) { return *static_cast<ScanNode*>(state); }
 TableScan& scan_of(void* state) { return *node_of(state).scan; }
-
-// The partitions of one table are initialised one after another, in the order in which they will be scanned.
-void link_to_previous(TableScan& scan, const PlanState& state) {
-    static TableScan* previous = nullptr;
-    static const EState* previous_executor = nullptr;
-    EState* executor = state.state;
-    // A scan with parameters from the executor may be pruned, or run with other values.
-    if (scan.plan().parent == 0 || state.plan->extParam != nullptr || state.plan->parallel_aware ||
-        executor->es_epq_active != nullptr)
-        return;
-    if (previous_executor == executor && previous->plan().parent == scan.plan().parent) previous->precede(scan);
-    previous = &scan;
-    if (std::exchange(previous_executor, executor) == executor) return;
-    auto* forget = make<MemoryContextCallback>();
-    forget->func = [](void* /*argument*/) { previous_executor = nullptr; };
-    MemoryContextRegisterResetCallback(executor->es_query_cxt, forget);
-}
 
 // Rows come as heap tuples, as bare values, or from EvalPlanQual in the table's own kind of slot.
 void make_table_slot(ScanState& state, EState* executor) {
@@ -70,10 +53,9 @@ void begin_scan(CustomScanState* state, EState* executor, int flags) {
         qualifier.finish_with(node.top_rows = make<TopRows>(qualifier, parent, plan, rest));
     if (plan.finish == ScanPlan::kJoinFilter)
         qualifier.finish_with(node.join_filter = make<JoinFilter>(qualifier, plan, rest[0]));
-    if (node.join_filter != nullptr || plan.expects_many_rows) ++join_feeders_begun;
+    if (node.join_filter != nullptr || plan.expects_many_rows || plan.is_partition) ++connectable_scans;
     node.scan = make<TableScan>(state->ss, plan, qualifier, parent->plan->targetlist);
     begin_index(state, executor, flags);
-    link_to_previous(*node.scan, *parent);
 }
 
 // Its custom_scan_tlist has its outputs and then its clauses.
@@ -96,7 +78,7 @@ void begin_aggregate(CustomScanState* state, EState* executor, int flags) {
         node.sorter = make<GroupSorter>(executor, node.outputs, node.partial_slot->tts_tupleDescriptor);
     node.scan = make<TableScan>(state->ss, plan, qualifier, std::nullopt);
     begin_index(state, executor, flags);
-    link_to_previous(*node.scan, *parent);
+    if (plan.is_partition) ++connectable_scans;
 }
 
 TupleTableSlot* execute_scan(CustomScanState* state) {
@@ -202,19 +184,43 @@ void attach_to_join(HashJoinState* join, PlanState* outer) {
         node.scan->prefetch_with(JoinPrefetch::offer(join, outer->plan->targetlist));
 }
 
-bool find_joins(PlanState* state, void* /*context*/) {
-    if (IsA(state, HashJoinState)) attach_to_join(as<HashJoinState>(state), outerPlanState(state));
-    return planstate_tree_walker(state, node_callback(find_joins), nullptr);
+// The scan that a branch of an Append will run as it stands. Parameters from the executor may prune or change one, and
+// a join or a limit above it may not be ready for it yet.
+TableScan* startable_scan(PlanState* branch) {
+    while (IsA(branch, SortState) || IsA(branch, AggState)) branch = outerPlanState(branch);
+    if (!IsA(branch, CustomScanState) || branch->plan->extParam != nullptr || branch->plan->parallel_aware)
+        return nullptr;
+    const CustomExecMethods* methods = as<CustomScanState>(branch)->methods;
+    return methods == &kScanMethods || methods == &kAggregateMethods ? &scan_of(branch) : nullptr;
 }
 
-// A scan is initialised before the join above it is whole.
+void link_branches(std::span<PlanState*> branches) {
+    TableScan* previous = nullptr;
+    for (PlanState* branch : branches) {
+        TableScan* scan = startable_scan(branch);
+        if (scan == nullptr || !scan->plan().is_partition) continue;
+        if (previous != nullptr) previous->precede(*scan);
+        previous = scan;
+    }
+}
+
+bool connect_scans(PlanState* state, void* /*context*/) {
+    if (IsA(state, HashJoinState)) attach_to_join(as<HashJoinState>(state), outerPlanState(state));
+    if (const auto* append = as<AppendState>(state); IsA(state, AppendState))
+        link_branches(std::span(append->appendplans, append->as_nplans));
+    if (const auto* merge = as<MergeAppendState>(state); IsA(state, MergeAppendState))
+        link_branches(std::span(merge->mergeplans, merge->ms_nplans));
+    return planstate_tree_walker(state, node_callback(connect_scans), nullptr);
+}
+
+// A scan is initialised before the nodes above it are whole.
 void start(QueryDesc* query, int flags) {
     replan_if_recovered();
-    const uint64_t earlier = join_feeders_begun;
+    const uint64_t earlier = connectable_scans;
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
-    if (join_feeders_begun == earlier) return;
+    if (connectable_scans == earlier) return;
     const InContext in(query->estate->es_query_cxt);
-    find_joins(query->planstate, nullptr);
+    connect_scans(query->planstate, nullptr);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "src/compiler/aggregates.h"
 #include "src/executor/group_sorter.h"
 #include "src/node_walk.h"
+#include "src/planner/clause_split.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/scan_path.h"
 
@@ -136,8 +137,8 @@ PathTarget* partial_target(PlannerInfo* root, const PathTarget& final_target, co
 }
 
 // Whether no aggregate's result would change if a row came twice.
-bool ignores_duplicates(const List* expressions) {
-    return !contain_volatile_functions(as<Node>(expressions)) && !any_node(as<Node>(expressions), [](const Node* node) {
+bool ignores_duplicates(const PlannerInfo* root, const List* expressions) {
+    return !may_be_volatile(root, as<Node>(expressions)) && !any_node(as<Node>(expressions), [](const Node* node) {
         if (!IsA(node, Aggref) || as<Aggref>(node)->aggdistinct != NIL) return false;
         const AggregateLayout layout(lappend(NIL, as<Node>(node)));
         return layout.refusal != nullptr || layout.columns[0].form != PartialColumn::kValue;
@@ -156,7 +157,7 @@ void offer_grouping(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, co
         const Finalizer finalizer{root->parse->hasAggs ? AGGSPLIT_FINAL_DESERIAL : AGGSPLIT_SIMPLE, clauses, having,
                                   Finalizer::kHashed};
         offer(root, input, output, partial_target(root, *output->reltarget, finalizer), finalizer, output->reltarget);
-    } else if (ignores_duplicates(list_concat_copy(output->reltarget->exprs, having))) {
+    } else if (ignores_duplicates(root, list_concat_copy(output->reltarget->exprs, having))) {
         // count(DISTINCT) and the like: the device only takes duplicate rows away.
         offer(root, input, output, input->cheapest_total_path->pathtarget,
               {AGGSPLIT_SIMPLE, clauses, having, Finalizer::kSorted}, output->reltarget);

@@ -5,6 +5,7 @@
 #include "src/compiler/finishing.h"
 
 extern "C" {
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
@@ -47,6 +48,16 @@ const char* compile_finish(ClauseCompiler& compiler, Vector<ScanConstant>& const
 
 }  // namespace
 
+// A planned subquery hides its functions, so it is judged by all the statement's subqueries, its own among them.
+bool may_be_volatile(const PlannerInfo* root, const Node* expression) {
+    if (contain_volatile_functions(as<Node>(expression))) return true;
+    const std::span<PlannerInfo*> subqueries = each<PlannerInfo>(root->glob->subroots);
+    return contain_subplans(as<Node>(expression)) &&
+           std::any_of(subqueries.begin(), subqueries.end(), [](const PlannerInfo* subquery) {
+               return subquery != nullptr && contain_volatile_functions(as<Node>(subquery->parse));
+           });
+}
+
 ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const Finish& finish) {
     Vector<ScanConstant> constants;
     ClauseCompiler compiler(columns, constants, Translator::kPlanning);
@@ -58,7 +69,7 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
         const bool is_remembered =
             column != nullptr && has_few_values(root, table, column) && compiler.add(Memo(column)) == nullptr;
         if (is_remembered) refusal = nullptr;
-        if (refusal != nullptr) compiler.skip(as<Node>(clause->clause));
+        if (refusal != nullptr) compiler.skip(may_be_volatile(root, as<Node>(clause->clause)));
         placements.push_back({refusal, promotable, is_remembered});
         if (refusal != nullptr || is_remembered)
             lowest_host_level = std::min(lowest_host_level, clause->security_level);

@@ -23,6 +23,9 @@ struct ClauseSplit {
     bool can_finish = false;
 };
 
+// Whether the expression may count how often it is evaluated, so that no row may be kept from it.
+bool may_be_volatile(const PlannerInfo* root, const Node* expression);
+
 // A table's clauses in the order in which a scan of it will evaluate them: by security level, then by cost.
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table);
 

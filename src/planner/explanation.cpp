@@ -25,12 +25,13 @@ Node* without_placeholders(const Node* node) {
     return as<Node>(column);
 }
 
-const char* text_of(const RestrictInfo* clause, Oid relation) {
+const char* text_of(const RestrictInfo* clause, const RelOptInfo* table, Oid relation) {
+    const auto is_foreign_column = [&](const Node* node) {
+        return IsA(node, Var) && as<Var>(node)->varno != static_cast<int>(table->relid);
+    };
     // Only a finished plan can name these.
-    if (any_node(as<Node>(clause->clause),
-                 [](const Node* node) { return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan); })) {
-        return "(a clause with a subquery)";
-    }
+    if (depends_on_executor(as<Node>(clause->clause)) || any_node(as<Node>(clause->clause), is_foreign_column))
+        return "(a clause with a subquery or an outer reference)";
     if (IsA(clause->clause, CurrentOfExpr)) return "CURRENT OF";
     return deparse_expression(without_placeholders(as<Node>(clause->clause)),
                               deparse_context_for(get_rel_name(relation), relation), false, false);
@@ -69,8 +70,8 @@ void Explanation::note_table(PlannerInfo* root, const RelOptInfo* table, const c
     const ClausePlacement* placement = split.placements.data();
     for (const RestrictInfo* clause : each<RestrictInfo>(clauses)) {
         if (clause->pseudoconstant) continue;
-        notes_.push_back(
-            {table, name, text_of(clause, relation), can_be_scanned ? placement->refusal : nullptr, otherwise, false});
+        notes_.push_back({table, name, text_of(clause, table, relation), can_be_scanned ? placement->refusal : nullptr,
+                          otherwise, false});
         ++placement;
     }
 }

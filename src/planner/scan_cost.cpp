@@ -86,12 +86,9 @@ bool is_behind_barrier(const PlannerInfo* root) {
 // The planner charges an index for reading from disk, so it may be several times as fast as its cost says. A first fill
 // must not take its place on credit.
 bool is_best_indexed(const RelOptInfo* table) {
-    for (const Path* path : each<Path>(table->pathlist)) {
-        if (path->param_info != nullptr) continue;
-        while (IsA(path, ProjectionPath)) path = as<ProjectionPath>(path)->subpath;
-        return IsA(path, IndexPath) || IsA(path, BitmapHeapPath);
-    }
-    return false;
+    const Path* path = cheapest_plain_path(table);
+    while (path != nullptr && IsA(path, ProjectionPath)) path = as<ProjectionPath>(path)->subpath;
+    return path != nullptr && (IsA(path, IndexPath) || IsA(path, BitmapHeapPath));
 }
 
 // What the cache has, and could have, of a scan's columns.
@@ -135,6 +132,14 @@ Outlook cache_outlook(Relation relation, const RelOptInfo* table, const Tree& tr
 
 }  // namespace
 
+// The list is kept in order of cost.
+const Path* cheapest_plain_path(const RelOptInfo* table) {
+    for (const Path* path : each<Path>(table->pathlist)) {
+        if (path->param_info == nullptr) return path;
+    }
+    return nullptr;
+}
+
 bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table) {
     return Tree(root, table).pages >= kLargeTablePages;
 }
@@ -161,7 +166,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     plan_.passes_hidden_rows = split.lowest_host_level < hiding_levels;
     plan_.groups = std::min(finish.groups, table->rows);
     plan_.may_stop_early = !reads_all && (root->tuple_fraction > 0 || root->limit_tuples >= 0);
-    plan_.parent = tree.top == table ? 0 : static_cast<int>(tree.top->relid);
+    plan_.is_partition = tree.top != table;
     plan_.selected_rows = split.host == NIL
                               ? table->rows
                               : table->tuples * clauselist_selectivity(root, split.device, 0, JOIN_INNER, nullptr);
@@ -185,7 +190,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const double credit = outlook.is_worth_filling && (index != nullptr || !is_best_indexed(table)) ? kFillCredit : 0;
 
     const double streamed = (1 - plan_.resident_share) * (1 - credit);
-    const bool overlaps = plan_.parent != 0 && (credit > 0 || plan_.resident_share > 0.5);
+    const bool overlaps = plan_.is_partition && (credit > 0 || plan_.resident_share > 0.5);
     startup_ = device.startup + host.startup + table->reltarget->cost.startup +
                ((overlaps ? kOverlappedTuples : kRoundTripTuples) + rates.launch_tuples) * cpu_tuple_cost;
     undivided_ = streamed * (page_cost + rates.link_tuples * cpu_tuple_cost) * table->pages +

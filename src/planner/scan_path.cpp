@@ -5,6 +5,7 @@
 #include "src/node_walk.h"
 #include "src/planner/aggregate_path.h"
 #include "src/planner/brin_path.h"
+#include "src/planner/clause_split.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/join_path.h"
@@ -29,22 +30,16 @@ constexpr BlockNumber kMinimumPages = 400;
 constexpr BlockNumber kMinimumPartitionPages = 8;
 constexpr BlockNumber kSmallTablePages = 1024;
 constexpr BlockNumber kMinimumBrinPages = 256;  // its estimate is in whole ranges, and often too high
+constexpr double kManyRows = 0.05;              // of a table
+
+constexpr const char* kIndexIsCheaper = "an index is cheaper";
 
 set_rel_pathlist_hook_type next_pathlist_hook = nullptr;
 planner_hook_type next_planner_hook = nullptr;
 
-const char* why_not_cheapest(const RelOptInfo* table) {
-    for (const Path* path : each<Path>(table->pathlist)) {
-        if (IsA(path, TidPath) || IsA(path, TidRangePath)) return "a scan by ctid is cheaper";
-        if (IsA(path, IndexPath) || IsA(path, BitmapHeapPath)) return "an index is cheaper";
-    }
-    return table->pages < kSmallTablePages ? "the table is too small to gain from a device"
-                                           : "a sequential scan is cheaper, since too few rows would be filtered out";
-}
-
 // Whether evaluating a LIMIT or OFFSET once more gives the same, in any process.
 bool is_plain_bound(const Node* bound) {
-    return !contain_volatile_functions(as<Node>(bound)) && !depends_on_executor(bound);
+    return !contain_mutable_functions(as<Node>(bound)) && !depends_on_executor(bound);
 }
 
 // Only if the query is this table's rows, sorted and cut off. The planner sets limit_tuples only if nothing such as
@@ -54,13 +49,17 @@ std::optional<Finish> top_rows_finish(PlannerInfo* root, const RelOptInfo* table
     if (!settings.enable_top_rows || query.sortClause == NIL || query.limitCount == nullptr || query.rowMarks != NIL ||
         root->limit_tuples < 0 || root->limit_tuples > kMaxTopRows ||
         bms_membership(root->all_baserels) != BMS_SINGLETON || !is_plain_bound(query.limitCount) ||
-        !is_plain_bound(query.limitOffset)) {
+        !is_plain_bound(query.limitOffset) || may_be_volatile(root, as<Node>(root->processed_tlist))) {
         return std::nullopt;
     }
     if (table->reloptkind == RELOPT_OTHER_MEMBER_REL) {
         AppendRelInfo* link = root->append_rel_array[table->relid];
         const std::optional<Finish> parent = top_rows_finish(root, root->simple_rel_array[link->parent_relid]);
-        return parent ? std::optional(parent->for_child(root, link)) : std::nullopt;
+        if (!parent) return std::nullopt;
+        // A branch of UNION ALL may have a collation other than the one that the sort uses.
+        const Finish child = parent->for_child(root, link);
+        const auto collation = [](const Finish& finish) { return exprCollation(each(finish.expressions).front()); };
+        return collation(child) == collation(*parent) ? std::optional(child) : std::nullopt;
     }
     SortGroupClause* order = each<SortGroupClause>(query.sortClause).front();
     Node* offset = query.limitOffset != nullptr ? query.limitOffset : as<Node>(makeNullConst(INT8OID, -1, InvalidOid));
@@ -84,6 +83,19 @@ double share_read(const PlannerInfo* root, const RelOptInfo* table) {
     return std::clamp(root->limit_tuples * partitions / top->rows, 1e-9, 1.0);
 }
 
+const char* why_not_cheapest(const PlannerInfo* root, const RelOptInfo* table) {
+    const Path* cheapest = cheapest_plain_path(table);
+    if (cheapest == nullptr) return "another plan is cheaper";
+    if (IsA(cheapest, TidPath) || IsA(cheapest, TidRangePath)) return "a scan by ctid is cheaper";
+    if (IsA(cheapest, IndexPath) || IsA(cheapest, BitmapHeapPath)) return kIndexIsCheaper;
+    if (table->pages < kSmallTablePages) return "the table is too small to gain from a device";
+    if (share_read(root, table) < 1) return "a sequential scan is cheaper, since the LIMIT should end it early";
+    if (IsA(cheapest, CustomPath)) return "another plan is cheaper";
+    return table->rows > kManyRows * table->tuples
+               ? "a sequential scan is cheaper, since too few rows would be filtered out"
+               : "a sequential scan is cheaper than streaming the table";
+}
+
 // A device that passes on most of the rows on a BRIN index's pages adds nothing to it. Costs do not show that, since
 // the planner charges a bitmap scan as if its rows were scattered.
 bool index_does_most(const RelOptInfo* table) {
@@ -91,20 +103,32 @@ bool index_does_most(const RelOptInfo* table) {
     return brin != nullptr && 2 * table->rows > brin->indexselectivity * table->tuples;
 }
 
+// A nested loop probes partitions by their indexes only if each of the others has a path that can take the join's
+// parameters. A custom path cannot, so the sequential scan that it displaced is put back, as the last choice.
+void keep_sequential_scan(PlannerInfo* root, RelOptInfo* table) {
+    const std::span<Path*> paths = each<Path>(table->pathlist);
+    if (table->reloptkind != RELOPT_OTHER_MEMBER_REL || (table->joininfo == NIL && !table->has_eclass_joins) ||
+        std::any_of(paths.begin(), paths.end(), [](const Path* path) { return path->pathtype == T_SeqScan; })) {
+        return;
+    }
+    table->pathlist = lappend(table->pathlist, create_seqscan_path(root, table, table->lateral_relids, 0));
+}
+
 // Returns why it does not, or null if it does.
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
-    if (settings.enabled && is_small_or_indexed(root, table)) return why_not_cheapest(table);
+    if (settings.enabled && is_small_or_indexed(root, table)) return why_not_cheapest(root, table);
     if (const char* reason = why_not_offloading()) return reason;
     if (const char* reason = why_not_scannable(table, entry)) return reason;
 
     const std::optional<Finish> top_rows = top_rows_finish(root, table);
-    if (!top_rows && !settings.force && index_does_most(table)) return why_not_cheapest(table);
+    if (!top_rows && !settings.force && index_does_most(table)) return kIndexIsCheaper;
     ScanPaths paths = top_rows ? table_paths(root, table, *top_rows) : ScanPaths{};
     if (paths.whole == nullptr && table->baserestrictinfo != NIL) paths = table_paths(root, table, {});
     if (paths.whole == nullptr) return "no clause can run on the device";
     if (settings.force) table->pathlist = table->partial_pathlist = NIL;
     add_path(table, paths.whole);
     if (paths.partial != nullptr) add_partial_path(table, paths.partial);
+    if (!settings.force) keep_sequential_scan(root, table);
     return nullptr;
 }
 
@@ -114,7 +138,7 @@ void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry*
     const char* reason = offer_scan(root, table, entry);
     if (Explanation* explanation = Explanation::current()) {
         const char* obstacle = why_not_scannable(table, entry);
-        if (reason == nullptr) reason = why_not_cheapest(table);
+        if (reason == nullptr) reason = why_not_cheapest(root, table);
         explanation->note_table(root, table, obstacle != nullptr ? obstacle : reason, obstacle == nullptr);
     }
 }
@@ -149,8 +173,8 @@ bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* table) {
     const BlockNumber least = std::max(is_partition ? kMinimumPartitionPages : kMinimumPages,
                                        kMinimumPartitionPages * bms_num_members(table->live_parts));
     const Cost cheap = least * seq_page_cost / share_read(root, table);
-    return std::any_of(each<Path>(table->pathlist).begin(), each<Path>(table->pathlist).end(),
-                       [&](const Path* path) { return path->param_info == nullptr && path->total_cost < cheap; });
+    const Path* cheapest = cheapest_plain_path(table);
+    return cheapest != nullptr && cheapest->total_cost < cheap;
 }
 
 void install_planner_hooks() {

@@ -31,7 +31,7 @@ struct ScanPlan {
     bool passes_hidden_rows = false;     // the device does, since a clause that hides them is on the host
     bool loads_first = false;            // it has so many groups that it fills the cache, and then scans that
     bool keeps_groups_together = false;  // the rows of each group follow one another
-    int parent = 0;                      // a number that the partitions of one table share, or 0
+    bool is_partition = false;           // or another child of an Append
     double selected_rows = 0;            // that the device is expected to pass
     double resident_share = 0;           // of its pages, when it was planned
     double groups = 0;

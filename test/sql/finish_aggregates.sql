@@ -75,3 +75,7 @@ SELECT explained(:'query', 'COSTS off') ~ 'Aggregate\n.*Custom Scan \(GpuAggrega
 
 SET pg_gpu.enable_aggregate = off;
 SELECT check_work('Aggregates', :'query' || ' ORDER BY 1', 'stock'), check_placement(:'query');
+
+-- A subquery may hide a volatile function, which must see every row.
+CREATE SEQUENCE calls;
+SELECT count(DISTINCT (SELECT nextval('calls') + 0 * quantity)) FROM sales;

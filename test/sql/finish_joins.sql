@@ -68,3 +68,25 @@ FROM working_nodes(:'query', 'Join Filter Keys') node;
 
 SET pg_gpu.enable_join_filter = off;
 SELECT check_work('Join Filter Keys', :'query' || ' ORDER BY 1', 'stock'), check_placement(:'query');
+RESET pg_gpu.enable_join_filter;
+
+-- A subquery that runs while the hash table is half built must not start the partitions that will probe it.
+CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
+CREATE TABLE early PARTITION OF parted FOR VALUES FROM (0) TO (2500);
+CREATE TABLE late PARTITION OF parted DEFAULT;
+INSERT INTO parted TABLE sales;
+ANALYZE parted;
+SELECT wait_for_older_writers();
+SELECT gpu_cache_load('parted') > 0;
+\set joins '{"pg_gpu.enable_aggregate": "off"}'
+SELECT outcome(query, :'joins') = stock_outcome(query), EXISTS (SELECT FROM working_nodes(query, 'Join Filter Keys'))
+FROM lines($$
+    SELECT s.id FROM parted s JOIN products p ON p.id = s.product WHERE p.family < (SELECT min(id) FROM parted WHERE id > 5) ORDER BY 1
+    SELECT s.id FROM parted s JOIN products p ON p.id = s.product WHERE p.id < 9 OR p.id IN (SELECT id FROM parted WHERE id % 99 = 0) ORDER BY 1
+$$) query;
+
+-- A volatile function in a subquery is called for every row, with a partner or without.
+CREATE SEQUENCE calls;
+SELECT count(*) FROM sales s JOIN products p ON p.id = s.product
+WHERE p.family = 7 AND s.id > 0 AND (SELECT nextval('calls') + s.id) > 0;
+SELECT currval('calls');

@@ -19,7 +19,7 @@ $$);
 
 -- Ties in the first key are all needed, whether a later key breaks them or they are kept.
 SELECT check_work('Top Rows', $$
-    SELECT * FROM sales ORDER BY store, on_host(id) DESC LIMIT 5
+    SELECT * FROM sales ORDER BY store, md5(id::text) DESC LIMIT 5
     SELECT * FROM sales ORDER BY quantity, channel, id LIMIT 5 OFFSET 98
     SELECT quantity FROM sales ORDER BY quantity DESC LIMIT 150
 $$);
@@ -80,3 +80,12 @@ SELECT explained(:'query', 'COSTS off') ~ '^Limit\n.*Sort\n.*Custom Scan \(GpuSc
 
 SET pg_gpu.enable_top_rows = off;
 SELECT check_work('Top Rows', :'query', 'stock'), check_placement(:'query');
+RESET pg_gpu.enable_top_rows;
+
+-- Every row must reach a volatile sort key, and a stable limit may differ when it is read again.
+CREATE SEQUENCE calls;
+SELECT check_work('Top Rows', $$
+    SELECT id FROM sales WHERE is_gift ORDER BY id, nextval('calls') LIMIT 3
+    SELECT id FROM sales WHERE is_gift ORDER BY id, (SELECT nextval('calls') + id) LIMIT 3
+    SELECT id FROM sales WHERE is_gift ORDER BY id FETCH FIRST length(current_setting('DateStyle')) ROWS WITH TIES
+$$, 'stock');

@@ -26,5 +26,22 @@ SELECT check_filters('words', $$
     word ~* '^i'
     word < 'j'
 $$, 'anywhere');
+
+-- A branch of UNION ALL is sorted by the collation of the whole, and not by its own.
+CREATE TABLE bytewise AS SELECT id, (chr(65 + id % 25 + id % 2 * 32) || id) COLLATE "C" AS word FROM generate_series(1, 3000) id;
+SELECT check_query($$
+    SELECT word FROM bytewise UNION ALL SELECT word COLLATE "en-x-icu" FROM words ORDER BY 1 LIMIT 100
+$$, 'anywhere');
+\connect :home
+DROP DATABASE :"scratch";
+
+-- Greek drops accents by their neighbours, in an encoding of its own too.
+CREATE DATABASE :"scratch" TEMPLATE template0 ENCODING 'ISO_8859_7' LOCALE 'C';
+\connect :scratch
+\i :srcdir/sql/include/prologue.sql
+CREATE TABLE words AS SELECT unnest('{άι, ή, άλφα, beta}'::text[]) COLLATE "el-x-icu" AS word;
+ALTER TABLE words ADD raised text COLLATE "el-x-icu";
+UPDATE words SET raised = upper(word);
+SELECT check_filter('words', 'upper(word) = raised', 'offloaded');
 \connect :home
 DROP DATABASE :"scratch";

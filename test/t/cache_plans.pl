@@ -56,6 +56,19 @@ $cluster->query("SELECT load('sales')");
 $session->query('SET parallel_setup_cost = 500; PREPARE total AS SELECT sum(quantity) FROM sales WHERE part < 100');
 is(prepared_course(), 'serial resident', 'a resident plan starts no workers');
 
+$cluster->query(q{
+    CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
+    CREATE TABLE indexed PARTITION OF parted FOR VALUES FROM (0) TO (590000);
+    CREATE TABLE unindexed PARTITION OF parted DEFAULT;
+    INSERT INTO parted TABLE sales;
+    CREATE INDEX ON indexed (id);
+    CREATE TABLE wanted AS SELECT 7 AS id;
+    VACUUM ANALYZE parted, wanted});
+$cluster->query("SELECT load('parted')");
+my $PROBE = 'EXPLAIN SELECT * FROM wanted JOIN parted USING (id) WHERE part < 100';
+like($session->query($PROBE), qr/Nested Loop.*Index Cond: \(id = wanted.id\)/s,
+    'a join still probes partitions by index, though one has none');
+
 my $follower = stop_follower($cluster);
 $cluster->query('DELETE FROM sales WHERE id = 1');
 like(prepared_course(), qr/^(?:stock|parallel streamed)$/, 'while the follower lags, a prepared plan is parallel');
