@@ -20,11 +20,22 @@ void check_privileges(const PlannedStmt* statement) {
 #endif
 }
 
+// An error's position is in the argument, not in the statement that the client sent.
+void point_into(void* text) {
+    const int position = geterrposition();
+    if (position <= 0) return;
+    errposition(0);
+    internalerrposition(position);
+    internalerrquery(static_cast<const char*>(text));
+}
+
 }  // namespace
 
 SQL_FUNCTION(gpu_explain) {
     wait_for_devices();
     const char* text = c_string_of(PG_GETARG_DATUM(0));
+    ErrorContextCallback context{error_context_stack, point_into, as<char>(text)};
+    error_context_stack = &context;
     const List* statements = pg_parse_query(text);
     if (list_length(statements) != 1) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("gpu_explain takes exactly one statement"));
@@ -41,6 +52,7 @@ SQL_FUNCTION(gpu_explain) {
         }
         check_privileges(explanation.plan(query, text));
     }
+    error_context_stack = context.previous;
     ResultRows rows(fcinfo, 4);
     for (const Explanation::Note& note : explanation.notes()) {
         rows.text(note.relation)

@@ -1,6 +1,6 @@
 -- gpu_explain() and EXPLAIN VERBOSE say of each scan clause whether it is offloaded, and if not, why.
 \ir include/prologue.sql
-SELECT plan(31);
+SELECT plan(35);
 
 CREATE TABLE tiny AS SELECT id FROM generate_series(1, 10) id;
 CREATE TABLE large AS SELECT id, id % 1000 * 0.25 AS n, id::text AS t FROM generate_series(1, 300000) id;
@@ -22,6 +22,9 @@ SELECT matches((SELECT clause FROM gpu_explain(:'heavy')), 'n \* .*5000000', 'th
 
 SELECT matches(why_not('SELECT n FROM large WHERE id = 5'), 'index', 'a cheaper index is named');
 SELECT matches(why_not('SELECT id FROM tiny WHERE id > 5'), 'too small', 'so is a small table');
+SELECT matches(why_not('SELECT FROM large WHERE n < 200 LIMIT 1'), 'LIMIT', 'and a limit');
+SELECT doesnt_match(why_not('SELECT n FROM large JOIN tiny USING (id) WHERE n >= 0'), 'index',
+                    'an index that serves only a join is not');
 SET pg_gpu.enabled = off;
 SELECT matches(why_not(:'heavy'), 'pg_gpu\.enabled', 'and the setting');
 RESET pg_gpu.enabled;
@@ -49,6 +52,14 @@ SELECT bag_eq($$SELECT relation FROM gpu_explain('WITH w AS MATERIALIZED (SELECT
               $$VALUES ('tiny'), ('large')$$, 'so are those of subqueries');
 SELECT bag_eq($$SELECT relation FROM gpu_explain('SELECT FROM parted WHERE id % 2 = 0')$$,
               $$VALUES ('parted_low'), ('parted_high')$$, 'and partitions');
+SELECT results_eq($$SELECT clause, offloaded FROM gpu_explain('SELECT FROM large WHERE n > (SELECT 1)')$$,
+                  $$VALUES ('(a clause with a subquery or an outer reference)', true)$$, 'a subquery''s value has no name');
+SELECT is(ARRAY(SELECT (SELECT count(*) FROM gpu_explain(query) WHERE clause ~ 'outer reference') FROM lines($$
+    SELECT (SELECT sum(n) FROM large l WHERE l.n = t.id) FROM tiny t
+    SELECT FROM tiny t, LATERAL (SELECT FROM large l WHERE l.n = t.id LIMIT 1) s
+    SELECT FROM tiny t WHERE EXISTS (SELECT FROM large l WHERE l.n = t.id OFFSET 0)
+    SELECT FROM large l LEFT JOIN LATERAL (SELECT coalesce(l.n, t.id) AS c FROM tiny t) s ON true WHERE s.c > 1
+$$) query), '{1,1,2,1}', 'nor has an outer query''s');
 SELECT is_empty($$SELECT * FROM gpu_explain('SELECT 1')$$, 'a query without a scan has no rows');
 
 SELECT ok((SELECT offloaded FROM gpu_explain('DELETE FROM tiny WHERE id > 0')), 'a DELETE is planned');
