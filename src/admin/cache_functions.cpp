@@ -31,10 +31,7 @@ void check_table(Oid relation) {
     const bool is_owner = pg_class_ownercheck(relation, GetUserId());
 #endif
     if (!is_owner) aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(kind), get_rel_name(relation));
-    if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_MATVIEW) {
-        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-                errmsg("\"%s\" is not a table or materialized view", get_rel_name(relation)));
-    }
+    check_is_table(relation);
 }
 
 // Checked before the lock too, so that nobody can queue for a lock on another's table.

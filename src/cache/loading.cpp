@@ -102,6 +102,14 @@ void note_futile_load(Relation relation) {
     if (CachedTable* table = directory().find(file_of(relation))) table->futile_load_time = Clock::now();
 }
 
+void check_is_table(Oid relation) {
+    const char kind = get_rel_relkind(relation);
+    if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_MATVIEW) {
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a table or materialized view", get_rel_name(relation)));
+    }
+}
+
 uint64_t load_tree(Oid relation, const Vector<const char*>* columns) {
     for (size_t i = 0; columns != nullptr && i < columns->size(); ++i) {
         if (get_attnum(relation, (*columns)[i]) > 0) continue;
@@ -111,10 +119,12 @@ uint64_t load_tree(Oid relation, const Vector<const char*>* columns) {
     wait_for_devices();
     uint64_t pages = 0;
     const char* obstacle = nullptr;
+    Oid refused = InvalidOid;
     bool loaded_any = false;
     for_each_member(relation, [&](Relation member, bool is_root) {
         if (const char* reason = is_root ? nullptr : why_not_cacheable(member)) {
             obstacle = reason;
+            refused = RelationGetRelid(member);
             return;
         }
         pages += load_table(member, choose_columns(member, columns));
@@ -123,7 +133,8 @@ uint64_t load_tree(Oid relation, const Vector<const char*>* columns) {
     if (obstacle != nullptr) {
         ereport(loaded_any ? NOTICE : ERROR,
                 errcode(loaded_any ? ERRCODE_SUCCESSFUL_COMPLETION : ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("a partition or child of table \"%s\" cannot be cached: %s", get_rel_name(relation), obstacle));
+                errmsg("partition or child \"%s\" of table \"%s\" cannot be cached: %s", get_rel_name(refused),
+                       get_rel_name(relation), obstacle));
     }
     return pages;
 }

@@ -57,13 +57,21 @@ WORKER_MAIN(pg_gpu_prewarm_main) {
     BackgroundWorkerUnblockSignals();
     const std::optional<TableName> name = listed_table(argument);
     if (!name) return;
+    const auto name_table = [](void* listed) {
+        const TableName& table = *static_cast<TableName*>(listed);
+        errcontext("pg_gpu: prewarming %s.%s.%s", table.database, table.schema, table.table);
+    };
+    ErrorContextCallback context{error_context_stack, name_table, as<TableName>(&*name)};
+    error_context_stack = &context;
     BackgroundWorkerInitializeConnection(name->database, nullptr, 0);
     StartTransactionCommand();
     PushActiveSnapshot(GetTransactionSnapshot());
     const Oid relation =
         RangeVarGetRelid(makeRangeVar(pstrdup(name->schema), pstrdup(name->table), -1), AccessShareLock, true);
+    if (OidIsValid(relation)) check_is_table(relation);
+    const size_t pages = OidIsValid(relation) ? load_tree(relation, nullptr) : 0;
+    error_context_stack = context.previous;
     if (OidIsValid(relation)) {
-        const size_t pages = load_tree(relation, nullptr);
         ereport(LOG, errmsg("pg_gpu: prewarmed %s.%s.%s: %zu pages are resident", name->database, name->schema,
                             name->table, pages));
     } else {

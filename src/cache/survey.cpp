@@ -73,7 +73,9 @@ public:
     const char* consult() {
         keys_ = keys_of(request_.relation, request_.columns);
         xmin_ = full_xmin(request_.snapshot);
-        if (!wait_for_follower()) return "the follower lags behind WAL";
+        if (!wait_for_follower())
+            return directory().follower_latch == nullptr ? "the follower is not running"
+                                                         : "the follower lags behind WAL";
 
         Directory& cache = directory();
         cache.lock(LW_SHARED);

@@ -14,6 +14,8 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
+constexpr uint32_t kFairShareOfSlots = Queue::kSlots / 16;
+
 // Who has what. It is in PostgreSQL's shared memory, which the service cannot write, and only backends lock it.
 class LeaseTable {
 public:
@@ -106,6 +108,20 @@ void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is
     }
 }
 
+// A scan that was cut short, or started early and never read, keeps its leases until the executor stops. Returns false
+// if there is no other holder whose pins the current resource owner may release.
+bool settle_oldest_except(const LeaseHolder& asking) {
+    const Holding* oldest = nullptr;
+    for (const Holding& one : holdings) {
+        if (one.holder == nullptr || one.holder == &asking || one.owner != CurrentResourceOwner) continue;
+        if (oldest == nullptr || one.number < oldest->number) oldest = &one;
+    }
+    if (oldest == nullptr) return false;
+    const uint32_t before = held;
+    oldest->holder->settle();
+    return held < before;
+}
+
 template <class... Arguments>
 void run_then_settle(Arguments... arguments) {
     const uint64_t earlier = leases_taken;
@@ -119,7 +135,11 @@ void run_then_settle(Arguments... arguments) {
 }  // namespace
 
 bool ChunkLease::acquire(size_t bytes, uint32_t pins, LeaseHolder& holder) {
-    index_ = table->take(bytes);
+    while (held >= kFairShareOfSlots && settle_oldest_except(holder)) {
+    }
+    do {
+        index_ = table->take(bytes);
+    } while (!is_held() && held > 0 && settle_oldest_except(holder));
     if (!is_held()) return false;
     holdings[index_] = {CurrentResourceOwner, &holder, ++leases_taken, pins};
     ++held;

@@ -26,7 +26,8 @@ protected:
 
 class ChunkLease {
 public:
-    // Returns false, without waiting, if the queue has no room. `pins` is how many buffers the chunk may pin.
+    // Returns false if the queue has no room. It waits for no other backend, but may settle this one's other holders.
+    // `pins` is how many buffers the chunk may pin.
     bool acquire(size_t bytes, uint32_t pins, LeaseHolder& holder);
     void release();
     [[nodiscard]] bool is_held() const { return index_ >= 0; }

@@ -12,6 +12,17 @@ constexpr uint32_t kMinPinnedPages = 128;  // a smaller chunk loses more to its 
 
 uint32_t pinnable_of(uint32_t pages) { return std::min(pages, pin_share() / 2); }
 
+// There is none if a column has been dropped under an open cursor, as CASCADE can do.
+std::optional<TupleLayout> layout_for_filling(TupleDesc table, const ScanMap& map) {
+    ColumnSet kept;
+    for (const int16 attribute : std::span(map.attributes.data(), map.column_count)) {
+        const FormData_pg_attribute* form = TupleDescAttr(table, attribute - 1);
+        if (form->attisdropped) return std::nullopt;
+        kept.add(attribute, form->atttypid, form->atttypmod);
+    }
+    return TupleLayout(table, kept);
+}
+
 }  // namespace
 
 bool can_read_in_place(Relation relation, uint32_t chunk_pages) {
@@ -26,15 +37,8 @@ StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply, Filler*
       supply_(supply),
       filler_(filler),
       layout_(RelationGetDescr(scan.reader.relation()), scan.work.columns()) {
-    if (filler != nullptr && filler->is_active()) {
-        const TupleDesc table = RelationGetDescr(scan.reader.relation());
-        ColumnSet kept;
-        for (const int16 attribute : std::span(filler->map().attributes.data(), filler->map().column_count)) {
-            kept.add(attribute, TupleDescAttr(table, attribute - 1)->atttypid,
-                     TupleDescAttr(table, attribute - 1)->atttypmod);
-        }
-        filling_layout_.emplace(table, kept);
-    }
+    if (filler != nullptr && filler->is_active())
+        filling_layout_ = layout_for_filling(RelationGetDescr(scan.reader.relation()), filler->map());
     for (StreamedChunk*& one : chunks_) one = make<StreamedChunk>(scan);
     // Until a scan constant is known, every row that needs it comes back to be rechecked.
     page_limit_ = scan.work.is_provisional() ? 1 : scan.may_stop_early ? kFirstPages : UINT16_MAX;

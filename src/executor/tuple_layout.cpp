@@ -7,6 +7,19 @@ extern "C" {
 }
 
 namespace pg_gpu {
+namespace {
+
+// A default takes no room in a page, so a chunk's strings could otherwise add up to more than 32 bits can count.
+constexpr int64_t kLongestDefault = 512;
+
+Constant default_constant(Datum datum, const TypeLayout& layout) {
+    const Value value = stored_value(datum, layout);
+    const bool is_bytes = holds_bytes(layout.storage);
+    if (is_bytes && unpack<Bytes>(value).size > kLongestDefault) return {absent(undecided), false};
+    return {value, is_bytes};
+}
+
+}  // namespace
 
 TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_count(columns.size()) {
     for (const ColumnSet::Member& column : columns) {
@@ -26,7 +39,7 @@ TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_cou
             attribute.fixed_scale = layout.fixed_scale;
             bool is_null = true;
             const Datum missing = getmissingattr(table, form->attnum, &is_null);
-            if (!is_null) attribute.missing = {stored_value(missing, layout), holds_bytes(layout.storage)};
+            if (!is_null) attribute.missing = default_constant(missing, layout);
         }
         if (attribute.missing.is_bytes) {
             const Bytes bytes = unpack<Bytes>(attribute.missing.value);

@@ -100,6 +100,7 @@ struct DeviceStatus {
         state = DeviceState::kStarting;
         pardon();
         name.assign("");
+        cache_limit = 0;
         reset_statistics();
     }
 

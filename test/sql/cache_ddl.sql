@@ -125,3 +125,28 @@ ROLLBACK;
 SELECT count(*) > 0 FROM pg_stat_gpu_cache WHERE relid = :typed AND datname = current_database();
 DROP TABLE typed;
 SELECT count(*) > 0 FROM pg_stat_gpu_cache WHERE relid = :typed AND datname = current_database();
+
+-- CASCADE can drop a cached column under a cursor that has yet to fill a changed page.
+CREATE DOMAIN doomed AS int;
+CALL create_pages('shrinking', 10);
+ALTER TABLE shrinking ADD extra doomed;
+SELECT load('shrinking');
+UPDATE shrinking SET k = 77 WHERE id = 200;
+SELECT wait_for_older_writers();
+SET pg_gpu.enabled = on;
+BEGIN;
+DECLARE reader SCROLL CURSOR FOR SELECT id FROM shrinking WHERE k > 8;
+FETCH 2 FROM reader;
+DROP DOMAIN doomed CASCADE;
+FETCH PRIOR FROM reader;
+MOVE ALL FROM reader;
+\echo :ROW_COUNT
+COMMIT;
+
+-- A long default stands for far more bytes than the pages hold, so its rows are left to the host.
+CREATE TABLE defaulted WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 1000) AS id;
+SELECT format('ALTER TABLE defaulted ADD note text DEFAULT %L', repeat('x', 65536)) AS add_note \gset
+:add_note;
+SELECT load('defaulted') = heap_pages('defaulted');
+SELECT check_query(query, 'offloaded'), figure(query, 'Rows Rechecked')
+FROM lines($$SELECT id FROM defaulted WHERE id < 5 AND note LIKE 'x%'$$) query;

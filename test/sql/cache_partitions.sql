@@ -79,3 +79,20 @@ SELECT trace('SELECT * FROM parent WHERE k <> 3');
 SELECT trace('SELECT * FROM ONLY parent WHERE k <> 3');
 SELECT gpu_cache_drop('parent');
 SELECT cached('parent'), cached('child');
+
+-- Scans that a LIMIT cuts short do not fill the queue with the partitions that they started early.
+CREATE TABLE sliced (id int, k int) PARTITION BY HASH (id);
+DO $$ BEGIN
+    FOR i IN 0..9 LOOP
+        EXECUTE format('CREATE TABLE slice_%s PARTITION OF sliced FOR VALUES WITH (MODULUS 10, REMAINDER %1$s)', i);
+    END LOOP;
+END $$;
+INSERT INTO sliced SELECT id, id % 10 FROM generate_series(1, 5000) id;
+ANALYZE sliced;
+SELECT load('sliced') > 0;
+CREATE FUNCTION queue_bytes_after(scans int) RETURNS bigint LANGUAGE sql AS $$
+    SELECT value::bigint FROM attempt(format('SELECT 0 * (%s) + (SELECT max(queue_bytes) FROM pg_stat_gpu)',
+                                             repeat('(SELECT id FROM sliced WHERE id > 0 LIMIT 1) + ', scans) || '0'),
+                                      '{"pg_gpu.enabled": "on"}')
+$$;
+SELECT queue_bytes_after(1) > 0, queue_bytes_after(100) <= 5 * queue_bytes_after(1);

@@ -53,4 +53,11 @@ follower_pid($cluster, $follower);
 $cluster->query("SELECT load('items'); DELETE FROM items WHERE id = 500");
 trace_is($cluster, 'resident 99, changed 1, kept 1', 'and another takes over');
 
+# The logical replication launcher and the supervisor take the only two slots.
+$cluster->query('ALTER SYSTEM SET max_worker_processes = 2');
+$cluster->restart;
+$cluster->wait_for_service;
+$cluster->query("SELECT load('items'); DELETE FROM items WHERE id = 600");
+trace_is($cluster, qr/^bypassed: the follower is not running/, 'a follower that found no worker slot is named');
+
 done_testing;

@@ -54,10 +54,12 @@ sub prewarms {
 }
 
 $cluster->query("SELECT gpu_cache_drop('items')");
-$cluster->reload(
-    'pg_gpu.prewarm' => 'missing.public.long, postgres.public.missing, postgres.public.long, "Other".public.parted');
+$cluster->reload('pg_gpu.prewarm' => 'missing.public.long, postgres.public.missing, postgres.pg_catalog.pg_tables, '
+      . 'postgres.public.long, "Other".public.parted');
 prewarms('when the list changes');
 ok(scalar $cluster->log_lines(qr/WARNING: .*postgres\.public\.missing/), 'a missing table is logged, and stops no other');
+ok(scalar $cluster->log_lines(qr/CONTEXT: +pg_gpu: prewarming \Q$_\E/), "an error names $_")
+  for 'missing.public.long', 'postgres.pg_catalog.pg_tables';
 kill_service();
 prewarms('after a restart of the service');
 $cluster->restart;
