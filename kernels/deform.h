@@ -120,13 +120,36 @@ PORTABLE void gather_kernel(const Job& job, Worker worker) {
     }
 }
 
+PORTABLE const uint8_t* page_data(const Job& job, uint32_t index) {
+    return job.page_copies != nullptr ? job.page_copies + size_t{index} * kPageBytes
+                                      : job.page_source + size_t{job.pages[index].source} * kPageBytes;
+}
+
+// One lane would wait for each tuple in turn. So it asks for a page's tuples, and for the line pointers of the next.
+PORTABLE void prefetch_page([[maybe_unused]] const Job& job, [[maybe_unused]] uint32_t index) {
+#ifndef __CUDA_ARCH__
+    constexpr uint32_t kLineBytes = 64;
+    if (index + 1 >= job.page_count) return;
+    const uint32_t rows = job.pages[index + 1].first_row - job.pages[index].first_row;
+    const uint32_t pointer_bytes = lesser(kPageHeaderBytes + 4 * rows, kPageBytes);
+    for (uint32_t offset = 0; offset < pointer_bytes; offset += kLineBytes)
+        __builtin_prefetch(page_data(job, index + 1) + offset);
+    const uint8_t* page = page_data(job, index);
+    for (uint32_t offset = kPageHeaderBytes; offset < pointer_bytes; offset += 4) {
+        const uint8_t* tuple = page + *at_offset<uint16_t>(page, offset) % kPageBytes;
+        __builtin_prefetch(tuple + kAttributeCountOffset);
+        __builtin_prefetch(tuple + kLineBytes);
+    }
+#endif
+}
+
 // Fills the job's only segment. A warp takes a page and a lane a row. Strings stay where they are in the page.
 PORTABLE void deform_kernel(const Job& job, Worker worker) {
     const Segment& segment = *job.parts[0].segment;
     for (uint32_t index = worker.index; index < job.page_count; index += worker.count) {
         const StreamedPage page = job.pages[index];
-        const uint8_t* data = job.page_copies != nullptr ? job.page_copies + size_t{index} * kPageBytes
-                                                         : job.page_source + size_t{page.source} * kPageBytes;
+        const uint8_t* data = page_data(job, index);
+        prefetch_page(job, index + 1);
         const uint32_t end_row = job.pages[index + 1].first_row;
         for (uint32_t row = page.first_row + warp::lane(); row < end_row; row += warp::kLanes) {
             segment.locators[row] = make_locator(index, job.items[row]);

@@ -98,7 +98,7 @@ PORTABLE void measure_numbers(const Column& column, uint32_t first, uint32_t end
     const auto measure = [&](const Plane& plane, Extremes& range) {
         const auto* values = reinterpret_cast<const int64_t*>(plane.data);
         Extremes found{};
-        for (uint32_t row = first; row < end; ++row) {
+        for (uint32_t row = first; row < end && (values != nullptr || found.is_empty()); ++row) {
             if ((tags[row] & kStateMask) == 0) found.include(values != nullptr ? values[row] : 0);
         }
         range = found;

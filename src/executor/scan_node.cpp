@@ -53,7 +53,7 @@ void begin_scan(CustomScanState* state, EState* executor, int flags) {
         qualifier.finish_with(node.top_rows = make<TopRows>(qualifier, parent, plan, rest));
     if (plan.finish == ScanPlan::kJoinFilter)
         qualifier.finish_with(node.join_filter = make<JoinFilter>(qualifier, plan, rest[0]));
-    if (node.join_filter != nullptr || plan.expects_many_rows || plan.is_partition) ++connectable_scans;
+    if (node.join_filter != nullptr || plan.keeps_outputs || plan.is_partition) ++connectable_scans;
     node.scan = make<TableScan>(state->ss, plan, qualifier, parent->plan->targetlist);
     begin_index(state, executor, flags);
 }
@@ -180,8 +180,7 @@ void attach_to_join(HashJoinState* join, PlanState* outer) {
     const ScanNode& node = node_of(outer);
     if (node.join_filter != nullptr && (join->js.jointype == JOIN_INNER || join->js.jointype == JOIN_SEMI))
         node.join_filter->attach(join, outer->plan->targetlist);
-    if (node.scan->plan().expects_many_rows)
-        node.scan->prefetch_with(JoinPrefetch::offer(join, outer->plan->targetlist));
+    if (node.scan->plan().keeps_outputs) node.scan->prefetch_with(JoinPrefetch::offer(join, outer->plan->targetlist));
 }
 
 // The scan that a branch of an Append will run as it stands. Parameters from the executor may prune or change one, and

@@ -41,7 +41,7 @@ void TableScan::choose_columns(const List* targets) {
         const Var* column = as<Var>(node);
         if (!IsA(node, Var) || column->varattno == TableOidAttributeNumber) return false;
         if (column->varattno <= 0) return true;
-        const std::optional<uint32_t> index = plan_.expects_many_rows
+        const std::optional<uint32_t> index = plan_.keeps_outputs
                                                   ? columns_.add(column->varattno, column->vartype, column->vartypmod)
                                                   : columns_.find(column->varattno);
         if (std::count(output_attributes_.begin(), output_attributes_.end(), column->varattno) == 0) {

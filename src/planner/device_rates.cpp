@@ -10,9 +10,10 @@ namespace pg_gpu {
 namespace {
 
 // Resident rows are charged more than they take, since the planner also charges an index for pages in memory.
-constexpr DeviceRates kFastCardRates{{0.08, 0.01}, {0.006, 0.001}, 4, 1.2};
+constexpr DeviceRates kFastCardRates{{0.08, 0.01}, {0.006, 0.001}, 4, 1.2, HUGE_VAL};
 // The CPU device is as fast or slow as the host that it is compared with, so it is not measured.
-constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}, 1.5, 6.5};
+// Copying wide rows into its cache takes several scans' time, and they come back no faster than from the heap.
+constexpr DeviceRates kCpuRates{{0.6, 0.4}, {0.05, 0.1}, 1.5, 6.5, 128};
 
 // A card that does at least this well has the rates above.
 constexpr double kFastMemory = 1500e9;  // bytes a second
@@ -49,6 +50,7 @@ DeviceRates DeviceRates::current() {
             slowed(kFastCardRates.resident, kCpuRates.resident, factor),
             kFastCardRates.streamed_row_tuples,
             kFastCardRates.resident_row_tuples,
+            kFastCardRates.widest_outputs,
             (BLCKSZ / link - BLCKSZ / kFastLink) / cards / kTupleSeconds,
             kLaunchesInChunk * (launch - kFastLaunch) / kTupleSeconds};
 }

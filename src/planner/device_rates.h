@@ -22,7 +22,9 @@ struct DeviceRates {
     // In units of cpu_tuple_cost.
     double streamed_row_tuples;  // handing a row back, from a page that a card leaves out of the processor's cache
     double resident_row_tuples;
-    // Likewise, and beyond what a fast card takes.
+
+    double widest_outputs;  // bytes a row, of the columns that are cached only to be returned
+    // In units of cpu_tuple_cost, and beyond what a fast card takes.
     double link_tuples = 0;    // for a page to reach the device
     double launch_tuples = 0;  // for a chunk's kernels to start
 

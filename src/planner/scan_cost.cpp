@@ -98,30 +98,35 @@ struct Outlook {
     bool can_load_now = false;
 };
 
-double cached_bytes(const RelOptInfo* table, const Tree& tree, const ColumnSet& columns) {
+double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns) {
     double row_bytes = sizeof(uint32_t);
     for (const ColumnSet::Member& column : columns) {
         const int32 width = table->attr_widths[column.attribute - table->min_attr];
         row_bytes += holds_bytes(column.layout.storage) ? std::max(width, 16) : 4;
     }
-    return table->tuples * row_bytes * tree.pages / std::max<double>(table->pages, 1);
+    return row_bytes;
 }
 
-Outlook cache_outlook(Relation relation, const RelOptInfo* table, const Tree& tree, const ColumnSet& required,
-                      bool wants_outputs) {
-    if (why_transaction_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
-        return {};
-    ColumnSet columns = required;
+ColumnSet with_outputs(const RelOptInfo* table, ColumnSet columns) {
     any_node(as<Node>(table->reltarget->exprs), [&](const Node* node) {
         const Var* column = as<Var>(node);
-        if (wants_outputs && IsA(node, Var) && column->varattno > 0 && column->varno == static_cast<int>(table->relid))
+        if (IsA(node, Var) && column->varattno > 0 && column->varno == static_cast<int>(table->relid))
             columns.add(column->varattno, column->vartype, column->vartypmod);
         return false;
     });
+    return columns;
+}
+
+// `columns` begin with the required ones.
+Outlook cache_outlook(Relation relation, const RelOptInfo* table, const Tree& tree, const ColumnSet& required,
+                      const ColumnSet& columns) {
+    if (why_transaction_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
+        return {};
     double limit = 0;
     for (const DeviceStatus& device : devices())
         limit += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
-    const double bytes = cached_bytes(table, tree, columns);
+    const double bytes =
+        table->tuples * cached_row_bytes(table, columns) * tree.pages / std::max<double>(table->pages, 1);
     const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required.size());
     const double share = std::min(static_cast<double>(residency.pages) / std::max<double>(table->pages, 1), 1.0);
     // A transaction that has written may have written this table, and such pages are not kept.
@@ -173,14 +178,18 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     plan_.selected_rows *= finish.selectivity;
     if (reads_all) plan_.selected_rows = std::min(finish.kind == ScanPlan::kGroups ? 0 : 2 * finish.rows, table->rows);
     // Every partition is expected to give at least one row, which says nothing.
-    plan_.expects_many_rows =
+    const bool returns_many =
         plan_.selected_rows > kHandfulOfRows ||
         (!reads_all && plan_.selected_rows > 1 && tree.top->rows * finish.selectivity > kHandfulOfRows);
+    const ColumnSet wanted = returns_many ? with_outputs(table, split.columns) : split.columns;
+    const double output_bytes = cached_row_bytes(table, wanted) - cached_row_bytes(table, split.columns);
+    const bool fetches_many = output_bytes > rates.widest_outputs && !settings.force;
+    plan_.keeps_outputs = returns_many && !fetches_many;
 
     Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
-    const Outlook outlook = plan_.passes_hidden_rows
-                                ? Outlook{}
-                                : cache_outlook(relation, table, tree, split.columns, plan_.expects_many_rows);
+    const Outlook outlook = plan_.passes_hidden_rows ? Outlook{}
+                                                     : cache_outlook(relation, table, tree, split.columns,
+                                                                     fetches_many ? split.columns : wanted);
     // A cost must not tell of hidden rows.
     const double rechecked =
         plan_.hides_rows ? 0 : table->tuples * toasted_share(root, table, relation, split.device, split.columns);
@@ -202,11 +211,12 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
     undivided_ *= visited;
     feeding_ *= visited;
-    const double row_pages =
-        std::min<double>(table->pages / std::max(table->tuples, 1.0), 1.0 * table->reltarget->width / BLCKSZ);
-    const Cost row_cost =
-        streamed * rates.streamed_row_tuples * cpu_tuple_cost +
-        (1 - streamed) * (rates.resident_row_tuples * cpu_tuple_cost + kReturnedBytesFactor * row_pages * page_cost);
+    const double row_pages = fetches_many
+                                 ? std::min(table->pages / plan_.selected_rows, 1.0)
+                                 : kReturnedBytesFactor * std::min<double>(table->pages / std::max(table->tuples, 1.0),
+                                                                           1.0 * table->reltarget->width / BLCKSZ);
+    const Cost row_cost = streamed * rates.streamed_row_tuples * cpu_tuple_cost +
+                          (1 - streamed) * (rates.resident_row_tuples * cpu_tuple_cost + row_pages * page_cost);
     host_ = plan_.selected_rows * (row_cost + host.per_tuple) + rows_ * table->reltarget->cost.per_tuple;
     rechecks_ = rechecked * (rates.streamed_row_tuples * cpu_tuple_cost + device.per_tuple) +
                 std::min<double>(rechecked, table->pages) * plan_.resident_share * page_cost;

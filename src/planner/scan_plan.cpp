@@ -10,7 +10,7 @@ template <class Plan, class Visit>
 void for_each_number(Plan& plan, Visit visit) {
     visit(plan.finish, 1);
     visit(plan.may_stop_early, 1);
-    visit(plan.expects_many_rows, 1);
+    visit(plan.keeps_outputs, 1);
     visit(plan.has_security_clauses, 1);
     visit(plan.hides_rows, 1);
     visit(plan.passes_hidden_rows, 1);

@@ -25,7 +25,7 @@ struct ScanPlan {
     Vector<ClausePlacement> clauses;
     Finish finish = kRows;
     bool may_stop_early = false;
-    bool expects_many_rows = false;  // so that its output columns are worth caching too
+    bool keeps_outputs = false;  // the columns that it only returns are worth caching too
     bool has_security_clauses = false;
     bool hides_rows = false;             // by row-level security, or as a part of a security-barrier view
     bool passes_hidden_rows = false;     // the device does, since a clause that hides them is on the host

@@ -57,6 +57,13 @@ $session->query('SET parallel_setup_cost = 500; PREPARE total AS SELECT sum(quan
 is(prepared_course(), 'serial resident', 'a resident plan starts no workers');
 
 $cluster->query(q{
+    CREATE TABLE notes AS SELECT id, id % 1000 * 0.5 AS score, repeat(md5(id::text), 10) AS body FROM generate_series(1, 100000) id;
+    VACUUM ANALYZE notes});
+my $WIDE = "SELECT md5(string_agg(body, '' ORDER BY id)) FROM notes WHERE score < 1";
+is($session->query($WIDE), $cluster->query($WIDE), "wide rows are stock's");
+like(cached($cluster, 'notes'), qr/^\{score\} resident/, 'and the CPU device keeps only the column that it filters');
+
+$cluster->query(q{
     CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
     CREATE TABLE indexed PARTITION OF parted FOR VALUES FROM (0) TO (590000);
     CREATE TABLE unindexed PARTITION OF parted DEFAULT;
