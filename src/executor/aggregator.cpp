@@ -16,8 +16,13 @@ constexpr size_t kPieceBytes = size_t{16} << 10;
 constexpr size_t kStringKeyBytes = 32;
 constexpr uint64_t kFewResults = 16;  // whose sums are no more to merge than those of parallel workers
 
-// Groups may take half of a chunk's buffer.
-size_t most_groups(size_t group_bytes) { return max_lease_bytes() / 2 / group_bytes; }
+size_t bytes_per_group(const AggregateLayout& layout) {
+    const Grouping grouping = layout.grouping();
+    size_t bytes = grouping.accumulator_count * sizeof(uint64_t) + grouping.strings_offset();
+    for (const AggregateInput& input : layout.inputs)
+        bytes += input.kind == GroupInput::kBytesKey ? kStringKeyBytes : 0;
+    return bytes;
+}
 
 TupleDesc piece_description() {
     TupleDesc description = CreateTemplateTupleDesc(1);
@@ -31,7 +36,7 @@ Aggregator::Aggregator(Qualifier& qualifier, PlanState* node, const List* output
     : node_(node),
       layout_(outputs),
       grouping_(layout_.grouping()),
-      group_bytes_(grouping_.accumulator_count * sizeof(uint64_t) + grouping_.strings_offset()),
+      group_bytes_(bytes_per_group(layout_)),
       subtotals_(layout_.columns.size()),
       folder_(SumFolder::offer(node->state, outputs, layout_)),
       spool_slot_(ExecInitExtraTupleSlot(node->state, piece_description(), &TTSOpsMinimalTuple)) {
@@ -39,11 +44,13 @@ Aggregator::Aggregator(Qualifier& qualifier, PlanState* node, const List* output
         const Qualifier::Prepared prepared = qualifier.prepare(input.expression);
         compilable_.push_back(prepared.compilable);
         states_.push_back(prepared.state);
-        if (input.kind == GroupInput::kBytesKey) group_bytes_ += kStringKeyBytes;
     }
-    const size_t most = most_groups(group_bytes_);
-    capacity_ =
-        static_cast<uint32_t>(std::clamp<double>(1.5 * expected_groups, kLeastCapacity, static_cast<double>(most)));
+    capacity_ = static_cast<uint32_t>(std::clamp<double>(1.5 * expected_groups, kLeastCapacity, most_groups(layout_)));
+}
+
+// Groups may take half of a chunk's buffer.
+uint32_t Aggregator::most_groups(const AggregateLayout& layout) {
+    return static_cast<uint32_t>(max_lease_bytes() / 2 / bytes_per_group(layout));
 }
 
 void Aggregator::compile(ClauseCompiler& compiler) {
@@ -57,7 +64,7 @@ GroupSink::Room Aggregator::room(uint64_t max_rows) const {
 }
 
 bool Aggregator::grow() {
-    const auto larger = static_cast<uint32_t>(std::min<size_t>(size_t{8} * capacity_, most_groups(group_bytes_)));
+    const auto larger = static_cast<uint32_t>(std::min<size_t>(size_t{8} * capacity_, most_groups(layout_)));
     return std::exchange(capacity_, larger) < larger;
 }
 

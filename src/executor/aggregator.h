@@ -15,6 +15,9 @@ class Aggregator final : public Finisher, public GroupSink {
 public:
     Aggregator(Qualifier& qualifier, PlanState* node, const List* outputs, double expected_groups);
 
+    // How many one chunk can return.
+    static uint32_t most_groups(const AggregateLayout& layout);
+
     void restart() override;
     void compile(ClauseCompiler& compiler) override;
     GroupSink* group_sink() override { return this; }

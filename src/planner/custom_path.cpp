@@ -1,6 +1,7 @@
 #include "src/planner/custom_path.h"
 
 #include "src/admin/settings.h"
+#include "src/executor/aggregator.h"
 #include "src/executor/scan_node.h"
 #include "src/node_walk.h"
 #include "src/planner/brin_path.h"
@@ -122,7 +123,25 @@ Path* append(PlannerInfo* root, RelOptInfo* top, const Finish& finish, List* who
     return path;
 }
 
+// An extension that plans its own scan may keep rows outside the heap, as in compressed form.
+bool is_foreign_custom_path(const Path* path) {
+    if (IsA(path, ProjectionPath)) return is_foreign_custom_path(as<ProjectionPath>(path)->subpath);
+    return IsA(path, CustomPath) && !is_gpu_path(path);
+}
+
+// Merging a group costs the host more than adding a row to one does. So does a row whose group found no room.
+bool has_too_many_groups(const RelOptInfo* table, const Finish& finish) {
+    constexpr double kFewGroups = 10000;
+    constexpr double kMostGroupsPerRow = 0.75;
+    const double groups = std::min(finish.groups, table->rows);
+    if (finish.kind != ScanPlan::kGroups || settings.force || groups <= kFewGroups) return false;
+    return groups > kMostGroupsPerRow * table->rows ||
+           groups > Aggregator::most_groups(AggregateLayout(finish.target->exprs));
+}
+
 }  // namespace
+
+bool is_gpu_path(const Path* path) { return IsA(path, CustomPath) && as<CustomPath>(path)->methods == &kPathMethods; }
 
 const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entry) {
     if (entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW) return "it is not an ordinary table";
@@ -132,6 +151,8 @@ const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entr
     for (const RestrictInfo* clause : each<RestrictInfo>(table->baserestrictinfo)) {
         if (IsA(clause->clause, CurrentOfExpr)) return "the scan has CURRENT OF";
     }
+    const std::span<Path*> paths = each<Path>(table->pathlist);
+    if (std::any_of(paths.begin(), paths.end(), is_foreign_custom_path)) return "another extension scans the table";
     Relation relation = table_open(entry->relid, NoLock);
     const bool is_heap = relation->rd_rel->relam == HEAP_TABLE_AM_OID;
     table_close(relation, NoLock);
@@ -146,6 +167,7 @@ const char* why_not_offloading() {
 }
 
 ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish) {
+    if (has_too_many_groups(table, finish)) return {};
     const ClauseSplit split(root, table, in_evaluation_order(root, table), finish);
     if (finish.kind == ScanPlan::kRows ? split.device == NIL : !split.can_finish) return {};
     IndexPath* index = find_brin_path(table);

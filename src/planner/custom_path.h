@@ -5,6 +5,9 @@
 
 namespace pg_gpu {
 
+// Whether it is a GpuScan or a GpuAggregate.
+bool is_gpu_path(const Path* path);
+
 // Null if a device can scan the table, and otherwise why it cannot.
 const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entry);
 

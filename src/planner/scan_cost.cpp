@@ -5,7 +5,6 @@
 #include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
-#include "src/executor/chunk_lease.h"
 #include "src/executor/stream_source.h"
 #include "src/node_walk.h"
 #include "src/planner/device_rates.h"
@@ -35,7 +34,6 @@ constexpr double kCopyTuples = 40;         // copying it, if it cannot be read i
 constexpr double kSerialPageShare = 0.1;
 
 constexpr double kGroupTuples = 3;
-constexpr double kGroupBytes = 128;  // of a chunk's buffer, for a group of a few aggregates
 // Loading first pays if streamed chunks would return more groups than this share of their rows.
 constexpr double kManyGroups = 0.05;
 
@@ -224,13 +222,12 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
         serial_surcharge_ = kSerialPageShare * (1 - plan_.resident_share) * visited * table->pages * page_cost;
     if (!reads_all) return;
 
-    // Each chunk has groups, or top rows, of its own. The rows whose groups find no room come back one by one.
+    // Each chunk has groups, or top rows, of its own.
     const double chunks = visited * table->pages / kMaxSegmentPages;
-    const bool groups_fit = plan_.groups * kGroupBytes <= static_cast<double>(max_lease_bytes());
-    plan_.loads_first = outlook.is_worth_filling && outlook.can_load_now && groups_fit &&
+    plan_.loads_first = outlook.is_worth_filling && outlook.can_load_now &&
                         std::min(chunks * plan_.groups, table->rows) > kManyGroups * visited * table->tuples;
     if (plan_.loads_first) undivided_ += std::exchange(feeding_, 0) + std::exchange(serial_surcharge_, 0);
-    const double chunk_rows = groups_fit ? plan_.groups + plan_.selected_rows : table->rows;
+    const double chunk_rows = plan_.groups + plan_.selected_rows;
     reduction_ = {table->rows, table->tuples, chunk_rows, plan_.loads_first ? 0 : (1 - plan_.resident_share) * chunks};
     const QualCost finishing{0, finish.target != nullptr ? finish.target->cost.per_tuple +
                                                                cpu_operator_cost * list_length(finish.target->exprs)

@@ -9,6 +9,7 @@
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/join_path.h"
+#include "src/planner/probed_partitions.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -103,17 +104,6 @@ bool index_does_most(const RelOptInfo* table) {
     return brin != nullptr && 2 * table->rows > brin->indexselectivity * table->tuples;
 }
 
-// A nested loop probes partitions by their indexes only if each of the others has a path that can take the join's
-// parameters. A custom path cannot, so the sequential scan that it displaced is put back, as the last choice.
-void keep_sequential_scan(PlannerInfo* root, RelOptInfo* table) {
-    const std::span<Path*> paths = each<Path>(table->pathlist);
-    if (table->reloptkind != RELOPT_OTHER_MEMBER_REL || (table->joininfo == NIL && !table->has_eclass_joins) ||
-        std::any_of(paths.begin(), paths.end(), [](const Path* path) { return path->pathtype == T_SeqScan; })) {
-        return;
-    }
-    table->pathlist = lappend(table->pathlist, create_seqscan_path(root, table, table->lateral_relids, 0));
-}
-
 // Returns why it does not, or null if it does.
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
     if (settings.enabled && is_small_or_indexed(root, table)) return why_not_cheapest(root, table);
@@ -128,14 +118,15 @@ const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry
     if (settings.force) table->pathlist = table->partial_pathlist = NIL;
     add_path(table, paths.whole);
     if (paths.partial != nullptr) add_partial_path(table, paths.partial);
-    if (!settings.force) keep_sequential_scan(root, table);
     return nullptr;
 }
 
 void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
-    if (entry->rtekind != RTE_RELATION || entry->inh || IS_DUMMY_REL(table)) return;
-    const char* reason = offer_scan(root, table, entry);
+    const bool is_table = entry->rtekind == RTE_RELATION && !entry->inh && !IS_DUMMY_REL(table);
+    const char* reason = is_table ? offer_scan(root, table, entry) : nullptr;
+    if (!settings.force) keep_sequential_scans(root, table);
+    if (!is_table) return;
     if (Explanation* explanation = Explanation::current()) {
         const char* obstacle = why_not_scannable(table, entry);
         if (reason == nullptr) reason = why_not_cheapest(root, table);

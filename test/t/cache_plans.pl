@@ -35,6 +35,14 @@ $cluster->query("SELECT gpu_cache_drop('sales')");
 is($session->query($DIGEST), $cluster->query($DIGEST), "its groups are stock's");
 like(cached($cluster, 'sales'), qr/^\{part,quantity\} resident $pages,/, 'only its own columns are loaded');
 
+unlike($session->query('EXPLAIN SELECT id, sum(quantity) FROM sales GROUP BY id'), qr/GpuAggregate/,
+    'a group for each row is left to stock');
+my $AVERAGES = join ', ', map { "avg(quantity + $_)" } 1 .. 12;
+$cluster->query('CREATE STATISTICS ON (id / 3) FROM sales; ANALYZE sales');
+like($session->query("EXPLAIN SELECT part, $AVERAGES FROM sales GROUP BY 1"), qr/GpuAggregate/, 'large groups are not');
+unlike($session->query("EXPLAIN SELECT id / 3, $AVERAGES FROM sales GROUP BY 1"), qr/GpuAggregate/,
+    'unless a chunk has no room for them all');
+
 my $writer = $cluster->session;
 $writer->query('BEGIN; SELECT pg_current_xact_id()');
 $cluster->query('UPDATE sales SET quantity = 1 WHERE id % 40 = 0');
@@ -66,7 +74,10 @@ like(cached($cluster, 'notes'), qr/^\{score\} resident/, 'and the CPU device kee
 $cluster->query(q{
     CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
     CREATE TABLE indexed PARTITION OF parted FOR VALUES FROM (0) TO (590000);
-    CREATE TABLE unindexed PARTITION OF parted DEFAULT;
+    CREATE TABLE unindexed PARTITION OF parted FOR VALUES FROM (590000) TO (595000);
+    CREATE TABLE middle PARTITION OF parted DEFAULT PARTITION BY HASH (id);
+    CREATE TABLE deep PARTITION OF middle FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+    CREATE TABLE deep_too PARTITION OF middle FOR VALUES WITH (MODULUS 2, REMAINDER 1);
     INSERT INTO parted TABLE sales;
     CREATE INDEX ON indexed (id);
     CREATE TABLE wanted AS SELECT 7 AS id;
@@ -74,7 +85,7 @@ $cluster->query(q{
 $cluster->query("SELECT load('parted')");
 my $PROBE = 'EXPLAIN SELECT * FROM wanted JOIN parted USING (id) WHERE part < 100';
 like($session->query($PROBE), qr/Nested Loop.*Index Cond: \(id = wanted.id\)/s,
-    'a join still probes partitions by index, though one has none');
+    'a join still probes partitions by index, though some have none');
 
 my $follower = stop_follower($cluster);
 $cluster->query('DELETE FROM sales WHERE id = 1');
