@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Installs Debian packages without creating, starting, stopping or upgrading a PostgreSQL cluster.
 
+# By default, apt upgrades whatever is installed from the same source as a new package, as the server is with its headers.
+APT_LEAST=(--no-install-recommends --no-upgrade -o APT::Get::Upgrade-By-Source-Package=false)
+
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
@@ -19,10 +22,17 @@ apt_candidate() {
         awk '$1 == "Candidate:" && $2 != "(none)" { print $2; found = 1 } END { exit !found }'
 }
 
+# apt_matching PACKAGE INSTALLED: prints "PACKAGE=VERSION" if apt has it in the other's version, and else "PACKAGE".
+apt_matching() {
+    local version
+    version=$(dpkg-query --show --showformat '${Version}' "$2" 2> /dev/null) || true
+    if [[ -n $version && $(apt-cache madison "$1") == *" $version |"* ]]; then echo "$1=$version"; else echo "$1"; fi
+}
+
 # Prints "NAME" for each package that installing these would add, and "NAME [VERSION]" for each that
 # it would upgrade.
 apt_plan() {
-    LC_ALL=C apt-get --simulate --no-install-recommends --no-upgrade install "$@" |
+    LC_ALL=C apt-get --simulate "${APT_LEAST[@]}" install "$@" |
         awk '$1 == "Inst" { print $2 ($3 ~ /^\[/ ? " " $3 : "") }'
 }
 
@@ -41,6 +51,6 @@ apt_install() {
         ln -sf /bin/true "$stubs/$program"
     done
     as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
-        apt-get install -q -y --no-install-recommends --no-upgrade --no-remove \
+        apt-get install -q -y "${APT_LEAST[@]}" --no-remove \
         -o DPkg::Lock::Timeout=300 -o "DPkg::Path=$stubs:/usr/sbin:/usr/bin:/sbin:/bin" "$@" < /dev/null
 }

@@ -94,13 +94,15 @@ debian_major() {
 
 install_missing() {
     ((${#MISSING[@]} > 0)) || return 0
-    local names=${MISSING[*]//-MAJOR/} major
+    local names=${MISSING[*]//-MAJOR/} major headers
     can_use_apt || die "these are missing: $names" \
         "Install them, or run this on Debian or Ubuntu as root or as a user with sudo."
     step "Installing what is missing with apt: $names"
     apt_update_once
     if [[ ${MISSING[*]} == *MAJOR* ]]; then
         major=$(debian_major)
+        headers=$(apt_matching "postgresql-server-dev-$major" "postgresql-$major")
+        MISSING=("${MISSING[@]/postgresql-server-dev-MAJOR/$headers}")
         MISSING=("${MISSING[@]//MAJOR/$major}")
     fi
     apt_install "${MISSING[@]}" || die "could not install ${MISSING[*]}"
