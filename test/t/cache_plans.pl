@@ -38,7 +38,7 @@ like(cached($cluster, 'sales'), qr/^\{part,quantity\} resident $pages,/, 'only i
 unlike($session->query('EXPLAIN SELECT id, sum(quantity) FROM sales GROUP BY id'), qr/GpuAggregate/,
     'a group for each row is left to stock');
 my $AVERAGES = join ', ', map { "avg(quantity + $_)" } 1 .. 12;
-$cluster->query('CREATE STATISTICS ON (id / 3) FROM sales; ANALYZE sales');
+$cluster->query('CREATE STATISTICS thirds ON (id / 3) FROM sales; ANALYZE sales');
 like($session->query("EXPLAIN SELECT part, $AVERAGES FROM sales GROUP BY 1"), qr/GpuAggregate/, 'large groups are not');
 unlike($session->query("EXPLAIN SELECT id / 3, $AVERAGES FROM sales GROUP BY 1"), qr/GpuAggregate/,
     'unless a chunk has no room for them all');
