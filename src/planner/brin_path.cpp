@@ -1,6 +1,7 @@
 #include "src/planner/brin_path.h"
 
 #include "src/node_walk.h"
+#include "src/planner/path_walk.h"
 
 extern "C" {
 #include "catalog/pg_am.h"
@@ -21,7 +22,7 @@ bool has_fixed_keys(const IndexPath& index) {
 
 // By the time that joins and aggregates are planned, a GpuScan may have displaced the path that it has as its child.
 IndexPath* index_under(const Path* path) {
-    if (IsA(path, ProjectionPath)) return index_under(as<ProjectionPath>(path)->subpath);
+    path = without_projection(path);
     if (IsA(path, CustomPath) && as<CustomPath>(path)->custom_paths != NIL)
         return index_under(each<Path>(as<CustomPath>(path)->custom_paths).front());
     const Path* source = IsA(path, BitmapHeapPath) ? as<BitmapHeapPath>(path)->bitmapqual : nullptr;

@@ -7,6 +7,7 @@
 #include "src/planner/brin_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/extension.h"
+#include "src/planner/path_walk.h"
 #include "src/planner/replanning.h"
 #include "src/queue/doorbell.h"
 
@@ -125,7 +126,7 @@ Path* append(PlannerInfo* root, RelOptInfo* top, const Finish& finish, List* who
 
 // An extension that plans its own scan may keep rows outside the heap, as in compressed form.
 bool is_foreign_custom_path(const Path* path) {
-    if (IsA(path, ProjectionPath)) return is_foreign_custom_path(as<ProjectionPath>(path)->subpath);
+    path = without_projection(path);
     return IsA(path, CustomPath) && !is_gpu_path(path);
 }
 

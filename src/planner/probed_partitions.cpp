@@ -1,7 +1,7 @@
 #include "src/planner/probed_partitions.h"
 
 #include "src/planner/custom_path.h"
-#include "src/planner/scan_cost.h"
+#include "src/planner/path_walk.h"
 
 extern "C" {
 #include "optimizer/pathnode.h"

@@ -8,6 +8,7 @@
 #include "src/executor/stream_source.h"
 #include "src/node_walk.h"
 #include "src/planner/device_rates.h"
+#include "src/planner/path_walk.h"
 #include "src/planner/replanning.h"
 #include "src/planner/toast_sample.h"
 
@@ -84,9 +85,10 @@ bool is_behind_barrier(const PlannerInfo* root) {
 // The planner charges an index for reading from disk, so it may be several times as fast as its cost says. A first fill
 // must not take its place on credit.
 bool is_best_indexed(const RelOptInfo* table) {
-    const Path* path = cheapest_plain_path(table);
-    while (path != nullptr && IsA(path, ProjectionPath)) path = as<ProjectionPath>(path)->subpath;
-    return path != nullptr && (IsA(path, IndexPath) || IsA(path, BitmapHeapPath));
+    const Path* cheapest = cheapest_plain_path(table);
+    if (cheapest == nullptr) return false;
+    const Path* scan = without_projection(cheapest);
+    return IsA(scan, IndexPath) || IsA(scan, BitmapHeapPath);
 }
 
 // What the cache has, and could have, of a scan's columns.
@@ -136,13 +138,6 @@ Outlook cache_outlook(Relation relation, const RelOptInfo* table, const Tree& tr
 }  // namespace
 
 // The list is kept in order of cost.
-const Path* cheapest_plain_path(const RelOptInfo* table) {
-    for (const Path* path : each<Path>(table->pathlist)) {
-        if (path->param_info == nullptr) return path;
-    }
-    return nullptr;
-}
-
 bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table) {
     return Tree(root, table).pages >= kLargeTablePages;
 }

@@ -44,7 +44,4 @@ private:
 // Whether the table is large, or is a part of one that is, so that it is worth a first fill.
 bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table);
 
-// Of those that need no values from other tables. Null if there is none.
-const Path* cheapest_plain_path(const RelOptInfo* table);
-
 }  // namespace pg_gpu

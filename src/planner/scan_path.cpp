@@ -9,6 +9,7 @@
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/join_path.h"
+#include "src/planner/path_walk.h"
 #include "src/planner/probed_partitions.h"
 
 extern "C" {
