@@ -80,8 +80,9 @@ each is judged alone.
 - One subscript of an array, and constant subscripts of jsonb.
 
 These stay on the host: subqueries that run for each row, system columns, whole rows, composite values, building an array
-from columns, and casts to a domain that has constraints. So does a clause that PostgreSQL evaluates after a volatile one,
-and a clause that is not leakproof and must follow a security clause on the host.
+from columns, casts to a domain that has constraints, and casts `WITHOUT FUNCTION` to or from a float or numeric. So does a
+clause that PostgreSQL evaluates after a volatile one, and a clause that is not leakproof and must follow a security clause on
+the host.
 
 ## Comparisons
 
@@ -132,10 +133,12 @@ clauses on it. That costs time and changes no result. `EXPLAIN ANALYZE` counts s
 
 - anything that would raise an error, such as an overflow or a division by zero;
 - a value that is compressed or stored out of line (TOASTed);
+- a default of more than 512 bytes, in a row that is older than its column;
 - a numeric, stored or computed, of more than 38 digits or with a scale above 60, and casts between floats and very large or
   very small numerics;
 - text cast to a number or boolean in any but a plain spelling;
 - a time after about the year 2200 in a zone that still changes its clocks, and arithmetic on extreme times and intervals;
+- a time after a zone has changed its clocks twice at one instant, as a POSIX rule for all-year daylight saving time does;
 - a jsonb object or array taken as text, and containment or equality nested more than 6 deep;
 - a character whose case depends on its neighbours, such as a final sigma, and rare characters under a case mapping or a
   regular expression's named class;
