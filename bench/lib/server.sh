@@ -12,8 +12,12 @@ launch_measured_server() {
         max_locks_per_transaction=512 "${buffers[@]}" "${@:2}"
 }
 
-# Of those that this script may use.
-last_core() { taskset -cp $$ | sed 's/.*[^0-9]//'; }
+# Those that this script may use, one a line.
+list_cores() {
+    taskset -cp $$ | sed 's/.*: //' | tr , '\n' | awk -F - '{ for (core = $1; core <= $NF; core++) print core }'
+}
+
+last_core() { list_cores | tail -n 1; }
 
 # buffers_for MEGABYTES: a shared_buffers that holds tables of this size.
 buffers_for() { echo "$(($1 + 256))MB"; }

@@ -23,3 +23,23 @@ remove_side_server() {
     as_server_user pg_ctl stop --silent "--pgdata=$SCRATCH/$1/data" --mode=immediate
     rm -rf "${SCRATCH:?}/$1"
 }
+
+# process_tree PID: it and its descendants, one a line.
+process_tree() {
+    local child
+    echo "$1"
+    while IFS=/ read -r _ _ child _; do
+        process_tree "$child"
+    done < <(grep -lsx "PPid:.$1" /proc/[0-9]*/status)
+}
+
+# side_server_processes NAME
+side_server_processes() { process_tree "$(head -n 1 "$SCRATCH/$1/data/postmaster.pid")"; }
+
+# pin_side_server NAME CORES: its later backends inherit them. An earlier one may be ending.
+pin_side_server() {
+    local pid
+    for pid in $(side_server_processes "$1"); do
+        taskset --all-tasks -cp "$2" "$pid" &> /dev/null || [[ ! -d /proc/$pid ]]
+    done
+}

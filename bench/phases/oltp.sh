@@ -2,7 +2,7 @@
 # pgbench's own workloads on two like servers, one of which has never loaded pg_gpu. On the other a table is cached, so the
 # follower reads all WAL.
 
-: "${OLTP_QUERIES:=needle}" "${OLTP_ENGINES:=stock}" "${OLTP_DURATION:=1}" "${OLTP_ROUNDS:=30}" "${OLTP_CLIENTS:=$(core_count)}"
+: "${OLTP_QUERIES:=needle}" "${OLTP_ENGINES:=stock}" "${OLTP_DURATION:=1}" "${OLTP_ROUNDS:=15}" "${OLTP_CLIENTS:=$(core_count)}"
 require_count OLTP_ROUNDS "$OLTP_ROUNDS"
 require_count OLTP_CLIENTS "$OLTP_CLIENTS"
 
@@ -12,20 +12,34 @@ pgbench_rate() {
         "--jobs=$(((OLTP_CLIENTS + 1) / 2))" | awk '$1 == "tps" { printf "%.0f\n", $3 }'
 }
 
-# measure_round SCRIPT SERVER...: sets their rates.
+# rate_on_half SERVER SCRIPT END: with the server and its clients on the "head" or "tail" of the cores.
+rate_on_half() (
+    local cores
+    cores=$(list_cores | "$3" -n $((($(core_count) + 1) / 2)) | paste -s -d ,)
+    pin_side_server "$1" "$cores"
+    taskset -cp "$cores" "$BASHPID" > /dev/null
+    pgbench_rate "$1" "$2"
+)
+
+# measure_round SCRIPT: sets the servers' rates. They run at once, since a machine's speed drifts, and then swap cores.
 measure_round() {
-    local server
-    for server in "${@:2}"; do
-        rates[$server]=$(pgbench_rate "$server" "$1")
+    local ends server
+    rates=([stock]=0 [gpu]=0)
+    for ends in head,tail tail,head; do
+        rate_on_half stock "$1" "${ends%,*}" > "$SCRATCH/stock.rate" &
+        rate_on_half gpu "$1" "${ends#*,}" > "$SCRATCH/gpu.rate"
+        wait $!
+        for server in stock gpu; do
+            rates[$server]=$((${rates[$server]} + $(< "$SCRATCH/$server.rate") / 2))
+        done
     done
 }
 
-# The servers take turns to go first, and each round gives a ratio. Rounds are many and short, since the rate drifts.
 compare_rates() {
     local round ratios=''
     local -A rates=()
     for ((round = 0; round < OLTP_ROUNDS; round++)); do
-        if ((round % 2 == 0)); then measure_round "$1" stock gpu; else measure_round "$1" gpu stock; fi
+        measure_round "$1"
         echo "    $1: stock ${rates[stock]}, pg_gpu ${rates[gpu]} a second"
         ratios+=${ratios:+$'\n'}$(calculate %.1f "100 * ${rates[gpu]} / ${rates[stock]}")
     done

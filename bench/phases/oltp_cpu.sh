@@ -8,9 +8,8 @@ source bench/phases/oltp.sh
 
 # nanoseconds_used SERVER: by all of its processes and their threads.
 nanoseconds_used() {
-    local postmaster pid files=()
-    read -r postmaster < "$SCRATCH/$1/data/postmaster.pid"
-    for pid in $(pgrep --parent "$postmaster"); do
+    local pid files=()
+    for pid in $(side_server_processes "$1"); do
         files+=("/proc/$pid"/task/*/schedstat)
     done
     awk '{ total += $1 } END { printf "%.0f\n", total }' "${files[@]}"
@@ -22,16 +21,16 @@ measure_round() {
     local -A used=()
     seconds=$(($(setting DURATION) - 2))
     ((seconds > 0)) || die "oltp_cpu needs a DURATION of 3 or more"
-    for server in "${@:2}"; do
+    for server in stock gpu; do
         pgbench_rate "$server" "$1" > "$SCRATCH/$server.rate" &
         pids+=($!)
     done
     sleep 0.5
-    for server in "${@:2}"; do used[$server]=$(nanoseconds_used "$server"); done
+    for server in stock gpu; do used[$server]=$(nanoseconds_used "$server"); done
     sleep "$seconds"
-    for server in "${@:2}"; do used[$server]=$(($(nanoseconds_used "$server") - ${used[$server]})); done
+    for server in stock gpu; do used[$server]=$(($(nanoseconds_used "$server") - ${used[$server]})); done
     wait "${pids[@]}"
-    for server in "${@:2}"; do
+    for server in stock gpu; do
         ((${used[$server]} > 0)) || die "pgbench ended before its time was read"
         rates[$server]=$(calculate %.0f "$(< "$SCRATCH/$server.rate") * $seconds * 1e9 / ${used[$server]}")
     done
