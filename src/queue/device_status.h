@@ -55,6 +55,12 @@ enum Counter : uint8_t {
     kCounterCount
 };
 
+// Leaves out the name of a driver call, since any call may be the first to meet a card's fault.
+inline std::string_view cause_of(std::string_view error) {
+    const size_t start = error.find("CUDA_ERROR_");
+    return start == std::string_view::npos ? error : error.substr(start);
+}
+
 struct DeviceStatus {
     std::atomic<DeviceState> state;
     std::atomic<DeviceKind> kind;
@@ -83,7 +89,8 @@ struct DeviceStatus {
     bool fail(std::string_view error) {
         const uint32_t earlier = failures++;
         const auto previous = last_error.read();
-        const bool is_news = earlier == 0 || previous[0] == '\0' || !error.starts_with(previous.data());
+        const bool is_news =
+            earlier == 0 || previous[0] == '\0' || !cause_of(error).starts_with(cause_of(previous.data()));
         last_error.assign(error);
         retry_time = Clock::now() + std::chrono::milliseconds(250) * (1 << std::min(earlier, 10U));
         state = DeviceState::kFailed;

@@ -114,6 +114,15 @@ TEST(Arena, ReusesTheLowestGapThatFits) {
     EXPECT_EQ(arena.free_bytes(), kUnit);
 }
 
+TEST(DeviceStatus, AFaultIsNewsOnceWhicheverCallMeetsIt) {
+    DeviceStatus device{};
+    EXPECT_TRUE(device.fail("cuLaunchKernel failed with CUDA_ERROR_ILLEGAL_ADDRESS (700)"));
+    EXPECT_FALSE(device.fail("cuMemGetInfo failed with CUDA_ERROR_ILLEGAL_ADDRESS (700)"));
+    EXPECT_TRUE(device.fail("cuMemGetInfo failed with CUDA_ERROR_ECC_UNCORRECTABLE (214)"));
+    EXPECT_TRUE(device.fail("it did not open in time"));
+    EXPECT_FALSE(device.fail("it did not open in time"));
+}
+
 TEST(DeviceList, AcceptsSpacesAndAnyCase) {
     EXPECT_EQ(DeviceList::parse(" AuTo ").count, 0U);
     const DeviceList list = DeviceList::parse(" 1 ,Cpu, gpu-0A1b2c3d-0000-1111-2222-333333333333");
