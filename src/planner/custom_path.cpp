@@ -15,6 +15,7 @@ extern "C" {
 #include "access/table.h"
 #include "catalog/catalog.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
@@ -30,8 +31,21 @@ namespace {
 
 Cost offloaded_cost = 0;
 
-// A path's custom_private.
-enum PrivateItem : uint8_t { kOffloadedCost, kPlan, kFinishExpressions };
+// What a path keeps for its plan. Most paths are discarded, so this is not turned into nodes until then.
+struct PathDetails {
+    ScanPlan plan;
+    Cost offloaded;
+    List* finish_expressions;
+};
+
+// A path is never deep-copied or sent to a worker, so a node can hold the address.
+List* as_private(const PathDetails* details) {
+    return lappend(NIL, makeConst(INTERNALOID, -1, InvalidOid, sizeof(Datum), PointerGetDatum(details), false, true));
+}
+
+const PathDetails& details_of(const CustomPath& path) {
+    return *reinterpret_cast<const PathDetails*>(DatumGetPointer(each<Const>(path.custom_private).front()->constvalue));
+}
 
 void describe_aggregate(CustomScan& scan, const PathTarget& target, const List* clauses) {
     scan.methods = &kAggregatePlanMethods;
@@ -53,11 +67,11 @@ void describe_aggregate(CustomScan& scan, const PathTarget& target, const List* 
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses, List* children) {
     if (Explanation* explanation = Explanation::current()) explanation->note_scan(table);
-    const std::span<Node*> items = each(path->custom_private);
+    const PathDetails& details = details_of(*path);
     const ClauseSplit split(root, table, clauses, {});
-    ScanPlan plan = ScanPlan::from_nodes(as<List>(items[kPlan]));
+    ScanPlan plan = details.plan;
     plan.clauses = split.placements;
-    offloaded_cost += floatVal(items[kOffloadedCost]);
+    offloaded_cost += details.offloaded;
 
     CustomScan* scan = makeNode(CustomScan);
     scan->scan.plan.targetlist = targets;
@@ -69,7 +83,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
         describe_aggregate(*scan, *path->path.pathtarget, split.all);
     } else {
         scan->methods = &kScanPlanMethods;
-        scan->custom_exprs = list_concat(split.all, as<List>(items[kFinishExpressions]));
+        scan->custom_exprs = list_concat(split.all, details.finish_expressions);
     }
     return &scan->scan.plan;
 }
@@ -88,8 +102,8 @@ Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, L
     cost.apply_to(path);
     if (finish.kind != ScanPlan::kGroups)
         custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    custom->custom_private = lappend(NIL, makeFloat(psprintf("%f", cost.offloaded(path))));
-    custom->custom_private = lappend(lappend(custom->custom_private, cost.plan().to_nodes()), finish.expressions);
+    custom->custom_private =
+        as_private(make<PathDetails>(PathDetails{cost.plan(), cost.offloaded(path), finish.expressions}));
     custom->custom_paths = children;
     custom->methods = &kPathMethods;
     return &path;
