@@ -29,7 +29,8 @@ namespace {
 
 // A scan that costs less than reading this many pages takes about a millisecond, of which a device would save little.
 constexpr BlockNumber kMinimumPages = 400;
-constexpr BlockNumber kMinimumPartitionPages = 8;
+// Resident partitions overlap their round trips, but a first fill waits for each.
+constexpr BlockNumber kMinimumPartitionPages = 48;
 constexpr BlockNumber kSmallTablePages = 1024;
 constexpr BlockNumber kMinimumBrinPages = 256;  // its estimate is in whole ranges, and often too high
 constexpr double kManyRows = 0.05;              // of a table

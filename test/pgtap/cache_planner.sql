@@ -7,10 +7,15 @@ SELECT format('CREATE TABLE part_%s PARTITION OF parted FOR VALUES FROM (%s) TO 
                WITH (fillfactor = 10, autovacuum_enabled = off)', n, n * 2200 + 1, n * 2200 + 2201)
 FROM generate_series(0, 11) n \gexec
 INSERT INTO parted TABLE large;
+CREATE TABLE crumbs (LIKE large) PARTITION BY RANGE (id);
+SELECT format('CREATE TABLE crumb_%s PARTITION OF crumbs FOR VALUES FROM (%s) TO (%s)
+               WITH (fillfactor = 10, autovacuum_enabled = off)', n, n * 660 + 1, n * 660 + 661)
+FROM generate_series(0, 39) n \gexec
+INSERT INTO crumbs TABLE large;
 CREATE INDEX ON large (id);
-ANALYZE large, small, parted;
+ANALYZE large, small, parted, crumbs;
 \ir include/cache_prologue.sql
-SELECT plan(11);
+SELECT plan(13);
 
 CREATE FUNCTION cost(query text, settings jsonb DEFAULT '{}') RETURNS numeric LANGUAGE sql
 RETURN (SELECT sum((node -> 'Total Cost')::numeric) FROM gpu_scans(query, 'COSTS', '{"pg_gpu.force": "on"}' || settings) node);
@@ -24,6 +29,10 @@ SELECT is(cost(:'small'), cost(:'small', :'no_cache'), 'a small table gets no cr
 SELECT cmp_ok(cost(:'large'), '<', cost(:'large', :'no_cache'), 'a large one does');
 SELECT is(cost(:'large', '{"pg_gpu.cache_exclude": "large"}'), cost(:'large', :'no_cache'), 'unless it is excluded');
 SELECT cost(:'large') AS cold \gset
+SELECT is_empty($$SELECT gpu_scans('SELECT count(*) FROM crumbs WHERE k = 5', 'COSTS off')$$,
+                'tiny partitions are not worth a round trip each');
+SELECT cmp_ok(cost('SELECT id FROM parted WHERE k = 5 LIMIT 1'), '>', cost('SELECT id FROM parted WHERE k = 5') + 12 * 50,
+              'a first fill under a LIMIT pays for each partition''s');
 
 SELECT is(trace(:'large', :'unforced'), 'not cached 1200, kept 1200', 'the first query on a large table fills the cache');
 SELECT is(trace(:'large'), 'resident 1200', 'for the second');
