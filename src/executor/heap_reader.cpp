@@ -110,6 +110,17 @@ void HeapReader::close() {
     if (strategy_ != nullptr) FreeAccessStrategy(std::exchange(strategy_, nullptr));
 }
 
+// A pin keeps pruning from starting, but only the lock waits for one that has.
+Buffer HeapReader::revisit(BlockNumber block) const {
+    const Buffer buffer = read_one(block);
+    LockBuffer(buffer, BUFFER_LOCK_SHARE);
+#if PG_VERSION_NUM < 170000
+    TestForOldSnapshot(snapshot_, relation_, BufferGetPage(buffer));
+#endif
+    LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+    return buffer;
+}
+
 uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy, PageAge* age) {
     // A page that is being cached is read once, so pruning it would only write WAL for the follower to read.
     if (age == nullptr) heap_page_prune_opt(relation_, buffer);

@@ -46,6 +46,10 @@ public:
         return ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
     }
 
+    // Pins a page again, for tuples that the snapshot was found to see. Nothing can have removed them or given their
+    // item numbers to others, and they stay where they now are for as long as the page is pinned.
+    [[nodiscard]] Buffer revisit(BlockNumber block) const;
+
     // Lists a pinned page's visible items, and returns their number. If `copy` is given, the page is copied to it
     // under the same lock. The tuples stay where they are for as long as the page is pinned.
     uint32_t list_visible(Buffer buffer, uint16_t* items, void* copy = nullptr, PageAge* age = nullptr);

@@ -95,10 +95,9 @@ void ResidentRows::store_values(uint32_t row, TupleTableSlot* slot) const {
     ExecStoreVirtualTuple(slot);
 }
 
-// The snapshot sees the tuple, so nothing can have removed it or given its item number to another.
 void ResidentRows::fetch(const RowPlace& where, TupleTableSlot* slot) {
     ExecClearTuple(slot);
-    const Buffer buffer = scan_.reader.read_one(where.block);
+    const Buffer buffer = scan_.reader.revisit(where.block);
     fetched_.clear();
     fetched_.add(BufferGetPage(buffer), where.block, where.item, Checked::kNotAtAll);
     fetched_.copy_tuples();
