@@ -108,7 +108,6 @@ bool index_does_most(const RelOptInfo* table) {
 
 // Returns why it does not, or null if it does.
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
-    if (settings.enabled && is_small_or_indexed(root, table)) return why_not_cheapest(root, table);
     if (const char* reason = why_not_offloading()) return reason;
     if (const char* reason = why_not_scannable(table, entry)) return reason;
 
@@ -126,7 +125,8 @@ const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry
 void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
     const bool is_table = entry->rtekind == RTE_RELATION && !entry->inh && !IS_DUMMY_REL(table);
-    const char* reason = is_table ? offer_scan(root, table, entry) : nullptr;
+    const bool is_candidate = is_table && !(settings.enabled && is_small_or_indexed(root, table));
+    const char* reason = is_candidate ? offer_scan(root, table, entry) : nullptr;
     if (!settings.force) keep_sequential_scans(root, table);
     if (!is_table) return;
     if (Explanation* explanation = Explanation::current()) {
