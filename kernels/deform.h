@@ -16,6 +16,7 @@ constexpr uint32_t kTupleHeaderBytes = 23;
 constexpr uint32_t kAttributeCountOffset = 18;
 constexpr uint32_t kInfoMaskOffset = 20;
 constexpr uint32_t kDataStartOffset = 22;
+constexpr uint32_t kMaxItem = (kPageBytes - kPageHeaderBytes) / 4;
 
 // Reads the contents of a plain varlena.
 PORTABLE Value read_varlena(Bytes contents, bool long_header, const Attribute& attribute) {
@@ -36,7 +37,7 @@ PORTABLE Value read_varlena(Bytes contents, bool long_header, const Attribute& a
 class TupleReader {
 public:
     PORTABLE TupleReader(const uint8_t* page, uint32_t item) {
-        if (item == 0 || item > (kPageBytes - kPageHeaderBytes) / 4) return;
+        if (item == 0 || item > kMaxItem) return;
         const uint32_t pointer = at_offset<uint32_t>(page, kPageHeaderBytes)[item - 1];
         const uint32_t start = pointer & 0x7FFF;
         const bool is_normal = ((pointer >> 15) & 3) == 1;
@@ -61,6 +62,11 @@ public:
         if (data == nullptr || attribute.column == Attribute::kNone) return absent(undecided);
         return read_fixed(data, attribute.length, attribute.storage);
     }
+
+    [[nodiscard]] PORTABLE bool is_sound() const { return sound_; }
+    [[nodiscard]] PORTABLE const uint8_t* tuple() const { return tuple_; }
+    // While the tuple is sound, nothing from here on has been read.
+    [[nodiscard]] PORTABLE const uint8_t* unread() const { return tuple_ + position_; }
 
 private:
     PORTABLE const uint8_t* take(uint32_t bytes) {

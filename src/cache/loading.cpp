@@ -88,7 +88,12 @@ void load_pages(Relation relation, Snapshot snapshot, const ScanMap& map, ScanSt
     HeapReader reader(relation, snapshot, map.end_block);
     NoRows work;
     Filler filler(relation, snapshot, map, statistics);
-    const ScanContext scan{work, reader, statistics, false, true};
+    const ScanContext scan{.work = work,
+                           .reader = reader,
+                           .statistics = statistics,
+                           .may_stop_early = false,
+                           .may_offload = true,
+                           .expects_few_rows = true};
     ScanCursors cursors{};
     BlockSupply supply(map[map.runs], cursors.streamed);
     StreamSource source(scan, supply, &filler);

@@ -121,7 +121,7 @@ Buffer HeapReader::revisit(BlockNumber block) const {
     return buffer;
 }
 
-uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy, PageAge* age) {
+uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, PageAge* age) {
     // A page that is being cached is read once, so pruning it would only write WAL for the follower to read.
     if (age == nullptr) heap_page_prune_opt(relation_, buffer);
     LockBuffer(buffer, BUFFER_LOCK_SHARE);
@@ -152,7 +152,6 @@ uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, void* copy, Pa
     }
     if (age != nullptr)
         *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, snapshot_->xmin);
-    if (copy != nullptr) memcpy(copy, page, BLCKSZ);
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     count_rows_read(relation_, count);
     return count;

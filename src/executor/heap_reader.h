@@ -50,9 +50,9 @@ public:
     // item numbers to others, and they stay where they now are for as long as the page is pinned.
     [[nodiscard]] Buffer revisit(BlockNumber block) const;
 
-    // Lists a pinned page's visible items, and returns their number. If `copy` is given, the page is copied to it
-    // under the same lock. The tuples stay where they are for as long as the page is pinned.
-    uint32_t list_visible(Buffer buffer, uint16_t* items, void* copy = nullptr, PageAge* age = nullptr);
+    // Lists a pinned page's visible items, and returns their number. The tuples stay where they are for as long as
+    // the page is pinned.
+    uint32_t list_visible(Buffer buffer, uint16_t* items, PageAge* age = nullptr);
 
     // Whether pages are being read into a small ring of buffers, which holding their pins would defeat.
     [[nodiscard]] bool is_reading_from_disk() const { return pages_since_miss_ < kPagesAfterMiss; }

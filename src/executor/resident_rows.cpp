@@ -97,11 +97,8 @@ void ResidentRows::store_values(uint32_t row, TupleTableSlot* slot) const {
 
 void ResidentRows::fetch(const RowPlace& where, TupleTableSlot* slot) {
     ExecClearTuple(slot);
-    const Buffer buffer = scan_.reader.revisit(where.block);
     fetched_.clear();
-    fetched_.add(BufferGetPage(buffer), where.block, where.item, Checked::kNotAtAll);
-    fetched_.copy_tuples();
-    ReleaseBuffer(buffer);
+    fetched_.fetch(scan_.reader, where.block, where.item, Checked::kNotAtAll);
     fetched_.store(0, scan_.reader.relation(), slot);
     scan_.statistics.add(Measure::kHeapFetches);
 }

@@ -45,6 +45,9 @@ protected:
     ~DeviceWork() = default;
 };
 
+// Whether reading the pages of these rows again would cost less than copying all pages whole.
+inline bool are_few(double rows, double pages) { return 4 * rows <= pages; }
+
 struct ScanContext {
     DeviceWork& work;
     HeapReader& reader;
@@ -52,6 +55,8 @@ struct ScanContext {
     bool may_stop_early;
     bool may_offload;
     bool counts_are_secret = false;
+    bool hides_rows = false;  // so which buffers it reads must not depend on them
+    bool expects_few_rows = false;
 
     void count_rechecked(uint32_t device, uint64_t rows) const {
         statistics.add(Measure::kRechecked, rows);

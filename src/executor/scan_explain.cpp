@@ -27,6 +27,7 @@ constexpr Line kCounts[] = {
     {"Pages Skipped by Index", Measure::kPagesFiltered, false},
     {"Pages Streamed", Measure::kPagesStreamed, true},
     {"Pages Read in Place", Measure::kPagesInPlace, false},
+    {"Pages Copied in Part", Measure::kPagesInPart, false},
     {"Pages Not Cached", Measure::kPagesNotCached, false},
     {"Pages Changed", Measure::kPagesChanged, false},
     {"Pages Lacking Columns", Measure::kPagesLackingColumns, false},

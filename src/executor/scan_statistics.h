@@ -14,6 +14,7 @@ enum class Measure : uint8_t {
     kChunks,
     kPagesStreamed,
     kPagesInPlace,
+    kPagesInPart,
     kPagesResident,
     kPagesSkipped,
     kPagesFiltered,

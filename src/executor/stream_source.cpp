@@ -67,7 +67,8 @@ bool StreamSource::start_on_device(StreamedChunk& next) {
     if (in_place && pinnable > spare_pins()) return false;  // a chunk in flight will free some
     pages = in_place ? pinnable : std::min<uint32_t>(pages, max_lease_bytes() / kPageBytes);
 
-    const StreamedChunk::Feeding feeding{in_place, fills ? *filling_layout_ : layout_, fills ? filler_ : nullptr};
+    const StreamedChunk::Feeding feeding{in_place, rows_are_few_ && !scan_.hides_rows,
+                                         fills ? *filling_layout_ : layout_, fills ? filler_ : nullptr};
     std::span<const BlockNumber> blocks = next_blocks(pages);
     while (!blocks.empty() && !next.reserve(blocks.size(), feeding, *this)) {
         if (count_ > 0 || blocks.size() <= kHostPages) return false;
@@ -108,6 +109,7 @@ void StreamSource::advance() {
     }
     if (count_ == 0) return;
     if (chunk(0).is_in_flight()) chunk(0).harvest();
+    rows_are_few_ = chunk(0).gave_few_rows();
     is_consuming_ = true;
     next_row_ = 0;
 }

@@ -37,7 +37,8 @@ private:
     size_t count_ = 0;
     bool is_consuming_ = false;  // the first chunk's batch
     size_t next_row_ = 0;
-    Vector<BlockNumber> pending_;  // taken from the supply, and not yet in a chunk
+    bool rows_are_few_ = scan_.expects_few_rows;  // by the last chunk, once there is one
+    Vector<BlockNumber> pending_;                 // taken from the supply, and not yet in a chunk
     size_t depth_ = 1;
     uint32_t page_limit_;
 };

@@ -1,5 +1,7 @@
 #include "src/executor/streamed_chunk.h"
 
+#include "src/executor/partial_copy.h"
+
 namespace pg_gpu {
 namespace {
 
@@ -38,6 +40,9 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     memcpy(lease_.buffer(), &program, program.size);
     std::copy(layout.block.begin(), layout.block.end(), lease_.buffer() + request_.attributes.offset);
     pins_.reserve(in_place ? pages : 0);
+    attributes_ = {at_offset<Attribute>(layout.block.data(), 0), layout.attribute_count};
+    tries_in_part_ = feeding.may_copy_in_part;
+    is_in_part_.assign(in_place ? 0 : pages, false);
     return true;
 }
 
@@ -52,17 +57,26 @@ bool StreamedChunk::add_page(Buffer buffer) {
     uint8_t* memory = lease_.buffer();
     request_.pages.in(memory)[request_.pages.count++] = {BufferGetBlockNumber(buffer), in_place ? buffer - 1 : index,
                                                          request_.items.count};
-    void* copy = in_place ? nullptr : request_.copies.in(memory) + size_t{index} * kPageBytes;
+    uint16_t* items = request_.items.in(memory) + request_.items.count;
     PageAge age{};
-    request_.items.count += scan_.reader.list_visible(buffer, request_.items.in(memory) + request_.items.count, copy,
-                                                      fill_ ? &age : nullptr);
+    const uint32_t count = scan_.reader.list_visible(buffer, items, fill_ ? &age : nullptr);
+    request_.items.count += count;
     if (fill_) fill_->add_page(index, age);
     if (in_place) {
         pins_.push_back(buffer);
     } else {
+        copy_page(buffer, {items, count}, index);
         ReleaseBuffer(buffer);
     }
     return true;
+}
+
+void StreamedChunk::copy_page(Buffer buffer, std::span<const uint16_t> items, uint32_t index) {
+    const auto* page = at_offset<uint8_t>(BufferGetPage(buffer), 0);
+    uint8_t* copy = request_.copies.in(lease_.buffer()) + size_t{index} * kPageBytes;
+    if (tries_in_part_ && items.size() <= kMaxRowsCopiedInPart)
+        is_in_part_[index] = tries_in_part_ = copy_in_part(page, items, attributes_, copy);
+    if (!is_in_part_[index]) memcpy(copy, page, kPageBytes);
 }
 
 size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
@@ -101,6 +115,12 @@ void StreamedChunk::harvest() {
     }
 }
 
+void StreamedChunk::add_row(size_t page, uint16_t item, Checked checked) {
+    if (!pins_.empty()) return batch_.add(BufferGetPage(pins_[page]), blocks_[page], item, checked);
+    if (is_in_part_[page]) return batch_.fetch(scan_.reader, blocks_[page], item, checked);
+    batch_.add(request_.copies.in(lease_.buffer()) + page * kPageBytes, blocks_[page], item, checked);
+}
+
 void StreamedChunk::collect_rows() {
     const uint8_t* memory = lease_.buffer();
     const uint32_t rows = request_.items.count;
@@ -116,13 +136,9 @@ void StreamedChunk::collect_rows() {
             const int bit = std::countr_zero(rest);
             const uint32_t row = word * 64 + bit;
             while (pages[page + 1].first_row <= row) ++page;
-            const void* contents = pins_.empty()
-                                       ? static_cast<const void*>(request_.copies.in(memory) + page * kPageBytes)
-                                       : BufferGetPage(pins_[page]);
             const bool is_undecided = ((unsure[word] >> bit) & 1) != 0;
             undecided_rows += static_cast<uint64_t>(is_undecided);
-            batch_.add(contents, blocks_[page], items[row],
-                       is_undecided ? Checked::kUndecided : Checked::kPassedDevice);
+            add_row(page, items[row], is_undecided ? Checked::kUndecided : Checked::kPassedDevice);
         }
     }
     batch_.copy_tuples();
@@ -144,6 +160,7 @@ void StreamedChunk::collect_rows() {
     scan_.statistics.add(Measure::kRemovedByDevice, rows - batch_.size() - grouped_rows);
     scan_.statistics.add(Measure::kPagesStreamed, blocks_.size());
     scan_.statistics.add(Measure::kPagesInPlace, pins_.size());
+    scan_.statistics.add(Measure::kPagesInPart, std::count(is_in_part_.begin(), is_in_part_.end(), true));
 }
 
 void StreamedChunk::abandon() {

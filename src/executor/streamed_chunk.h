@@ -15,6 +15,7 @@ public:
 
     struct Feeding {
         bool in_place;
+        bool may_copy_in_part;
         const TupleLayout& layout;
         Filler* filler;  // null unless the columns are to be kept
     };
@@ -34,12 +35,17 @@ public:
     void abandon();
 
     [[nodiscard]] bool is_in_flight() const { return lease_.is_held(); }
+    [[nodiscard]] bool gave_few_rows() const {
+        return are_few(static_cast<double>(batch_.size()), static_cast<double>(blocks_.size()));
+    }
     [[nodiscard]] BlockNumber first_block() const { return blocks_.front(); }
     [[nodiscard]] TupleBatch& batch() { return batch_; }
     [[nodiscard]] const TupleBatch& batch() const { return batch_; }
 
 private:
     bool add_page(Buffer buffer);
+    void copy_page(Buffer buffer, std::span<const uint16_t> items, uint32_t index);
+    void add_row(size_t page, uint16_t item, Checked checked);
     void collect_rows();
 
     const ScanContext& scan_;
@@ -50,6 +56,9 @@ private:
     uint32_t row_capacity_ = 0;
     Vector<BlockNumber> blocks_;
     Vector<Buffer> pins_;
+    std::span<const Attribute> attributes_;
+    bool tries_in_part_ = false;
+    Vector<bool> is_in_part_;  // for each page that was copied
     TupleBatch batch_;
 };
 

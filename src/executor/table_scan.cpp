@@ -117,8 +117,9 @@ void TableScan::start_sources(BlockNumber first_block) {
     ScanCursors& cursors = shared_ != nullptr ? shared_->cursors : cursors_;
     if (shared_ == nullptr) cursors.start_at(pages, first_block);
     const bool may_stop_early = plan_.may_stop_early || was_cut_short_ || first_block > 0;
-    const auto& scan = *make<ScanContext>(
-        ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload(), counts_are_secret()});
+    const auto& scan = *make<ScanContext>(ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload(),
+                                                      counts_are_secret(), plan_.hides_rows,
+                                                      are_few(plan_.selected_rows, pages.end_block)});
 
     auto& outputs = *make<ScanOutputs>();
     outputs.all = &columns_;

@@ -44,6 +44,14 @@ void TupleBatch::copy_tuples() {
     }
 }
 
+void TupleBatch::fetch(const HeapReader& reader, BlockNumber block, uint16_t item, Checked checked) {
+    CHECK_FOR_INTERRUPTS();
+    const Buffer buffer = reader.revisit(block);
+    add(BufferGetPage(buffer), block, item, checked);
+    copy_tuples();
+    ReleaseBuffer(buffer);
+}
+
 void TupleBatch::add_unchecked(HeapReader& reader, std::span<const BlockNumber> blocks) {
     reader.read(blocks, [&](Buffer buffer) {
         std::array<uint16_t, MaxHeapTuplesPerPage> items;

@@ -18,6 +18,8 @@ public:
     // Copying all at once lets their cache misses overlap.
     void copy_tuples();
 
+    // Adds and copies a tuple that the reader's snapshot was found to see.
+    void fetch(const HeapReader& reader, BlockNumber block, uint16_t item, Checked checked);
     // Adds and copies every visible tuple of the blocks, for the host to evaluate.
     void add_unchecked(HeapReader& reader, std::span<const BlockNumber> blocks);
 

@@ -1,5 +1,7 @@
-// No damage to a heap page makes the deform kernel leave it, or give a string that does.
+// No damage to a heap page makes the deform kernel leave it, or give a string that does. Nor does the kernel
+// read anything that a partial copy leaves out.
 #include "kernels/deform.h"
+#include "src/executor/partial_copy.h"
 #include "test/fuzz/images.h"
 
 namespace pg_gpu {
@@ -76,6 +78,31 @@ protected:
         deform_kernel(job, {0, 1, nullptr});
     }
 
+    Image damaged_page() {
+        Image page = sound_;
+        if (below(3) == 0) damage(&page[kPageHeaderBytes], size_t{4} * kTuples);
+        for (uint32_t i = 0; i < 3; ++i) damage(&page[upper_], kPageBytes - upper_);
+        return page;
+    }
+
+    // Every value of the page, with each string's contents in place of its address.
+    Image deformed(const Image& page, const uint16_t* items) {
+        deform(page, items);
+        Image all;
+        for (const Attribute& one : kAttributes) {
+            for (uint32_t row = 0; row < kTuples && one.column != Attribute::kNone; ++row) {
+                const Value value = segment_.columns[one.column][row];
+                use(value.is_undecided() ? undecided : Maybe<int64_t>(value.low));
+                add(all, image_of(value.tag));
+                add(all, image_of(value.high));
+                const bool is_string = value.is_present() && holds_bytes(one.storage);
+                const uint8_t* string = is_string ? unpack<Bytes>(value).data : nullptr;
+                add(all, is_string ? Image(string, string + value.high) : image_of(value.low));
+            }
+        }
+        return all;
+    }
+
     Image sound_ = Image(kPageBytes);
     uint32_t upper_ = kPageBytes;
     int64_t lows_[kColumns][kTuples] = {};
@@ -95,9 +122,7 @@ TEST_F(PageFuzz, Deform) {
     ASSERT_EQ(segment_.columns[6][1].high, 130);
     ASSERT_TRUE(segment_.columns[1][3].is_null());
     for (uint64_t trial = 0; trial < trials_; ++trial) {
-        Image page = sound_;
-        if (below(3) == 0) damage(&page[kPageHeaderBytes], size_t{4} * kTuples);
-        for (uint32_t i = 0; i < 3; ++i) damage(&page[upper_], kPageBytes - upper_);
+        const Image page = damaged_page();
         items[3] = below(2) == 0 ? 4 : below(1 << 16);
         deform(page, items);
         for (const Attribute& one : kAttributes) {
@@ -112,6 +137,20 @@ TEST_F(PageFuzz, Deform) {
                 use(unpack<Bytes>(value));
             }
         }
+    }
+}
+
+TEST_F(PageFuzz, PartialCopy) {
+    uint16_t items[kTuples] = {1, 2, 3, 4};
+    Image copy(kPageBytes);
+    ASSERT_TRUE(copy_in_part(sound_.data(), items, kAttributes, copy.data()));
+    ASSERT_NE(copy, sound_);
+    for (uint64_t trial = 0; trial < trials_ / 4; ++trial) {
+        const Image page = damaged_page();
+        items[3] = below(8) > 0 ? 4 : below(1 << 16);
+        copy.assign(kPageBytes, below(256));
+        if (!copy_in_part(page.data(), items, kAttributes, copy.data())) continue;
+        ASSERT_EQ(deformed(copy, items), deformed(page, items));
     }
 }
 
