@@ -34,6 +34,9 @@ extern "C" {
     _Pragma("GCC visibility push(default)") extern "C" { PG_FUNCTION_INFO_V1(name); } \
     _Pragma("GCC visibility pop") extern "C" Datum name([[maybe_unused]] PG_FUNCTION_ARGS)
 
+// Marks a function that even an index lookup runs. Its time goes to cache misses, so all such are linked side by side.
+#define EVERY_QUERY [[gnu::hot]]
+
 namespace pg_gpu {
 
 // Allocates in the memory context that was current when the container was made.

@@ -297,7 +297,8 @@ private:
     SegmentPins* pins_ = nullptr;
 };
 
-void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/, void* /*argument*/) {
+EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/,
+                                   void* /*argument*/) {
     if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
     for_each_in<SegmentPins>(all_pins, [](SegmentPins& pins) {
         if (pins.owner == CurrentResourceOwner) pins.release();

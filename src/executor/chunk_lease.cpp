@@ -101,7 +101,8 @@ void give_back(uint32_t index) {
     table->give_back(index);
 }
 
-void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/, void* /*argument*/) {
+EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/,
+                                   void* /*argument*/) {
     if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
     for (uint32_t index = 0; held > 0 && index < Queue::kSlots; ++index) {
         if (holdings[index].holder != nullptr && holdings[index].owner == CurrentResourceOwner) give_back(index);
@@ -123,7 +124,7 @@ bool settle_oldest_except(const LeaseHolder& asking) {
 }
 
 template <class... Arguments>
-void run_then_settle(Arguments... arguments) {
+EVERY_QUERY void run_then_settle(Arguments... arguments) {
     const uint64_t earlier = leases_taken;
     ++runs;
     (next_run_hook != nullptr ? next_run_hook : standard_ExecutorRun)(arguments...);

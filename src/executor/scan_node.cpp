@@ -213,7 +213,7 @@ bool connect_scans(PlanState* state, void* /*context*/) {
 }
 
 // A scan is initialised before the nodes above it are whole.
-void start(QueryDesc* query, int flags) {
+EVERY_QUERY void start(QueryDesc* query, int flags) {
     replan_if_recovered();
     const uint64_t earlier = connectable_scans;
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);

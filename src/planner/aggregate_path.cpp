@@ -175,7 +175,8 @@ void offer_distinct(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
     offer(root, input, output, target, {AGGSPLIT_SIMPLE, clauses, NIL, Finalizer::kHashed}, target);
 }
 
-void add_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output, void* extra) {
+EVERY_QUERY void add_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
+                           void* extra) {
     if (next_hook != nullptr) next_hook(root, stage, input, output, extra);
     if ((stage != UPPERREL_GROUP_AGG && stage != UPPERREL_DISTINCT) || input->reloptkind != RELOPT_BASEREL ||
         input->rtekind != RTE_RELATION || root->parse->hasTargetSRFs || !settings.enable_aggregate ||

@@ -31,7 +31,7 @@ IndexPath* index_under(const Path* path) {
 
 }  // namespace
 
-IndexPath* find_brin_path(const RelOptInfo* table) {
+EVERY_QUERY IndexPath* find_brin_path(const RelOptInfo* table) {
     for (const Path* path : each<Path>(table->pathlist)) {
         IndexPath* index = index_under(path);
         if (index != nullptr && index->path.parent == table && index->indexinfo->relam == BRIN_AM_OID &&

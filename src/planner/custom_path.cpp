@@ -218,6 +218,6 @@ ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish) {
             is_parallel ? append(root, top, finish, NIL, partial, workers) : nullptr};
 }
 
-Cost exchange_offloaded_cost(Cost replacement) { return std::exchange(offloaded_cost, replacement); }
+EVERY_QUERY Cost exchange_offloaded_cost(Cost replacement) { return std::exchange(offloaded_cost, replacement); }
 
 }  // namespace pg_gpu

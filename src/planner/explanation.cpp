@@ -54,13 +54,13 @@ PlannedStmt* Explanation::plan(Query* query, const char* text) {
     return statement;
 }
 
-Explanation* Explanation::current() { return wanted; }
+EVERY_QUERY Explanation* Explanation::current() { return wanted; }
 
-Explanation* Explanation::begin_planning(const Query* query) {
+EVERY_QUERY Explanation* Explanation::begin_planning(const Query* query) {
     return std::exchange(wanted, requested != nullptr && requested->query_ == query ? requested : nullptr);
 }
 
-void Explanation::end_planning(Explanation* outer) { wanted = outer; }
+EVERY_QUERY void Explanation::end_planning(Explanation* outer) { wanted = outer; }
 
 void Explanation::note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned) {
     const Oid relation = planner_rt_fetch(table->relid, root)->relid;

@@ -26,7 +26,7 @@ Path* with_sequential_scans(PlannerInfo* root, Path* path) {
 
 }  // namespace
 
-void keep_sequential_scans(PlannerInfo* root, RelOptInfo* partition) {
+EVERY_QUERY void keep_sequential_scans(PlannerInfo* root, RelOptInfo* partition) {
     if (partition->reloptkind != RELOPT_OTHER_MEMBER_REL ||
         (partition->joininfo == NIL && !partition->has_eclass_joins))
         return;

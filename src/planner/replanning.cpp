@@ -37,7 +37,7 @@ bool may_plan_on_device() { return remember(has_device(), planned_without_device
 
 bool may_plan_on_cache() { return remember(has_cache(), planned_without_cache); }
 
-void replan_if_recovered() {
+EVERY_QUERY void replan_if_recovered() {
     if ((planned_without_device && has_device()) || (planned_without_cache && has_cache())) replan();
 }
 

@@ -77,7 +77,7 @@ std::optional<Finish> top_rows_finish(PlannerInfo* root, const RelOptInfo* table
 }
 
 // How much of a table, and so of each of its partitions, a LIMIT is expected to let its scan read.
-double share_read(const PlannerInfo* root, const RelOptInfo* table) {
+EVERY_QUERY double share_read(const PlannerInfo* root, const RelOptInfo* table) {
     if (root->limit_tuples < 0 || root->parse->sortClause != NIL || bms_membership(root->all_baserels) != BMS_SINGLETON)
         return 1;
     const RelOptInfo* top = root->simple_rel_array[bms_singleton_member(root->all_baserels)];
@@ -122,7 +122,7 @@ const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry
     return nullptr;
 }
 
-void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
+EVERY_QUERY void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
     const bool is_table = entry->rtekind == RTE_RELATION && !entry->inh && !IS_DUMMY_REL(table);
     const bool is_candidate = is_table && !(settings.enabled && is_small_or_indexed(root, table));
@@ -145,7 +145,7 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
     if (cost <= jit_inline_above_cost) statement.jitFlags &= ~PGJIT_INLINE;
 }
 
-PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
+EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
     const Cost outer_cost = exchange_offloaded_cost(0);
     Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
@@ -158,7 +158,7 @@ PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo par
 
 }  // namespace
 
-bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* table) {
+EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* table) {
     if (settings.force) return false;
     const IndexPath* brin = find_brin_path(table);
     if (brin != nullptr && brin->indexselectivity * table->pages < kMinimumBrinPages) return true;
