@@ -156,9 +156,12 @@ $(BUILD)/threads/%.cpp.o: %.cpp $(BUILD)/host.flags
 	@mkdir -p $(@D)
 	$(COMPILE) -O1 $(SANITIZE) -o $@ $<
 
-# These need cuda.h, so without CUDA their folder stays empty and the tests that use them are skipped.
-test-driver: $(if $(WITH_CUDA),$(addprefix $(BUILD)/test-driver/,libcuda.so.1 spoiler.so hog))
-	@mkdir -p $(BUILD)/test-driver
+# Most of these need cuda.h, so without CUDA the tests that use them are skipped.
+test-driver: $(addprefix $(BUILD)/test-driver/,other_scan.so $(if $(WITH_CUDA),libcuda.so.1 spoiler.so hog))
+# The last one may have been linked for another server.
+$(BUILD)/test-driver/other_scan.so: $(SERVER_BUILD)/test/modules/other_scan.cpp.o FORCE
+	@mkdir -p $(@D)
+	$(HOST_CXX) -shared -Wl,--as-needed -o $@ $<
 $(BUILD)/test-driver/spoiler.so: $(BUILD)/test-driver/test/card/spoiler.cpp.o
 	$(HOST_CXX) -shared -Wl,--as-needed -o $@ $^
 $(BUILD)/test-driver/hog: $(BUILD)/test-driver/test/card/hog.cpp.o $(PLAIN_OBJECTS)
@@ -178,6 +181,6 @@ tidy-flags:
 	@echo $(COMMON_FLAGS) $(CUDA_FLAGS) $(SERVER_INCLUDES)
 
 -include $(patsubst %.o,%.d,$(PLAIN_OBJECTS) $(SERVER_OBJECTS) $(UNIT_OBJECTS) $(DRIVER_OBJECTS) $(FUZZ_OBJECTS) \
-	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d)
+	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d $(SERVER_BUILD)/test/modules/*.d)
 
 endif
