@@ -192,7 +192,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const double credit = outlook.is_worth_filling && (index != nullptr || !is_best_indexed(table)) ? kFillCredit : 0;
 
     const double streamed = (1 - plan_.resident_share) * (1 - credit);
-    // A scan that may stop early starts with small chunks, so its first fill waits too often to be given this on credit.
+    // A scan that may stop early starts with small chunks: its first fill waits too often to get this on credit.
     const bool overlaps = plan_.is_partition && ((credit > 0 && !plan_.may_stop_early) || plan_.resident_share > 0.5);
     startup_ = device.startup + host.startup + table->reltarget->cost.startup +
                ((overlaps ? kOverlappedTuples : kRoundTripTuples) + rates.launch_tuples) * cpu_tuple_cost;
