@@ -29,10 +29,8 @@ IndexPath* index_under(const Path* path) {
     return source != nullptr && IsA(source, IndexPath) && path->param_info == nullptr ? as<IndexPath>(source) : nullptr;
 }
 
-}  // namespace
-
-EVERY_QUERY IndexPath* find_brin_path(const RelOptInfo* table) {
-    for (const Path* path : each<Path>(table->pathlist)) {
+EVERY_QUERY IndexPath* find_among(const List* paths, const RelOptInfo* table) {
+    for (const Path* path : each<Path>(paths)) {
         IndexPath* index = index_under(path);
         if (index != nullptr && index->path.parent == table && index->indexinfo->relam == BRIN_AM_OID &&
             index->indexselectivity <= kMaxSelectivity && has_fixed_keys(*index)) {
@@ -40,6 +38,14 @@ EVERY_QUERY IndexPath* find_brin_path(const RelOptInfo* table) {
         }
     }
     return nullptr;
+}
+
+}  // namespace
+
+// At about the cost of a sequential scan, a bitmap scan is dropped for its later start, but its parallel form is kept.
+EVERY_QUERY IndexPath* find_brin_path(const RelOptInfo* table) {
+    IndexPath* index = find_among(table->pathlist, table);
+    return index != nullptr ? index : find_among(table->partial_pathlist, table);
 }
 
 Path* brin_child_path(PlannerInfo* root, RelOptInfo* table, IndexPath* index) {

@@ -53,3 +53,16 @@ FETCH ALL FROM c;
 FETCH BACKWARD 2 FROM c;
 FETCH 1 FROM c;
 COMMIT;
+
+-- Where pages are most of the cost, the planner may keep the bitmap scan only in its parallel form.
+CREATE TABLE sparse (id int, k int) WITH (fillfactor = 10, parallel_workers = 1, autovacuum_enabled = off);
+INSERT INTO sparse SELECT id, id % 10 FROM generate_series(1, 44000) id;
+CREATE INDEX ON sparse USING brin (id) WITH (pages_per_range = 100);
+ANALYZE sparse;
+SET seq_page_cost = 30;
+SET random_page_cost = 30;
+SET max_parallel_workers_per_gather = 1;
+\set total 'SELECT sum(k) FROM sparse WHERE id <= 13000'
+SELECT explained(:'total', 'COSTS off', '{"pg_gpu.enabled": "off", "max_parallel_workers_per_gather": 0}') ~ 'Seq Scan';
+SELECT pages(:'total', :'streaming');
+SELECT check_query(:'total', 'offloaded');
