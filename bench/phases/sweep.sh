@@ -4,6 +4,9 @@
 
 : "${SWEEP_QUERIES:=needle}" "${SWEEP_ENGINES:=stock}" "${SWEEP_JOBS:=$((($(core_count) + 3) / 4))}"
 require_count SWEEP_JOBS "$SWEEP_JOBS"
+ALL_SHAPES="narrow partitioned wide toasted"
+read -ra shapes <<< "$(list_setting SWEEP_SHAPES "$ALL_SHAPES")"
+require_among SWEEP_SHAPES "$ALL_SHAPES" "${shapes[@]}"
 
 sweep_rows() { echo "${SWEEP_ROWS:-${rows_of[lineitem]}}"; }
 
@@ -57,6 +60,7 @@ list_streamed_tables() {
 sweep_job() {
     local table schema
     while read -ra table; do
+        contains "${table[0]}" "${shapes[@]}" || continue
         schema=sweep_${table[0]}_${table[1]}
         mkdir "$SCRATCH/$phase.$1.$schema" 2> /dev/null || continue
         "$1" "${table[@]}" < /dev/null
