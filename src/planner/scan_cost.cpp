@@ -205,8 +205,9 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
     undivided_ *= visited;
     feeding_ *= visited;
+    if (fetches_many) undivided_ += (1 - streamed) * std::min<double>(table->pages, plan_.selected_rows) * page_cost;
     const double row_pages = fetches_many
-                                 ? std::min(table->pages / plan_.selected_rows, 1.0)
+                                 ? 0
                                  : kReturnedBytesFactor * std::min<double>(table->pages / std::max(table->tuples, 1.0),
                                                                            1.0 * table->reltarget->width / BLCKSZ);
     const Cost row_cost = streamed * rates.streamed_row_tuples * cpu_tuple_cost +

@@ -17,6 +17,7 @@ extern "C" {
 #include "jit/jit.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
@@ -34,6 +35,8 @@ constexpr BlockNumber kMinimumPartitionPages = 48;
 constexpr BlockNumber kSmallTablePages = 1024;
 constexpr BlockNumber kMinimumBrinPages = 256;  // its estimate is in whole ranges, and often too high
 constexpr double kManyRows = 0.05;              // of a table
+// An index finds this many rows in memory within a device's round trip, though its cost is that of reading a disk.
+constexpr double kFewIndexedRows = 500;
 
 constexpr const char* kIndexIsCheaper = "an index is cheaper";
 
@@ -106,6 +109,19 @@ bool index_does_most(const RelOptInfo* table) {
     return brin != nullptr && 2 * table->rows > brin->indexselectivity * table->tuples;
 }
 
+bool reads_few_by_index(const RelOptInfo* table, const Path* path) {
+    path = without_projection(path);
+    if (IsA(path, BitmapHeapPath)) {
+        path = as<BitmapHeapPath>(path)->bitmapqual;
+    } else if (!IsA(path, IndexPath)) {
+        return false;
+    }
+    Cost cost = 0;
+    Selectivity selectivity = 0;
+    cost_bitmap_tree_node(as<Path>(path), &cost, &selectivity);
+    return selectivity * table->tuples <= kFewIndexedRows;
+}
+
 // Returns why it does not, or null if it does.
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
     if (const char* reason = why_not_offloading()) return reason;
@@ -167,7 +183,7 @@ EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* 
                                        kMinimumPartitionPages * bms_num_members(table->live_parts));
     const Cost cheap = least * seq_page_cost / share_read(root, table);
     const Path* cheapest = cheapest_plain_path(table);
-    return cheapest != nullptr && cheapest->total_cost < cheap;
+    return cheapest != nullptr && (cheapest->total_cost < cheap || reads_few_by_index(table, cheapest));
 }
 
 void install_planner_hooks() {

@@ -70,6 +70,13 @@ $cluster->query(q{
 my $WIDE = "SELECT md5(string_agg(body, '' ORDER BY id)) FROM notes WHERE score < 1";
 is($session->query($WIDE), $cluster->query($WIDE), "wide rows are stock's");
 like(cached($cluster, 'notes'), qr/^\{score\} resident/, 'and the CPU device keeps only the column that it filters');
+unlike($session->query('BEGIN; SET LOCAL parallel_tuple_cost = 0; EXPLAIN SELECT * FROM notes WHERE score < 150; COMMIT'),
+    qr/Gpu/, 'workers do not make it worth fetching rows from every page');
+
+$cluster->query(q{CREATE INDEX ON notes (score); SELECT gpu_cache_load('notes', '{id, score}')});
+unlike($session->query("EXPLAIN SELECT $_ FROM notes WHERE score < 1.5"), qr/Gpu/, "an index that finds 300 rows serves $_")
+  for 'id', 'max(id)';
+like($session->query('EXPLAIN SELECT max(id) FROM notes WHERE score < 25'), qr/Gpu/, 'but not one that finds 5,000');
 
 $cluster->query(q{
     CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
