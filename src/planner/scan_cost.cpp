@@ -44,6 +44,8 @@ constexpr double kHandfulOfRows = 100;
 constexpr double kFillCredit = 0.3;
 // Bytes that a resident scan returns cost this many times as much as reading them from the heap.
 constexpr double kReturnedBytesFactor = 2.5;
+// To keep more bytes of a row than this, a fill must copy whole pages. From shared buffers it is cheaper to fetch rows.
+constexpr double kWidestCopiedOutputs = 128;
 
 // As for a bitmap scan, pages cost more the further apart they are.
 Cost cost_of_page(const RelOptInfo* table, double visited) {
@@ -176,17 +178,22 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
         (!reads_all && plan_.selected_rows > 1 && tree.top->rows * finish.selectivity > kHandfulOfRows);
     const ColumnSet wanted = returns_many ? with_outputs(table, split.columns) : split.columns;
     const double output_bytes = cached_row_bytes(table, wanted) - cached_row_bytes(table, split.columns);
-    const bool fetches_many = output_bytes > rates.widest_outputs && !settings.force;
-    plan_.keeps_outputs = returns_many && !fetches_many;
 
     Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
-    const Outlook outlook = plan_.passes_hidden_rows ? Outlook{}
-                                                     : cache_outlook(relation, table, tree, split.columns,
-                                                                     fetches_many ? split.columns : wanted);
+    const bool fits_buffers = tree.pages <= NBuffers;
+    const bool copies = !fits_buffers || !can_read_in_place(relation, settings.chunk_pages);
+    const auto outlook_for = [&](const ColumnSet& columns) {
+        return plan_.passes_hidden_rows ? Outlook{} : cache_outlook(relation, table, tree, split.columns, columns);
+    };
+    const bool fetches_many =
+        !settings.force &&
+        (output_bytes > rates.widest_outputs ||
+         (copies && fits_buffers && output_bytes > kWidestCopiedOutputs && outlook_for(wanted).resident_share <= 0.5));
+    plan_.keeps_outputs = returns_many && !fetches_many;
+    const Outlook outlook = outlook_for(fetches_many ? split.columns : wanted);
     // A cost must not tell of hidden rows.
     const double rechecked =
         plan_.hides_rows ? 0 : table->tuples * toasted_share(root, table, relation, split.device, split.columns);
-    const bool copies = tree.pages > NBuffers || !can_read_in_place(relation, settings.chunk_pages);
     table_close(relation, NoLock);
     plan_.resident_share = outlook.resident_share;
     const double credit = outlook.is_worth_filling && (index != nullptr || !is_best_indexed(table)) ? kFillCredit : 0;

@@ -51,4 +51,23 @@ trace_is($cluster, 'resident 96, changed 4, kept 4', 'stale pages are masked');
 trace_is($cluster, 'resident 100', 'and patched');
 trace_is($cluster, 'resident 100', 'rows are counted', 'SELECT count(*) FROM items WHERE k < 5');
 
+$cluster->query(q{
+    CREATE TABLE notes AS SELECT id * 0.5 AS score, repeat(md5(id::text), 15) AS body FROM generate_series(1, 20000) id;
+    CREATE STATISTICS shares ON (score * score % 100) FROM notes;
+    VACUUM ANALYZE notes;
+    SELECT wait_for_older_writers()});
+my $WIDE = 'SELECT body FROM notes WHERE score * score % 100 = 25';
+# Cheap pages and dear clauses leave the choice of the card in no doubt, however slow it is.
+my $UNFORCED = '"pg_gpu.enabled": "on", "pg_gpu.force": "off", "cpu_operator_cost": 1, "max_parallel_workers_per_gather": 0';
+sub heap_fetches {
+    my ($in_place) = @_;
+    my $run = qq{SELECT coalesce(figure('$WIDE', 'Heap Fetches', '{$UNFORCED, "pg_gpu.read_in_place": "$in_place"}'), 0)};
+    $cluster->query($run);
+    return $cluster->query($run);
+}
+is(heap_fetches('off'), $cluster->query("SELECT count(*) FROM ($WIDE) w"), 'where pages are copied, wide rows are fetched');
+like(cached($cluster, 'notes'), qr/^\{score\} resident/, 'and only the filtered column is kept');
+$cluster->query("SELECT load('notes')");
+is(heap_fetches('off'), 0, 'but resident ones are used');
+
 done_testing;
