@@ -93,6 +93,12 @@ bool is_best_indexed(const RelOptInfo* table) {
     return IsA(scan, IndexPath) || IsA(scan, BitmapHeapPath);
 }
 
+// An index would fetch the same pages, so against one they must not look cheaper than they do to it.
+Cost cost_of_fetching(const RelOptInfo* table, double rows) {
+    const double pages = std::min<double>(table->pages, rows);
+    return pages * cost_of_page(table, is_best_indexed(table) ? pages / std::max<double>(table->pages, 1) : 1);
+}
+
 // What the cache has, and could have, of a scan's columns.
 struct Outlook {
     double resident_share = 0;
@@ -212,7 +218,7 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     if (index != nullptr) startup_ += (1 - plan_.resident_share) * index->indextotalcost;
     undivided_ *= visited;
     feeding_ *= visited;
-    if (fetches_many) undivided_ += (1 - streamed) * std::min<double>(table->pages, plan_.selected_rows) * page_cost;
+    if (fetches_many) undivided_ += (1 - streamed) * cost_of_fetching(table, plan_.selected_rows);
     const double row_pages = fetches_many
                                  ? 0
                                  : kReturnedBytesFactor * std::min<double>(table->pages / std::max(table->tuples, 1.0),

@@ -77,6 +77,8 @@ $cluster->query(q{CREATE INDEX ON notes (score); SELECT gpu_cache_load('notes', 
 unlike($session->query("EXPLAIN SELECT $_ FROM notes WHERE score < 1.5"), qr/Gpu/, "an index that finds 300 rows serves $_")
   for 'id', 'max(id)';
 like($session->query('EXPLAIN SELECT max(id) FROM notes WHERE score < 25'), qr/Gpu/, 'but not one that finds 5,000');
+unlike($session->query('EXPLAIN SELECT body FROM notes WHERE score < 5'), qr/Gpu/,
+    'an index serves rows that would be fetched from the heap anyway');
 
 $cluster->query(q{
     CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
