@@ -23,4 +23,10 @@ inline const Path* without_projection(const Path* path) {
     return path;
 }
 
+// The part of an index or bitmap scan that reads the indexes. Null for any other path.
+inline const Path* index_part(const Path* path) {
+    if (IsA(path, BitmapHeapPath)) return as<BitmapHeapPath>(path)->bitmapqual;
+    return IsA(path, IndexPath) ? path : nullptr;
+}
+
 }  // namespace pg_gpu

@@ -88,9 +88,7 @@ bool is_behind_barrier(const PlannerInfo* root) {
 // must not take its place on credit.
 bool is_best_indexed(const RelOptInfo* table) {
     const Path* cheapest = cheapest_plain_path(table);
-    if (cheapest == nullptr) return false;
-    const Path* scan = without_projection(cheapest);
-    return IsA(scan, IndexPath) || IsA(scan, BitmapHeapPath);
+    return cheapest != nullptr && index_part(without_projection(cheapest)) != nullptr;
 }
 
 // An index would fetch the same pages, so against one they must not look cheaper than they do to it.
@@ -191,12 +189,16 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const auto outlook_for = [&](const ColumnSet& columns) {
         return plan_.passes_hidden_rows ? Outlook{} : cache_outlook(relation, table, tree, split.columns, columns);
     };
-    const bool fetches_many =
-        !settings.force &&
-        (output_bytes > rates.widest_outputs ||
-         (copies && fits_buffers && output_bytes > kWidestCopiedOutputs && outlook_for(wanted).resident_share <= 0.5));
+    // Forced scans keep their outputs however wide they are.
+    const auto outputs_exceed = [&](double bytes) { return output_bytes > bytes && !settings.force; };
+    bool fetches_many = outputs_exceed(rates.widest_outputs);
+    Outlook outlook = outlook_for(fetches_many ? split.columns : wanted);
+    if (!fetches_many && copies && fits_buffers && outputs_exceed(kWidestCopiedOutputs) &&
+        outlook.resident_share <= 0.5) {
+        fetches_many = true;
+        outlook = outlook_for(split.columns);
+    }
     plan_.keeps_outputs = returns_many && !fetches_many;
-    const Outlook outlook = outlook_for(fetches_many ? split.columns : wanted);
     // A cost must not tell of hidden rows.
     const double rechecked =
         plan_.hides_rows ? 0 : table->tuples * toasted_share(root, table, relation, split.device, split.columns);

@@ -93,7 +93,7 @@ const char* why_not_cheapest(const PlannerInfo* root, const RelOptInfo* table) {
     const Path* cheapest = cheapest_plain_path(table);
     if (cheapest == nullptr) return "another plan is cheaper";
     if (IsA(cheapest, TidPath) || IsA(cheapest, TidRangePath)) return "a scan by ctid is cheaper";
-    if (IsA(cheapest, IndexPath) || IsA(cheapest, BitmapHeapPath)) return kIndexIsCheaper;
+    if (index_part(cheapest) != nullptr) return kIndexIsCheaper;
     if (table->pages < kSmallTablePages) return "the table is too small to gain from a device";
     if (share_read(root, table) < 1) return "a sequential scan is cheaper, since the LIMIT should end it early";
     if (IsA(cheapest, CustomPath)) return "another plan is cheaper";
@@ -110,15 +110,11 @@ bool index_does_most(const RelOptInfo* table) {
 }
 
 bool reads_few_by_index(const RelOptInfo* table, const Path* path) {
-    path = without_projection(path);
-    if (IsA(path, BitmapHeapPath)) {
-        path = as<BitmapHeapPath>(path)->bitmapqual;
-    } else if (!IsA(path, IndexPath)) {
-        return false;
-    }
+    const Path* index = index_part(without_projection(path));
+    if (index == nullptr) return false;
     Cost cost = 0;
     Selectivity selectivity = 0;
-    cost_bitmap_tree_node(as<Path>(path), &cost, &selectivity);
+    cost_bitmap_tree_node(as<Path>(index), &cost, &selectivity);
     return selectivity * table->tuples <= kFewIndexedRows;
 }
 

@@ -57,17 +57,17 @@ $cluster->query(q{
     VACUUM ANALYZE notes;
     SELECT wait_for_older_writers()});
 my $WIDE = 'SELECT body FROM notes WHERE score * score % 100 = 25';
-# Cheap pages and dear clauses leave the choice of the card in no doubt, however slow it is.
-my $UNFORCED = '"pg_gpu.enabled": "on", "pg_gpu.force": "off", "cpu_operator_cost": 1, "max_parallel_workers_per_gather": 0';
+# Dear clauses leave the choice of the card in no doubt, however slow it is.
+my $COPYING = '{"pg_gpu.enabled": "on", "pg_gpu.force": "off", "pg_gpu.read_in_place": "off", "cpu_operator_cost": 1,
+                "max_parallel_workers_per_gather": 0}';
 sub heap_fetches {
-    my ($in_place) = @_;
-    my $run = qq{SELECT coalesce(figure('$WIDE', 'Heap Fetches', '{$UNFORCED, "pg_gpu.read_in_place": "$in_place"}'), 0)};
+    my $run = "SELECT coalesce(figure('$WIDE', 'Heap Fetches', '$COPYING'), 0)";
     $cluster->query($run);
     return $cluster->query($run);
 }
-is(heap_fetches('off'), $cluster->query("SELECT count(*) FROM ($WIDE) w"), 'where pages are copied, wide rows are fetched');
+is(heap_fetches(), $cluster->query("SELECT count(*) FROM ($WIDE) w"), 'where pages are copied, wide rows are fetched');
 like(cached($cluster, 'notes'), qr/^\{score\} resident/, 'and only the filtered column is kept');
 $cluster->query("SELECT load('notes')");
-is(heap_fetches('off'), 0, 'but resident ones are used');
+is(heap_fetches(), 0, 'but resident ones are used');
 
 done_testing;
