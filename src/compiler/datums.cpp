@@ -32,6 +32,7 @@ TypeLayout TypeLayout::of(Oid type, int32 typmod) {
         layout.storage = layout.length < 0     ? Storage::kVarlena
                          : layout.length == 16 ? Storage::kPair
                                                : Storage::kFixedBytes;
+        layout.is_packable = layout.length == -1 && get_typstorage(layout.base_type) != TYPSTORAGE_PLAIN;
     }
     return layout;
 }
@@ -97,9 +98,11 @@ Datum datum_of_operand(Value value, const TypeLayout& layout) {
     if (layout.storage == Storage::kFloat8) return Float8GetDatum(unpack<double>(value));
     if (!holds_bytes(layout.storage)) return datum_of(value, layout);
     const Bytes bytes = unpack<Bytes>(value);
-    const uint32_t header = layout.storage == Storage::kVarlena ? VARHDRSZ : 0;
+    const bool is_short = layout.is_packable && bytes.size <= kMaxShortVarlena && (value.tag & kLongHeaderDetail) == 0;
+    const uint32_t header = layout.storage != Storage::kVarlena ? 0 : is_short ? VARHDRSZ_SHORT : VARHDRSZ;
     auto* copy = static_cast<uint8_t*>(palloc(header + bytes.size));
-    if (header != 0) SET_VARSIZE(copy, header + bytes.size);
+    if (header == VARHDRSZ_SHORT) SET_VARSIZE_SHORT(copy, header + bytes.size);
+    if (header == VARHDRSZ) SET_VARSIZE(copy, header + bytes.size);
     memcpy(copy + header, bytes.data, bytes.size);
     return PointerGetDatum(copy);
 }

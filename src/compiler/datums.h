@@ -11,7 +11,8 @@ struct TypeLayout {
     Oid base_type;  // under any domains
     Storage storage;
     int16 length;
-    int8_t fixed_scale;  // see Attribute
+    int8_t fixed_scale;        // see Attribute
+    bool is_packable = false;  // a varlena whose functions accept a one-byte header
 
     static TypeLayout of(Oid type, int32 typmod = -1);
 };

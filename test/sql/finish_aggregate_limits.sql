@@ -66,3 +66,20 @@ $$, 'offloaded');
 SELECT max(kilobytes::int) < 1024
 FROM jsonb_path_query(explained('SELECT k, sum(id) FROM wide GROUP BY k', 'ANALYZE, FORMAT JSON')::jsonb,
                       'strict $.**."Peak Memory Usage"') kilobytes;
+
+-- A string that an aggregate passes on keeps its one-byte header. An oidvector must never get one.
+CREATE TABLE headers AS
+SELECT id, repeat('x', id % 4 * 42 + 1) AS string, repeat('x', 125 + id % 2) AS longest_short,
+       ('c' || id % 3)::char(6) AS padded, ('v' || id % 3)::varchar(9) AS limited,
+       (nullif(id % 3, 2) || ' 7')::oidvector AS vector
+FROM generate_series(1, 3000) id;
+SELECT check_work('Aggregates', $$
+    SELECT pg_column_size(min(string)), pg_column_size(max(string)) FROM headers
+    SELECT pg_column_size(min(longest_short)), pg_column_size(max(longest_short)) FROM headers
+    SELECT pg_column_size(max(limited) FILTER (WHERE id % 4 = 1)) FROM headers
+    SELECT pg_column_size(max(padded)), pg_column_size(max(limited)) FROM headers
+    SELECT pg_column_size(max(coalesce(limited, 'none'))) FROM headers
+    SELECT sum(DISTINCT pg_column_size(limited)) FROM headers
+    SELECT vector, count(*) FROM headers GROUP BY 1 ORDER BY 1
+    SELECT coalesce(vector, '1 2'), count(*) FROM headers GROUP BY 1 ORDER BY 1
+$$, 'offloaded');
