@@ -143,7 +143,6 @@ Outlook cache_outlook(Relation relation, const RelOptInfo* table, const Tree& tr
 
 }  // namespace
 
-// The list is kept in order of cost.
 bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table) {
     return Tree(root, table).pages >= kLargeTablePages;
 }
