@@ -54,6 +54,10 @@ PORTABLE bool uses_high(Storage storage) { return storage >= Storage::kDecimal; 
 constexpr uint8_t kLongHeaderDetail = 1;
 constexpr uint32_t kMaxShortVarlena = 126;
 
+PORTABLE bool has_short_header(uint32_t size, uint8_t tag) {
+    return size <= kMaxShortVarlena && (tag & kLongHeaderDetail) == 0;
+}
+
 struct Column {
     Plane low;
     Plane high;

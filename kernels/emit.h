@@ -59,7 +59,7 @@ struct ValueRoom {
 
 PORTABLE uint32_t emit_string(const Job& job, size_t values, Value value, Storage storage) {
     const Bytes text = value.is_present() ? unpack<Bytes>(value) : Bytes{};
-    const bool is_short = text.size <= kMaxShortVarlena && (value.tag & kLongHeaderDetail) == 0;
+    const bool is_short = has_short_header(text.size, value.tag);
     const uint32_t header = !value.is_present() || storage == Storage::kFixedBytes ? 0 : is_short ? 1 : 4;
     const uint32_t size = header + text.size;
     const ValueRoom room = ValueRoom::claim(job, values, size);

@@ -98,7 +98,7 @@ Datum datum_of_operand(Value value, const TypeLayout& layout) {
     if (layout.storage == Storage::kFloat8) return Float8GetDatum(unpack<double>(value));
     if (!holds_bytes(layout.storage)) return datum_of(value, layout);
     const Bytes bytes = unpack<Bytes>(value);
-    const bool is_short = layout.is_packable && bytes.size <= kMaxShortVarlena && (value.tag & kLongHeaderDetail) == 0;
+    const bool is_short = layout.is_packable && has_short_header(bytes.size, value.tag);
     const uint32_t header = layout.storage != Storage::kVarlena ? 0 : is_short ? VARHDRSZ_SHORT : VARHDRSZ;
     auto* copy = static_cast<uint8_t*>(palloc(header + bytes.size));
     if (header == VARHDRSZ_SHORT) SET_VARSIZE_SHORT(copy, header + bytes.size);
