@@ -44,7 +44,7 @@ constexpr double kHandfulOfRows = 100;
 constexpr double kFillCredit = 0.3;
 // Bytes that a resident scan returns cost this many times as much as reading them from the heap.
 constexpr double kReturnedBytesFactor = 2.5;
-// To keep more bytes of a row than this, a fill must copy whole pages. From shared buffers it is cheaper to fetch rows.
+// To keep more bytes of a row than this, a fill must copy whole pages.
 constexpr double kWidestCopiedOutputs = 128;
 
 // As for a bitmap scan, pages cost more the further apart they are.
@@ -95,6 +95,11 @@ bool is_best_indexed(const RelOptInfo* table) {
 Cost cost_of_fetching(const RelOptInfo* table, double rows) {
     const double pages = std::min<double>(table->pages, rows);
     return pages * cost_of_page(table, is_best_indexed(table) ? pages / std::max<double>(table->pages, 1) : 1);
+}
+
+// Whether it is cheaper to fetch these rows than to scan the table, even if every page comes from disk.
+bool beats_scan_from_disk(const RelOptInfo* table, double rows) {
+    return rows * cost_of_page(table, 0) < table->pages * cost_of_page(table, 1);
 }
 
 // What the cache has, and could have, of a scan's columns.
@@ -192,8 +197,8 @@ ScanCost::ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& spli
     const auto outputs_exceed = [&](double bytes) { return output_bytes > bytes && !settings.force; };
     bool fetches_many = outputs_exceed(rates.widest_outputs);
     Outlook outlook = outlook_for(fetches_many ? split.columns : wanted);
-    if (!fetches_many && copies && fits_buffers && outputs_exceed(kWidestCopiedOutputs) &&
-        outlook.resident_share <= 0.5) {
+    if (!fetches_many && copies && outputs_exceed(kWidestCopiedOutputs) && outlook.resident_share <= 0.5 &&
+        (fits_buffers || beats_scan_from_disk(table, plan_.selected_rows))) {
         fetches_many = true;
         outlook = outlook_for(split.columns);
     }

@@ -53,7 +53,7 @@ trace_is($cluster, 'resident 100', 'rows are counted', 'SELECT count(*) FROM ite
 
 $cluster->query(q{
     CREATE TABLE notes AS SELECT id * 0.5 AS score, repeat(md5(id::text), 15) AS body FROM generate_series(1, 20000) id;
-    CREATE STATISTICS shares ON (score * score % 100) FROM notes;
+    CREATE STATISTICS shares ON (score * score % 100), (score % 100) FROM notes;
     VACUUM ANALYZE notes;
     SELECT wait_for_older_writers()});
 my $WIDE = 'SELECT body FROM notes WHERE score * score % 100 = 25';
@@ -61,13 +61,21 @@ my $WIDE = 'SELECT body FROM notes WHERE score * score % 100 = 25';
 my $COPYING = '{"pg_gpu.enabled": "on", "pg_gpu.force": "off", "pg_gpu.read_in_place": "off", "cpu_operator_cost": 1,
                 "max_parallel_workers_per_gather": 0}';
 sub heap_fetches {
-    my $run = "SELECT coalesce(figure('$WIDE', 'Heap Fetches', '$COPYING'), 0)";
+    my ($query) = @_;
+    my $run = "SELECT coalesce(figure('$query', 'Heap Fetches', '$COPYING'), 0)";
     $cluster->query($run);
     return $cluster->query($run);
 }
-is(heap_fetches(), $cluster->query("SELECT count(*) FROM ($WIDE) w"), 'where pages are copied, wide rows are fetched');
+is(heap_fetches($WIDE), $cluster->query("SELECT count(*) FROM ($WIDE) w"), 'where pages are copied, wide rows are fetched');
 like(cached($cluster, 'notes'), qr/^\{score\} resident/, 'and only the filtered column is kept');
 $cluster->query("SELECT load('notes')");
-is(heap_fetches(), 0, 'but resident ones are used');
+is(heap_fetches($WIDE), 0, 'but resident ones are used');
+
+$cluster->configure(shared_buffers => '8MB');
+$cluster->restart(stand_in_driver(1));
+$cluster->wait_for_service;
+is(heap_fetches('SELECT body FROM notes WHERE score % 100 < 1'), 200, 'beyond shared buffers, a few are fetched');
+is(heap_fetches($WIDE), 0, 'but not so many that a scan would read less');
+like(cached($cluster, 'notes'), qr/^\{score,body\} resident/, 'since those are kept');
 
 done_testing;
