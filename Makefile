@@ -75,7 +75,7 @@ SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idira
 SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
 SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,planner compiler executor cache admin))
 CUDA_SOURCES := $(wildcard src/device/cuda/*.cpp src/device/cuda/*.S)
-CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service device))
+CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service device switches))
 PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(CPU_ONLY_SOURCES)) $(CUDA_SOURCES),$(CPU_ONLY_SOURCES))
 
 PLAIN_BUILD := $(BUILD)/plain
@@ -87,6 +87,7 @@ DRIVER_OBJECTS := $(patsubst %,$(BUILD)/test-driver/%.o,$(wildcard test/driver/*
 FUZZ_OBJECTS := $(patsubst %,$(BUILD)/fuzz/%.o,$(wildcard test/fuzz/*.cpp))
 THREADS_OBJECTS := $(patsubst %,$(BUILD)/threads/%.o,$(wildcard test/threads/*.cpp) $(CPU_ONLY_SOURCES))
 LIBRARY := $(SERVER_BUILD)/pg_gpu.so
+TEST_LIBRARY := $(BUILD)/test-driver/pg_gpu.so
 KERNEL_IMAGE := $(BUILD)/kernels.fatbin
 COMPILE = $(HOST_CXX) $(COMMON_FLAGS) $(OPTIMIZE) -MMD -MP -c
 
@@ -106,8 +107,9 @@ uninstall-library:
 	rm -f '$(DESTDIR)$(pkglibdir)/pg_gpu.so'
 
 # The C++ library is linked in, and hidden, since the server may have loaded an older one.
+LINK = $(HOST_CXX) -shared -pthread $(OPTIMIZE) -static-libstdc++ -Wl,--exclude-libs,ALL -o $@ $(filter %.o,$^)
 $(LIBRARY): $(SERVER_OBJECTS) $(PLAIN_OBJECTS)
-	$(HOST_CXX) -shared -pthread $(OPTIMIZE) -static-libstdc++ -Wl,--exclude-libs,ALL -o $@ $^ -ldl
+	$(LINK) -ldl
 ifndef WITH_CUDA
 	@echo 'NOTE: nvcc 12 or later was not found, so pg_gpu has the CPU device alone. For a GPU, set NVCC.'
 endif
@@ -154,11 +156,15 @@ $(BUILD)/fuzz/%.cpp.o: %.cpp $(BUILD)/host.flags
 	$(COMPILE) -O1 $(SANITIZE) -o $@ $<
 $(BUILD)/threads/%.cpp.o: %.cpp $(BUILD)/host.flags
 	@mkdir -p $(@D)
-	$(COMPILE) -O1 $(SANITIZE) -o $@ $<
+	$(COMPILE) -O1 $(SANITIZE) -DPG_GPU_THREADED_JOBS -o $@ $<
 
 # Most of these need cuda.h, so without CUDA the tests that use them are skipped.
-test-driver: $(addprefix $(BUILD)/test-driver/,other_scan.so $(if $(WITH_CUDA),libcuda.so.1 spoiler.so hog))
-# The last one may have been linked for another server.
+test-driver: $(addprefix $(BUILD)/test-driver/,pg_gpu.so other_scan.so $(if $(WITH_CUDA),libcuda.so.1 spoiler.so hog))
+# These two may last have been linked for another server. The first is the library with the tests' switches.
+$(TEST_LIBRARY): $(SERVER_OBJECTS) $(filter-out %/shipped.cpp.o,$(PLAIN_OBJECTS)) \
+		$(SERVER_BUILD)/test/build/switches.cpp.o FORCE
+	@mkdir -p $(@D)
+	$(LINK) -ldl
 $(BUILD)/test-driver/other_scan.so: $(SERVER_BUILD)/test/modules/other_scan.cpp.o FORCE
 	@mkdir -p $(@D)
 	$(HOST_CXX) -shared -Wl,--as-needed -o $@ $<
@@ -167,7 +173,7 @@ $(BUILD)/test-driver/spoiler.so: $(BUILD)/test-driver/test/card/spoiler.cpp.o
 $(BUILD)/test-driver/hog: $(BUILD)/test-driver/test/card/hog.cpp.o $(PLAIN_OBJECTS)
 	$(HOST_CXX) -pthread -static-libstdc++ -o $@ $^ -ldl
 $(BUILD)/test-driver/libcuda.so.1: $(DRIVER_OBJECTS)
-	$(HOST_CXX) -shared -pthread $(OPTIMIZE) -static-libstdc++ -Wl,--exclude-libs,ALL -o $@ $^
+	$(LINK)
 $(BUILD)/test-driver/%.cpp.o: %.cpp $(BUILD)/host.flags
 	@mkdir -p $(@D)
 	$(COMPILE) $(CUDA_FLAGS) -DPG_GPU_EMULATED_WARP -o $@ $<
@@ -181,6 +187,6 @@ tidy-flags:
 	@echo $(COMMON_FLAGS) $(CUDA_FLAGS) $(SERVER_INCLUDES)
 
 -include $(patsubst %.o,%.d,$(PLAIN_OBJECTS) $(SERVER_OBJECTS) $(UNIT_OBJECTS) $(DRIVER_OBJECTS) $(FUZZ_OBJECTS) \
-	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d $(SERVER_BUILD)/test/modules/*.d)
+	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d $(SERVER_BUILD)/test/*/*.d)
 
 endif

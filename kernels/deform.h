@@ -152,7 +152,7 @@ PORTABLE void prefetch_page([[maybe_unused]] const Job& job, [[maybe_unused]] ui
 // Fills the job's only segment. A warp takes a page and a lane a row. Strings stay where they are in the page.
 PORTABLE void deform_kernel(const Job& job, Worker worker) {
     const Segment& segment = *job.parts[0].segment;
-    for (uint32_t index = worker.index; index < job.page_count; index += worker.count) {
+    for_each_item(job.pacing, worker, job.page_count, [&](uint32_t index) {
         const StreamedPage page = job.pages[index];
         const uint8_t* data = page_data(job, index);
         prefetch_page(job, index + 1);
@@ -170,7 +170,7 @@ PORTABLE void deform_kernel(const Job& job, Worker worker) {
                 column.tag.data[row] = value.tag;
             }
         }
-    }
+    });
 }
 
 }  // namespace pg_gpu

@@ -14,17 +14,18 @@ constexpr uint32_t kThreads = kMaxBlockWarps * warp::kLanes;
 __device__ __forceinline__ Worker this_worker(uint32_t shared_bytes) {
     extern __shared__ __align__(16) uint8_t shared[];
     const uint32_t warps = blockDim.x / warp::kLanes;
-    const uint32_t local = threadIdx.x / warp::kLanes;
+    // Taken from one lane, so that the compiler knows that a warp's lanes agree and keeps it out of their registers.
+    const uint32_t local = warp::read_lane(threadIdx.x / warp::kLanes, 0);
     return {blockIdx.x * warps + local, gridDim.x * warps, shared + local * shared_bytes};
 }
 
 }  // namespace
 
 // The second bound is the blocks that should fit a multiprocessor, which caps the kernel's registers.
-#define ENTRY_POINT(name, kernel, blocks)                              \
-    extern "C" __global__ void __launch_bounds__(kThreads, blocks)     \
-        name(const __grid_constant__ Job job, uint32_t shared_bytes) { \
-        kernel(job, this_worker(shared_bytes));                        \
+#define ENTRY_POINT(name, kernel, blocks)                                          \
+    extern "C" __global__ void __launch_bounds__(kThreads, blocks)                 \
+        name(const __grid_constant__ Job job, uint32_t shared_bytes) {             \
+        if (!job.pacing.follows_a_pause()) kernel(job, this_worker(shared_bytes)); \
     }
 
 ENTRY_POINT(gather, gather_kernel, 8)

@@ -8,7 +8,18 @@
 
 namespace pg_gpu {
 
-// The start of a warp's shared memory. Its registers follow.
+// How far a tile's rows have got through the program. Only the first lane changes it.
+struct TileProgress {
+    uint32_t clause;       // its first instruction
+    uint32_t instruction;  // from which the batch goes on
+    uint32_t rows;         // that have reached the clause
+    uint32_t batch;        // the first of them that has not been through it
+    uint32_t kept;         // of those that have
+    bool has_undecided;    // among the tile's rows, at any time
+};
+
+// The start of a warp's shared memory, which the program's registers follow. What is here leaves a GPU's own registers
+// to the operators.
 struct TileWorkspace {
     static constexpr uint16_t kUndecidedRow = 0x8000;
     static constexpr uint16_t kRowMask = kTileRows - 1;
@@ -17,6 +28,10 @@ struct TileWorkspace {
     uint32_t selected[kTileWords];
     uint32_t undecided[kTileWords];
     alignas(8) uint32_t scratch_used;
+    uint32_t acquired_lines;  // of the group table
+    TileProgress progress;
+    Tile tile;
+    Scratch scratch;
 };
 
 PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_rows) {
@@ -26,35 +41,28 @@ PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_r
 // Takes a tile's rows through the program a clause at a time. Each clause leaves the list of rows packed.
 class TileEvaluator {
 public:
-    PORTABLE TileEvaluator(const Job& job, uint32_t worker, const Tile& tile, TileWorkspace& workspace, Batch batch)
-        : job_(job), worker_(worker), tile_(tile), workspace_(workspace), batch_(batch) {}
+    PORTABLE TileEvaluator(const Job& job, uint32_t worker, TileWorkspace& workspace, Batch batch)
+        : job_(job), worker_(worker), workspace_(workspace), batch_(batch) {}
 
+    // Returns false if it has paused. The warp's shared memory then has all that it needs to go on.
     template <bool kBasic>
-    PORTABLE void run(uint32_t count, bool has_undecided) {
-        has_undecided_ = has_undecided;
-        for (uint32_t start = job_.first_instruction; start < job_.program->instructions.count && count > 0;) {
-            if (!has_undecided_ && job_.program->instructions.in(job_.program)[start].opcode == kRetireUndecided) {
-                ++start;
-                continue;
-            }
-            uint32_t next = start;
-            kept_ = 0;
-            for (uint32_t first = 0; first < count; first += job_.batch_rows) {
-                rows_ = workspace_.rows + first;
-                batch_.rows = lesser(count - first, job_.batch_rows);
-                next = run_clause<kBasic>(start);
-            }
-            start = next;
-            count = kept_;
+    PORTABLE bool run(Pace& pace) {
+        const TileProgress& at = workspace_.progress;
+        while (at.clause < job_.program->instructions.count && at.rows > 0) {
+            rows_ = workspace_.rows + at.batch;
+            batch_.rows = lesser(at.rows - at.batch, job_.batch_rows);
+            if (!run_clause<kBasic>(pace)) return false;
         }
-        for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) pass(workspace_.rows[i]);
+        for (uint32_t i = warp::lane(); i < at.rows; i += warp::kLanes) pass(workspace_.rows[i]);
+        return true;
     }
 
 private:
-    // Runs the batch from an instruction up to the next that drops rows, and returns the index after that.
+    // Runs the batch through the next instruction that drops rows. Returns false if it has paused before that.
     template <bool kBasic>
-    PORTABLE uint32_t run_clause(uint32_t index) {
-        if (!kBasic && job_.program->makes_strings) empty_scratch();
+    PORTABLE bool run_clause(Pace& pace) {
+        uint32_t index = workspace_.progress.instruction;
+        if (!kBasic && job_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
         for (const Instruction* instructions = job_.program->instructions.in(job_.program);;) {
             const Instruction instruction = instructions[index++];
             if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
@@ -66,14 +74,31 @@ private:
                 load(instruction);
             } else if (instruction.opcode == kLoadIsNull) {
                 load_is_null(instruction);
-            } else if (instruction.opcode == kAggregate) {
-                aggregate();
-                return index;
-            } else {
-                narrow(instruction);
-                return index;
+            } else if (instruction.opcode != kMayPause) {
+                end_batch(instruction, index);
+                return true;
+            } else if (pace.must_pause()) {
+                if (warp::lane() == 0) workspace_.progress.instruction = index;
+                return false;
             }
         }
+    }
+
+    // Runs a clause's last instruction, and moves on to the next batch or to the clause that starts at `next`.
+    PORTABLE void end_batch(const Instruction& instruction, uint32_t next) {
+        if (instruction.opcode == kAggregate) aggregate();
+        TileProgress at = workspace_.progress;
+        if (instruction.opcode == kRetireUndecided && !at.has_undecided) {
+            at.batch = at.kept = at.rows;
+        } else if (instruction.opcode != kAggregate) {
+            narrow(instruction, at);
+        }
+        at.batch += job_.batch_rows;
+        at.instruction = at.clause;
+        if (at.batch >= at.rows) at = {next, next, at.kept, 0, 0, at.has_undecided};
+        warp::sync();
+        if (warp::lane() == 0) workspace_.progress = at;
+        warp::sync();
     }
 
     PORTABLE void empty_scratch() {
@@ -83,7 +108,7 @@ private:
     }
 
     [[nodiscard]] PORTABLE uint32_t segment_row(uint32_t index) const {
-        return tile_.first_row + (rows_[index] & TileWorkspace::kRowMask);
+        return workspace_.tile.first_row + (rows_[index] & TileWorkspace::kRowMask);
     }
 
     PORTABLE void pass(uint16_t entry) {
@@ -95,7 +120,7 @@ private:
     template <class Stored, class Store>
     PORTABLE void unpack_plane(const Plane& plane, Store store) const {
         constexpr uint32_t kDepth = warp::kLanes == 1 ? 1 : 4;  // loads in flight
-        const auto* values = reinterpret_cast<const Stored*>(plane.data) + tile_.first_row;
+        const auto* values = reinterpret_cast<const Stored*>(plane.data) + workspace_.tile.first_row;
         const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
         const uint32_t count = batch_.rows;
         NO_UNROLL
@@ -128,11 +153,11 @@ private:
 
     // Tags and high halves seldom differ between rows, so the first pass writes those of all.
     PORTABLE void load(const Instruction& instruction) const {
-        const Column& column = tile_.column(job_, static_cast<uint32_t>(instruction.immediate));
+        const Column& column = workspace_.tile.column(job_, static_cast<uint32_t>(instruction.immediate));
         const uint32_t first = instruction.result * batch_.registers.batch_rows;
         int64_t* low = batch_.registers.low + first;
-        int64_t* high = batch_.registers.high + first;
-        uint8_t* tag = batch_.registers.tag + first;
+        int64_t* high = batch_.registers.high() + first;
+        uint8_t* tag = batch_.registers.tag() + first;
         const bool has_dictionary = column.has_dictionary;
         const bool has_highs = column.high.width != 0;
         const bool has_tags = column.tag.width != 0;
@@ -160,7 +185,7 @@ private:
     }
 
     PORTABLE void load_is_null(const Instruction& instruction) const {
-        const Plane tags = tile_.column(job_, static_cast<uint32_t>(instruction.immediate)).tag;
+        const Plane tags = workspace_.tile.column(job_, static_cast<uint32_t>(instruction.immediate)).tag;
         for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
             batch_.registers.write<false>(batch_.registers.cell(instruction.result, i),
                                           boolean(tags[segment_row(i)] == kNullTag));
@@ -170,23 +195,30 @@ private:
     PORTABLE void aggregate() {
         const Grouping& grouping = grouping_of(*job_.program);
         const uint32_t replica = (worker_ * warp::kLanes + warp::lane()) & (job_.groups.replicas - 1);
+        bool met_new_record = false;
         NO_UNROLL
         for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
-            if (!GroupedRow(job_.groups, grouping, batch_.registers, i).add(replica))
-                pass(rows_[i] | TileWorkspace::kUndecidedRow);
+            GroupedRow row(job_.groups, grouping, batch_.registers, i, workspace_.acquired_lines);
+            if (!row.add(replica)) pass(rows_[i] | TileWorkspace::kUndecidedRow);
+            met_new_record |= row.met_new_record();
         }
+        if (!warp::any(met_new_record)) return;
+        warp::sync();
+        if (warp::lane() == 0)
+            workspace_.acquired_lines = greater(workspace_.acquired_lines, acquire_records(job_.groups));
+        warp::sync();
     }
 
     // A row whose rank is undecided does not count towards the threshold, and always passes.
     [[nodiscard]] PORTABLE bool may_be_top(uint32_t index, Value rank) const {
         if (rank.is_undecided()) return true;
         if (job_.has_threshold) return reaches_threshold(job_, rank.low);
-        offer_rank(job_, address_of(tile_.segment) + segment_row(index), rank.low);
+        offer_rank(job_, address_of(workspace_.tile.segment) + segment_row(index), rank.low);
         return true;
     }
 
     // kFilter, kKeepTop and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
-    PORTABLE void narrow(const Instruction& instruction) {
+    PORTABLE void narrow(const Instruction& instruction, TileProgress& at) {
         NO_UNROLL
         for (uint32_t first = 0; first < batch_.rows; first += warp::kLanes) {
             const uint32_t i = first + warp::lane();
@@ -205,27 +237,58 @@ private:
                     if (!keep) pass(entry);
                 }
             }
-            has_undecided_ |= warp::any((entry & TileWorkspace::kUndecidedRow) != 0);
+            at.has_undecided |= warp::any((entry & TileWorkspace::kUndecidedRow) != 0);
             const uint32_t votes = warp::ballot(keep);
             warp::sync();
-            if (keep) workspace_.rows[kept_ + warp::rank(votes)] = entry;
-            kept_ += count_bits(votes);
+            if (keep) workspace_.rows[at.kept + warp::rank(votes)] = entry;
+            at.kept += count_bits(votes);
         }
-        warp::sync();
     }
 
     const Job& job_;
     uint32_t worker_;
-    const Tile& tile_;
     TileWorkspace& workspace_;
     Batch batch_;
     const uint16_t* rows_ = nullptr;  // the batch's
-    uint32_t kept_ = 0;
-    bool has_undecided_ = false;  // among the tile's rows, at any time
 };
+
+// Lists the rows of a tile that the range tests left. Returns false if there are none.
+PORTABLE bool begin_tile(const Job& job, uint32_t index, TileWorkspace& workspace) {
+    const TileMask selected = TileMask::load(job.selected, index);
+    if (!selected.any()) return false;
+    const TileMask unsure = TileMask::load(job.undecided, index);
+    TileMask::all(false).store(workspace.selected, 0);
+    TileMask::all(false).store(workspace.undecided, 0);
+    const uint32_t count = selected.list(workspace.rows, [&](uint32_t held, uint32_t bit) {
+        const uint32_t flag = ((unsure.words[held] >> bit) & 1) * TileWorkspace::kUndecidedRow;
+        return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
+    });
+    const TileProgress start{job.first_instruction, job.first_instruction, count, 0, 0, unsure.any()};
+    if (warp::lane() == 0) {
+        workspace.progress = start;
+        workspace.tile = Tile::of(job, index);
+    }
+    warp::sync();
+    return true;
+}
+
+// Saves a warp's shared memory, or restores it.
+PORTABLE void copy_workspace(const Job& job, Worker worker, bool saves) {
+    const uint32_t bytes = evaluate_shared_bytes(*job.program, job.batch_rows);
+    auto* saved = at_offset<uint64_t>(job.saved_workspaces, size_t{worker.index} * bytes);
+    auto* shared = at_offset<uint64_t>(worker.shared, 0);
+    warp::sync();
+    NO_UNROLL
+    for (uint32_t i = warp::lane(); i < bytes / sizeof(uint64_t); i += warp::kLanes) {
+        if (saves) saved[i] = shared[i];
+        if (!saves) shared[i] = saved[i];
+    }
+    warp::sync();
+}
 
 template <bool kBasic>
 PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
+    constexpr uint32_t kInsideTile = 1U << 31;  // with the tile at which a warp has stopped
     const Program& program = *job.program;
     auto& workspace = *reinterpret_cast<TileWorkspace*>(worker.shared);
     const RegisterFile registers = RegisterFile::place(worker.shared + sizeof(TileWorkspace), program.register_count,
@@ -233,26 +296,33 @@ PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
     for (uint32_t i = warp::lane(); i < program.constants.count; i += warp::kLanes) {
         registers.write(registers.first_constant + i, program.constants.in(&program)[i].in(&program));
     }
+    if (warp::lane() == 0) workspace.acquired_lines = 0;
 
-    for (uint32_t index = worker.index; index < job.tile_count; index += worker.count) {
-        const TileMask selected = TileMask::load(job.selected, index);
-        if (!selected.any()) continue;
-        const TileMask unsure = TileMask::load(job.undecided, index);
-        const Tile tile = Tile::of(job, index);
-        TileMask::all(false).store(workspace.selected, 0);
-        TileMask::all(false).store(workspace.undecided, 0);
-        const uint32_t count = selected.list(workspace.rows, [&](uint32_t held, uint32_t bit) {
-            const uint32_t flag = ((unsure.words[held] >> bit) & 1) * TileWorkspace::kUndecidedRow;
-            return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
-        });
-        const Scratch scratch{job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
-        TileEvaluator(job, worker.index, tile, workspace, {registers, &program, 0, scratch})
-            .run<kBasic>(count, unsure.any());
+    Pace pace(job.pacing, worker);
+    uint32_t index = pace.first_item();
+    if (index >= kInsideTile) copy_workspace(job, worker, false);
+    if (warp::lane() == 0)
+        workspace.scratch = {job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
+    warp::sync();
+    while (index % kInsideTile < job.tile_count) {
+        if (index < kInsideTile && !begin_tile(job, index, workspace)) {
+            index += worker.count;
+            continue;
+        }
+        index %= kInsideTile;
+        if (!TileEvaluator(job, worker.index, workspace, {registers, &program, 0, &workspace.scratch})
+                 .run<kBasic>(pace)) {
+            copy_workspace(job, worker, true);
+            return pace.stop_at(index + kInsideTile, true);
+        }
         warp::sync();
         TileMask::load(workspace.selected, 0).store(job.selected, index);
         TileMask::load(workspace.undecided, 0).store(job.undecided, index);
         warp::sync();
+        index += worker.count;
+        if (pace.must_pause()) break;
     }
+    pace.stop_at(index, index < job.tile_count);
 }
 
 }  // namespace pg_gpu

@@ -3,6 +3,9 @@
 // Rows are in one group only if their keys have the same bits and their inputs the same tags. That is finer than
 // SQL's grouping, and PostgreSQL merges the rest. It means that within a group an input is always NULL, or always
 // NaN, or always of one scale, so a sum is plain integer addition and a count is the group's own.
+//
+// A lane reads a record that another wrote only after acquiring it. Doing so for each row would be slow, so a warp now
+// and then acquires all records so far at once, and remembers how far they reach.
 #pragma once
 
 #include "kernels/job.h"
@@ -77,20 +80,37 @@ struct GroupTotals {
     uint64_t claimed;   // groups in the high half and result bytes in the low
     uint64_t accepted;  // the same, without those that did not fit
     uint32_t record_lines;
+    uint32_t finished_lines;  // of those, the ones that have been written or given up
     uint32_t overflowed;
+    uint32_t unused;
 
     [[nodiscard]] PORTABLE uint32_t groups() const { return static_cast<uint32_t>(accepted >> 32); }
     [[nodiscard]] PORTABLE uint32_t bytes() const { return static_cast<uint32_t>(accepted); }
 };
 
-// A record has cache lines to itself, so no multiprocessor can hold a copy from before it was written.
+// A record has cache lines to itself, so that most are read in one request.
 constexpr uint32_t kRecordLineBytes = 128;
+
+// So that GroupTotals can count, in 32 bits, these and the bytes that every lane claims before it learns of an
+// overflow.
+constexpr size_t kMaxGroupResultBytes = size_t{256} << 20;
+
+// Returns a line below which the lane may now read every record. It is 0 if some record is being written.
+PORTABLE uint32_t acquire_records(const GroupTable& table) {
+    const uint32_t finished = atomic::acquire(&table.totals->finished_lines);
+    return finished == atomic::read(&table.totals->record_lines) ? finished : 0;
+}
 
 // One row's way into the table.
 class GroupedRow {
 public:
-    PORTABLE GroupedRow(const GroupTable& table, const Grouping& grouping, const RegisterFile& registers, uint32_t row)
-        : table_(table), grouping_(grouping), registers_(registers), row_(row) {}
+    // `acquired_lines` is a result of acquire_records, or 0.
+    PORTABLE GroupedRow(const GroupTable& table, const Grouping& grouping, const RegisterFile& registers, uint32_t row,
+                        uint32_t acquired_lines)
+        : table_(table), grouping_(grouping), registers_(registers), row_(row), acquired_lines_(acquired_lines) {}
+
+    // After `add`: whether it met a record that the warp has not acquired.
+    [[nodiscard]] PORTABLE bool met_new_record() const { return met_new_record_; }
 
     // Returns false if the host must take the row. `replica` spreads the first groups' updates over memory.
     PORTABLE bool add(uint32_t replica) {
@@ -185,19 +205,34 @@ private:
         return true;
     }
 
-    // Returns the slot's new contents: 0 if there is no room.
-    [[nodiscard]] PORTABLE uint64_t create_group() const {
+    // Fills a slot that this lane has made busy, and returns its new contents: 0 if there is no room.
+    [[nodiscard]] PORTABLE uint64_t create_group(uint64_t* slot) const {
         GroupTotals& totals = *table_.totals;
-        if (atomic::read(&totals.overflowed) != 0) return 0;
+        uint64_t entry = 0;
+        if (atomic::read(&totals.overflowed) == 0) {
+            const uint32_t size = record_size();
+            const uint32_t lines = divide_up(size, kRecordLineBytes);
+            const uint32_t line = atomic::add(&totals.record_lines, lines);
+            if (write_record(size, line, lines)) entry = uint64_t{hash_} << 32 | (line + 2);
+            atomic::release_adding(&totals.finished_lines, lines);
+        }
+        atomic::release(slot, entry);
+        return entry;
+    }
+
+    [[nodiscard]] PORTABLE uint32_t record_size() const {
         uint32_t size = grouping_.strings_offset();
         NO_UNROLL
         for (uint32_t i = 0; i < grouping_.key_count; ++i) {
             const int64_t high = key(grouping_.inputs[i]).high;
             if (grouping_.inputs[i].is_long_string(high)) size += static_cast<uint32_t>(high);
         }
-        size = align_up(size, 8U);
-        const uint32_t lines = divide_up(size, kRecordLineBytes);
-        const uint32_t line = atomic::add(&totals.record_lines, lines);
+        return align_up(size, 8U);
+    }
+
+    // Returns false if there is no room.
+    [[nodiscard]] PORTABLE bool write_record(uint32_t size, uint32_t line, uint32_t lines) const {
+        GroupTotals& totals = *table_.totals;
         // One counter for both, so that no claim can fit after one that did not.
         const uint64_t share = uint64_t{1} << 32 | (size + 8 * grouping_.accumulator_count);
         const uint64_t before =
@@ -205,7 +240,7 @@ private:
         const auto number = static_cast<uint32_t>(before >> 32);
         if (number >= table_.capacity || static_cast<uint32_t>(before + share) > table_.result_bytes) {
             atomic::set_bits(&totals.overflowed, 1);
-            return 0;
+            return false;
         }
         atomic::raise_to(&totals.accepted, before + share);
         table_.places[number] = {line, static_cast<uint32_t>(before)};
@@ -224,31 +259,38 @@ private:
             stored[1] = own.high;
             if (is_long) strings = append(strings, unpack<Bytes>(own));
         }
-        return uint64_t{hash_} << 32 | (line + 2);
+        return true;
     }
 
-    // The table has twice as many slots as it may have groups, so a search ends.
-    [[nodiscard]] PORTABLE const GroupRecord* find_group() const {
-        for (uint32_t index = hash_ & table_.slot_mask;;) {
-            uint64_t* slot = &table_.slots[index];
-            uint64_t entry = *slot;  // perhaps an old copy, but a slot that has a group never changes
-            if (entry <= kBusySlot) {
-                // At the start every lane gets here at once, and a warp's reads of one word are a single request.
-                entry = atomic::read(slot);
-                if (entry == 0) entry = atomic::compare_and_swap(slot, uint64_t{0}, kBusySlot);
-                if (entry == 0) {
-                    entry = create_group();
-                    atomic::publish(slot, entry);
-                    if (entry == 0) return nullptr;
-                }
-                if (entry == kBusySlot) continue;
-                atomic::refresh(slot, entry);
-            }
-            const auto* record =
-                at_offset<GroupRecord>(table_.records, size_t{static_cast<uint32_t>(entry) - 2} * kRecordLineBytes);
-            if (entry >> 32 == hash_ && matches(record)) return record;
-            index = (index + 1) & table_.slot_mask;
+    PORTABLE static uint32_t line_of(uint64_t entry) { return static_cast<uint32_t>(entry) - 2; }
+
+    // Returns the slot's group, which this lane may then read. An empty slot gets the row's, or stays 0 for lack of
+    // room.
+    [[nodiscard]] PORTABLE uint64_t occupy(uint64_t* slot) {
+        uint64_t entry = atomic::peek(slot);  // a slot that has a group never changes
+        if (line_of(entry) < acquired_lines_) return entry;
+        met_new_record_ = true;
+        // At the start every lane gets here at once. A warp's reads of one word are a single request, but its changes
+        // are not.
+        for (;;) {
+            entry = atomic::read(slot);
+            if (entry > kBusySlot) return atomic::acquire(slot);
+            if (entry == 0 && warp::is_first_with(slot) && atomic::compare_and_swap(slot, uint64_t{0}, kBusySlot) == 0)
+                return create_group(slot);
         }
+    }
+
+    // The table has twice as many slots as it may have groups, so only keys that were made to collide take many probes.
+    [[nodiscard]] PORTABLE const GroupRecord* find_group() {
+        constexpr uint32_t kMaxProbes = 128;
+        NO_UNROLL
+        for (uint32_t probe = 0; probe < kMaxProbes; ++probe) {
+            const uint64_t entry = occupy(&table_.slots[(hash_ + probe) & table_.slot_mask]);
+            if (entry == 0) break;
+            const auto* record = at_offset<GroupRecord>(table_.records, size_t{line_of(entry)} * kRecordLineBytes);
+            if (entry >> 32 == hash_ && matches(record)) return record;
+        }
+        return nullptr;
     }
 
     PORTABLE static void accumulate(GroupInput input, Value value, uint64_t* cell, uint32_t stride) {
@@ -256,7 +298,7 @@ private:
             const int64_t order =
                 input.kind >= GroupInput::kLeastFloat ? FloatKey<int64_t>::from_bits(value.low) : value.low;
             const uint64_t biased = order ^ input.extreme_bias();
-            if (*cell < biased) atomic::raise_to(cell, biased);
+            if (atomic::peek(cell) < biased) atomic::raise_to(cell, biased);
         } else if (input.kind == GroupInput::kFloatSum) {
             atomic::add_float(cell, unpack<double>(value));
         } else if (input.kind != GroupInput::kPresence) {
@@ -274,6 +316,8 @@ private:
     const Grouping& grouping_;
     const RegisterFile& registers_;
     uint32_t row_;
+    uint32_t acquired_lines_;
+    bool met_new_record_ = false;
     uint64_t tags0_ = 0;  // not an array, which a GPU would keep in memory
     uint64_t tags1_ = 0;
     uint64_t tags2_ = 0;
@@ -316,7 +360,7 @@ PORTABLE void collect_groups_kernel(const Job& job, Worker worker) {
     const GroupTable& table = job.groups;
     const Grouping& grouping = grouping_of(*job.program);
     if (worker.index == 0 && warp::lane() == 0) *reinterpret_cast<GroupTotals*>(table.result) = *table.totals;
-    for (uint32_t number = worker.index; number < table.totals->groups(); number += worker.count) {
+    for_each_item(job.pacing, worker, table.totals->groups(), [&](uint32_t number) {
         if (number < table.hot_groups) fold_replicas(table, grouping, number);
         const GroupTable::Place place = table.places[number];
         const auto* record = at_offset<uint64_t>(table.records, size_t{place.line} * kRecordLineBytes);
@@ -326,7 +370,7 @@ PORTABLE void collect_groups_kernel(const Job& job, Worker worker) {
              i += warp::kLanes) {
             out[i] = i < counters ? table.accumulators[size_t{number} * counters + i] : record[i - counters];
         }
-    }
+    });
 }
 
 }  // namespace pg_gpu

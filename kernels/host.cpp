@@ -9,6 +9,7 @@
 namespace pg_gpu {
 
 void run_on_host(Kernel kernel, const Job& job, Worker worker) {
+    if (job.pacing.follows_a_pause()) return;
     switch (kernel) {
     case Kernel::kGather: return gather_kernel(job, worker);
     case Kernel::kDeform: return deform_kernel(job, worker);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/column.h"
+#include "kernels/pace.h"
 #include "kernels/program.h"
 #include "kernels/row_set.h"
 
@@ -71,6 +72,7 @@ struct ProbeTask {
 };
 
 struct Job {
+    Pacing pacing;
     // Heap pages, for the deform kernel.
     const StreamedPage* pages;
     const uint16_t* items;
@@ -89,7 +91,8 @@ struct Job {
 
     const Program* program;
     uint32_t batch_rows;
-    uint8_t* scratch;  // Scratch::kBytes for each worker, if the program makes strings
+    uint8_t* scratch;           // Scratch::kBytes for each worker, if the program makes strings
+    uint8_t* saved_workspaces;  // room for each worker's shared memory, should it pause inside a tile
 
     GroupTable groups;
     uint64_t* top_scores;

@@ -39,12 +39,14 @@ using Operators = OperatorList<
 
     compare_decimals, add_decimals, subtract_decimals, multiply_decimals, integer_to_decimal,
     date_among_timestamps, date_field,
-    compare_bytes, strip_padding, run_automaton,
-    may_have_key, bitwise_not, in_integer_set, in_wide_set, in_bytes_set,  // the last basic operator
+    may_have_key, bitwise_not,
+
+    // The time of these depends on the size of their operands.
+    in_integer_set, in_wide_set, compare_bytes, strip_padding, run_automaton, in_bytes_set,  // the last basic operator
 
     divide_integers<int16_t>, negate_integer<int16_t>, negate_integer<int32_t>, negate_integer<int64_t>,
     integer_magnitude<int16_t>, integer_magnitude<int32_t>, integer_magnitude<int64_t>,
-    bitwise_or, bitwise_xor, bytes_fingerprint, wide_fingerprint, bytes_rank,
+    bitwise_or, bitwise_xor, wide_fingerprint, bytes_rank,
     shift_bits<int16_t, true>, shift_bits<int32_t, true>, shift_bits<int64_t, true>,
     shift_bits<int32_t, false>, shift_bits<int64_t, false>,
 
@@ -81,7 +83,8 @@ using Operators = OperatorList<
     interval_length, add_intervals<1>, add_intervals<-1>, negate_interval, scale_interval<true>, scale_interval<false>,
     subtract_timestamps, time_to_interval, subtract_times, shift_time<1>, shift_time<-1>, interval_to_time,
 
-    like, byte_length, character_length, substring_from, substring, leftmost, rightmost, limit_varchar, has_prefix,
+    // So does that of all the rest.
+    like, bytes_fingerprint, byte_length, character_length, substring_from, substring, leftmost, rightmost, limit_varchar, has_prefix,
     position_in, split_part, trim<true, true>, trim<true, false>, trim<false, true>, strip_leading_spaces,
     concatenate, replace_all, map_case,
     decimal_to_text, integer_to_text, bool_to_text, text_to_decimal, text_to_bool,

@@ -132,7 +132,7 @@ PORTABLE bool takes_tight_loops(Storage storage) { return warp::kLanes == 1 && !
 
 PORTABLE void measure_kernel(const Job& job, Worker worker) {
     const uint32_t rows = job.parts[0].end_row;
-    for (uint32_t work = worker.index; work < slice_count(job, rows); work += worker.count) {
+    for_each_item(job.pacing, worker, slice_count(job, rows), [&](uint32_t work) {
         const uint32_t index = work % job.column_count;
         const uint32_t first = work / job.column_count * kSliceRows;
         const Column& column = job.parts[0].segment->columns()[index];
@@ -156,7 +156,7 @@ PORTABLE void measure_kernel(const Job& job, Worker worker) {
         own.high.merge_warp_into(shared.high);
         own.tag.merge_warp_into(shared.tag);
         claim_together(&shared.bytes, own.bytes);
-    }
+    });
 }
 
 // Every lane calls it, with `is_row` false past the last row. A string column's bytes start at `to.low.minimum`.
@@ -192,19 +192,17 @@ PORTABLE void pack_kernel(const Job& job, Worker worker) {
     for (uint32_t row = worker.index * warp::kLanes + warp::lane(); row < rows; row += stride) {
         packed.locators[row] = job.parts[0].segment->locators[row];
     }
-    for (uint32_t work = worker.index; work < slice_count(job, rows); work += worker.count) {
+    for_each_item(job.pacing, worker, slice_count(job, rows), [&](uint32_t work) {
         const uint32_t index = work % job.column_count;
         const uint32_t first = work / job.column_count * kSliceRows;
         const Column& to = packed.columns()[job.column_slots[index]];
         const uint32_t end = lesser(first + kSliceRows, rows);
-        if (takes_tight_loops(job.storages[index])) {
-            pack_numbers(job.parts[0].segment->columns()[index], to, first, end);
-            continue;
-        }
+        if (takes_tight_loops(job.storages[index]))
+            return pack_numbers(job.parts[0].segment->columns()[index], to, first, end);
         for (uint32_t row = first; row < end; row += warp::kLanes) {
             pack_row(job, index, to, row + warp::lane(), row + warp::lane() < rows);
         }
-    }
+    });
 }
 
 }  // namespace pg_gpu

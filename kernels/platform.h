@@ -50,7 +50,7 @@ PORTABLE constexpr int three_way(T a, T b) {
 
 template <class T>
 PORTABLE constexpr T divide_up(T value, T unit) {
-    return (value + unit - 1) / unit;
+    return value / unit + (value % unit != 0 ? 1 : 0);
 }
 
 template <class T>

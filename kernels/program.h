@@ -12,17 +12,19 @@ namespace pg_gpu {
 constexpr uint32_t kMaxColumns = 64;
 constexpr uint32_t kMaxRegisters = 24;
 constexpr uint32_t kMaxConstants = 256 - kMaxRegisters;
-constexpr uint32_t kMaxInstructions = 1024;
 
-// An array inside a block of bytes.
-template <class T>
+// An array inside a block of bytes. A block that has a limit of its own may use a narrower type for sizes.
+template <class T, class Size = size_t>
 struct Section {
-    uint32_t offset;
-    uint32_t count;
+    Size offset;
+    Size count;
 
     [[nodiscard]] PORTABLE const T* in(const void* block) const { return at_offset<T>(block, offset); }
     [[nodiscard]] PORTABLE T* in(void* block) const { return at_offset<T>(block, offset); }
     [[nodiscard]] PORTABLE size_t bytes() const { return count * sizeof(T); }
+    [[nodiscard]] Section<T, uint32_t> narrowed() const {
+        return {static_cast<uint32_t>(offset), static_cast<uint32_t>(count)};
+    }
 };
 
 struct RangeTest {
@@ -42,6 +44,7 @@ enum Opcode : uint16_t {
     kRetireUndecided,  // passes rows that are undecided so far straight to the result; no register survives it
     kAggregate,  // adds the rows to their groups, by the Grouping at `immediate`. Those that it cannot are undecided
     kKeepTop,    // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
+    kMayPause,   // lets the launch pause here, if it has run for long (kernels/pace.h)
     kFirstOperator
 };
 
@@ -67,12 +70,13 @@ struct Program {
     uint32_t register_count;
     bool is_basic;       // it needs only the basic operators
     bool makes_strings;  // so it needs scratch memory
+    bool searches;       // it has an operator that takes an Effort
     uint32_t grouping;   // the offset of its Grouping, or 0
     uint32_t top_rows;   // how many are wanted, or 0
     uint32_t top_start;  // the instruction at which their second pass starts
-    Section<RangeTest> tests;
-    Section<Instruction> instructions;
-    Section<Constant> constants;
+    Section<RangeTest, uint32_t> tests;
+    Section<Instruction, uint32_t> instructions;
+    Section<Constant, uint32_t> constants;
 };
 
 }  // namespace pg_gpu

@@ -16,8 +16,7 @@ namespace pg_gpu {
 // Each register has a cell for each row of the batch. After them, each constant has one.
 struct RegisterFile {
     int64_t* low;
-    int64_t* high;
-    uint8_t* tag;
+    uint32_t cells;
     uint32_t batch_rows;
     uint32_t first_constant;
 
@@ -25,23 +24,24 @@ struct RegisterFile {
         return align_up<uint32_t>((registers * batch_rows + constants) * (2 * sizeof(int64_t) + 1), 8);
     }
     PORTABLE static RegisterFile place(void* memory, uint32_t registers, uint32_t constants, uint32_t batch_rows) {
-        const size_t cells = registers * batch_rows + constants;
-        auto* low = static_cast<int64_t*>(memory);
-        return {low, low + cells, reinterpret_cast<uint8_t*>(low + 2 * cells), batch_rows, registers * batch_rows};
+        return {static_cast<int64_t*>(memory), registers * batch_rows + constants, batch_rows, registers * batch_rows};
     }
+
+    [[nodiscard]] PORTABLE int64_t* high() const { return low + cells; }
+    [[nodiscard]] PORTABLE uint8_t* tag() const { return reinterpret_cast<uint8_t*>(high() + cells); }
 
     [[nodiscard]] PORTABLE uint32_t cell(uint32_t operand, uint32_t row) const {
         return operand < kMaxRegisters ? operand * batch_rows + row : first_constant + operand - kMaxRegisters;
     }
     [[nodiscard]] PORTABLE Value read(uint32_t operand, uint32_t row) const {
         const uint32_t index = cell(operand, row);
-        return {low[index], high[index], tag[index]};
+        return {low[index], high()[index], tag()[index]};
     }
     template <bool kWide = true>
     PORTABLE void write(uint32_t index, Value value) const {
         low[index] = value.low;
-        if constexpr (kWide) high[index] = value.high;
-        tag[index] = value.tag;
+        if constexpr (kWide) high()[index] = value.high;
+        tag()[index] = value.tag;
     }
 };
 
@@ -50,14 +50,14 @@ struct Batch {
     RegisterFile registers;
     const Program* program;
     uint32_t rows;
-    Scratch scratch;
+    const Scratch* scratch;
 };
 
 template <class T>
 struct Parameter {
     PORTABLE static uint8_t state(const Batch& batch, uint32_t operand, uint32_t row) {
         if constexpr (std::is_same_v<T, Value>) return 0;
-        return batch.registers.tag[batch.registers.cell(operand, row)] & kStateMask;
+        return batch.registers.tag()[batch.registers.cell(operand, row)] & kStateMask;
     }
     PORTABLE static T get(const Batch& batch, uint32_t operand, uint32_t row, int64_t /*immediate*/) {
         return unpack<T>(batch.registers.read(operand, row));
@@ -85,7 +85,14 @@ struct Parameter<Table<T>> : ParameterOfInstruction {
 template <>
 struct Parameter<Scratch> : ParameterOfInstruction {
     PORTABLE static Scratch get(const Batch& batch, uint32_t /*operand*/, uint32_t /*row*/, int64_t /*immediate*/) {
-        return batch.scratch;
+        return *batch.scratch;
+    }
+};
+
+template <>
+struct Parameter<Effort> : ParameterOfInstruction {
+    PORTABLE static Effort get(const Batch& /*batch*/, uint32_t /*operand*/, uint32_t /*row*/, int64_t /*immediate*/) {
+        return {};
     }
 };
 
@@ -111,14 +118,9 @@ struct Application<kFunction, Result (*)(Parameters...)> {
     ROW_LOOP static void run(const Batch& batch, const Instruction& instruction) {
         run(batch, instruction, std::index_sequence_for<Parameters...>{});
     }
-    OUTLINED static void call(const Batch batch, const Instruction instruction) {
-        const RegisterFile& cells = batch.registers;
-        run({{as_shared(cells.low), as_shared(cells.high), as_shared(cells.tag), cells.batch_rows,
-              cells.first_constant},
-             batch.program,
-             batch.rows,
-             batch.scratch},
-            instruction);
+    OUTLINED static void call(Batch batch, const Instruction instruction) {
+        batch.registers.low = as_shared(batch.registers.low);
+        run(batch, instruction);
     }
 };
 
@@ -145,6 +147,11 @@ template <auto kFunction>
 constexpr uint16_t kOpcode = kFirstOperator + OperatorTable<Operators>::index_of<kFunction>();
 
 constexpr int kBasicOperators = OperatorTable<Operators>::index_of<in_bytes_set>() + 1;
+
+// Whether its time depends on the size of its operands.
+constexpr bool may_be_slow(uint16_t opcode) {
+    return opcode >= kOpcode<like> || (opcode >= kOpcode<in_integer_set> && opcode <= kOpcode<in_bytes_set>);
+}
 
 template <int kIndex, auto kFunction>
 Application<kFunction> application_at(const Listed<kIndex, kFunction>* table);

@@ -160,8 +160,8 @@ PORTABLE TileMask on_live_pages(const Tile& tile, const TileMask& rows) {
 }
 
 PORTABLE void select_kernel(const Job& job, Worker worker) {
-    const Section<RangeTest> tests = job.program->tests;
-    for (uint32_t index = worker.index; index < job.tile_count; index += worker.count) {
+    const auto tests = job.program->tests;
+    for_each_item(job.pacing, worker, job.tile_count, [&](uint32_t index) {
         const Tile tile = Tile::of(job, index);
         TileMask selected = rows_in_part(tile);
         TileMask unsure = TileMask::all(false);
@@ -184,7 +184,7 @@ PORTABLE void select_kernel(const Job& job, Worker worker) {
         if (tile.part->live_pages != nullptr) selected = on_live_pages(tile, selected);
         selected.store(job.selected, index);
         (unsure & selected).store(job.undecided, index);
-    }
+    });
 }
 
 }  // namespace pg_gpu

@@ -23,7 +23,7 @@ PORTABLE uint64_t score_of(int64_t rank) { return ~(rank ^ (uint64_t{1} << 63));
 PORTABLE void offer_rank(const Job& job, uint64_t row_number, int64_t rank) {
     uint64_t* bucket =
         &job.top_scores[finish_hash(mix_hash(0, row_number)) & (top_bucket_count(job.program->top_rows) - 1)];
-    if (*bucket < score_of(rank)) atomic::raise_to(bucket, score_of(rank));
+    if (atomic::peek(bucket) < score_of(rank)) atomic::raise_to(bucket, score_of(rank));
 }
 
 PORTABLE bool reaches_threshold(const Job& job, int64_t rank) {

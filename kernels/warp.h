@@ -1,7 +1,7 @@
 // The unit that runs a kernel: a warp of 32 lanes on a GPU, one lane on the CPU device.
 //
 // Kernels are written for any number of lanes and never synchronise across warps. Every lane must reach each
-// collective. On the host one thread runs a whole job, so the atomics there are plain operations.
+// collective.
 // PG_GPU_EMULATED_WARP, which only the tests' stand-in driver defines, runs 32 lanes on the host.
 #pragma once
 
@@ -73,6 +73,15 @@ PORTABLE T read_lane(T value, [[maybe_unused]] uint32_t source) {
 
 PORTABLE bool any(bool vote) { return ballot(vote) != 0; }
 
+// False if a lower lane is here at the same moment with the same address. Not a collective: any lanes may call it.
+PORTABLE bool is_first_with([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+    return (__match_any_sync(__activemask(), address_of(address)) & ((1U << lane()) - 1)) == 0;
+#else
+    return true;
+#endif
+}
+
 // How many lanes below this one voted yes.
 PORTABLE uint32_t rank(uint32_t votes) { return count_bits(votes & ((1U << lane()) - 1)); }
 
@@ -106,99 +115,5 @@ PORTABLE PrefixSum<T> prefix_sum(T value) {
 }
 
 }  // namespace warp
-
-// Each returns the value that it found.
-namespace atomic {
-
-// For a value that other warps are changing.
-template <class T>
-PORTABLE T read(const T* source) {
-    return *static_cast<const volatile T*>(source);
-}
-
-PORTABLE uint32_t add(uint32_t* target, uint32_t value) {
-#ifdef __CUDA_ARCH__
-    return atomicAdd(target, value);
-#else
-    return (*target += value) - value;
-#endif
-}
-
-PORTABLE uint64_t add(uint64_t* target, uint64_t value) {
-#ifdef __CUDA_ARCH__
-    return atomicAdd(reinterpret_cast<unsigned long long*>(target), value);
-#else
-    return (*target += value) - value;
-#endif
-}
-
-PORTABLE uint32_t compare_and_swap(uint32_t* target, uint32_t expected, uint32_t value) {
-#ifdef __CUDA_ARCH__
-    return atomicCAS(target, expected, value);
-#else
-    const uint32_t found = *target;
-    if (found == expected) *target = value;
-    return found;
-#endif
-}
-
-PORTABLE uint64_t compare_and_swap(uint64_t* target, uint64_t expected, uint64_t value) {
-#ifdef __CUDA_ARCH__
-    return atomicCAS(reinterpret_cast<unsigned long long*>(target), expected, value);
-#else
-    const uint64_t found = *target;
-    if (found == expected) *target = value;
-    return found;
-#endif
-}
-
-// The target holds a double's bits.
-PORTABLE void add_float(uint64_t* target, double value) {
-#ifdef __CUDA_ARCH__
-    atomicAdd(reinterpret_cast<double*>(target), value);
-#else
-    *target = bits_as<uint64_t>(bits_as<double>(*target) + value);
-#endif
-}
-
-// Whoever sees the value also sees what this lane wrote before.
-PORTABLE void publish(uint64_t* target, uint64_t value) {
-#ifdef __CUDA_ARCH__
-    __threadfence();
-    atomicExch(reinterpret_cast<unsigned long long*>(target), value);
-#else
-    *target = value;
-#endif
-}
-
-// Stores a final value again, so that the multiprocessor's cache does not go on serving an older one.
-PORTABLE void refresh(uint64_t* target, uint64_t value) { *static_cast<volatile uint64_t*>(target) = value; }
-
-PORTABLE void set_bits(uint32_t* target, uint32_t bits) {
-#ifdef __CUDA_ARCH__
-    atomicOr(target, bits);
-#else
-    *target |= bits;
-#endif
-}
-
-PORTABLE void raise_to(uint64_t* target, uint64_t value) {
-#ifdef __CUDA_ARCH__
-    atomicMax(reinterpret_cast<unsigned long long*>(target), value);
-#else
-    *target = greater(*target, value);
-#endif
-}
-
-}  // namespace atomic
-
-// Takes `amount` units for each lane from a counter, with one atomic for the warp. Returns this lane's start.
-template <class T>
-PORTABLE T claim_together(T* counter, T amount) {
-    const auto share = warp::prefix_sum(amount);
-    T start = 0;
-    if (warp::lane() == 0 && share.total != 0) start = atomic::add(counter, share.total);
-    return warp::read_lane(start, 0) + share.before;
-}
 
 }  // namespace pg_gpu

@@ -103,15 +103,21 @@ suite_pgtap() {
 }
 
 # These start clusters of their own, so they run as the server's user, from a copy that it can read.
+# One that names a pg_gpu.debug_ setting gets the library that has those, and the others the one that users get.
 suite_tap() {
-    local folder=$SCRATCH/tap names name
+    local folder=$SCRATCH/tap names name installed library
     names=$(test_names test/t pl)
     [[ -n $names ]] || return 0
     mkdir -p "$folder/tmp"
     cp -rL test docs scripts examples sql META.json "$folder"
     build test-driver && cp -rL "$BUILD/test-driver" "$folder" || failures+=("tap (no test driver)")
     give_to_server_user "$folder"
+    installed=$STAGE$("$PG_CONFIG" --pkglibdir)/pg_gpu.so
+    cp "$installed" "$SCRATCH/pg_gpu.so"
     for name in $names; do
+        library=$SCRATCH/pg_gpu.so
+        ! grep -q 'pg_gpu\.debug_' "test/t/$name.pl" || library=$folder/test-driver/pg_gpu.so
+        install "$library" "$installed" || failures+=("tap/$name (no library)")
         record "tap/$name" "${BECOME_SERVER_USER[@]}" env -C "$folder" "HOME=$folder" "TMPDIR=$folder/tmp" \
             "PG_GPU_TEST_DRIVER=$folder/test-driver" prove --failures -I test/t/lib "test/t/$name.pl"
     done

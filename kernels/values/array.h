@@ -4,6 +4,7 @@
 // element type, each dimension's length, each dimension's lower bound, the bitmap, and the aligned elements.
 #pragma once
 
+#include "kernels/values/effort.h"
 #include "kernels/values/identifiers.h"
 #include "kernels/values/stored.h"
 
@@ -129,6 +130,7 @@ OUTLINED Maybe<bool> test_elements(Value subject, Value array, Immediate immedia
     if (array.is_null()) return null;
     ArrayReader reader(unpack<Bytes>(array));
     if (!reader.is_sound()) return undecided;
+    if (type.is_padded && subject.is_present()) subject = pack(strip_padding(unpack<Bytes>(subject)));  // only once
     bool saw_null = false;
     for (uint32_t i = 0; i < reader.count(); ++i) {
         const Value element = reader.next(type);
@@ -146,13 +148,16 @@ OUTLINED Maybe<bool> test_elements(Value subject, Value array, Immediate immedia
 
 // Whether `array` has all, or any, of the elements of `wanted`. A NULL is never found.
 template <bool kAll>
-PORTABLE Maybe<bool> array_has(Bytes array, Bytes wanted, Immediate immediate) {
+PORTABLE Maybe<bool> array_has(Bytes array, Bytes wanted, Immediate immediate, Effort effort = {}) {
     auto type = bits_as<ElementType>(immediate.value);
     type.relations = kEqual;
     type.needs_all = false;
     ArrayReader reader(wanted);
     if (!reader.is_sound()) return undecided;
+    const uint64_t string_steps = type.is_padded ? array.size : type.length < 0 ? array.size / 8 : 0;
+    const uint64_t steps = 1 + string_steps + ArrayReader(array).count();
     for (uint32_t i = 0; i < reader.count(); ++i) {
+        if (!effort.spend(steps)) return undecided;
         const Maybe<bool> found = test_elements(reader.next(type), pack(array), {bits_as<int64_t>(type)});
         if (found.state == undecided) return undecided;
         if ((found.is_present() && found.value) != kAll) return !kAll;
@@ -160,8 +165,8 @@ PORTABLE Maybe<bool> array_has(Bytes array, Bytes wanted, Immediate immediate) {
     return kAll;
 }
 
-PORTABLE Maybe<bool> array_within(Bytes array, Bytes outer, Immediate type) {
-    return array_has<true>(outer, array, type);
+PORTABLE Maybe<bool> array_within(Bytes array, Bytes outer, Immediate type, Effort effort) {
+    return array_has<true>(outer, array, type, effort);
 }
 
 }  // namespace pg_gpu

@@ -55,8 +55,12 @@ PORTABLE bool same_bytes(Bytes a, Bytes b) {
 
 PORTABLE int bytes_order(Bytes a, Bytes b) {
     const uint32_t common = lesser(a.size, b.size);
-    for (uint32_t i = 0; i < common; ++i) {
-        if (a.data[i] != b.data[i]) return three_way(a.data[i], b.data[i]);
+    for (uint32_t i = 0; i < common; i += 8) {
+        const uint64_t x = word_at(a.slice(0, common), i);
+        const uint64_t y = word_at(b.slice(0, common), i);
+        if (x == y) continue;
+        const int shift = (bit_length((x ^ y) & (0 - (x ^ y))) - 1) & ~7;  // of the first byte that differs
+        return three_way(static_cast<uint8_t>(x >> shift), static_cast<uint8_t>(y >> shift));
     }
     return three_way(a.size, b.size);
 }

@@ -4,6 +4,7 @@
 // children. An entry has the child's type, and its length or, now and then, its end.
 #pragma once
 
+#include "kernels/values/effort.h"
 #include "kernels/values/numeric_format.h"
 #include "kernels/values/text_casts.h"
 
@@ -201,7 +202,9 @@ constexpr int kMaxJsonDepth = 6;  // of a value that is searched for or compared
 
 // Whether `outer` contains `inner`, or if `exactly` equals it, as values inside documents.
 template <int kDepth>
-OUTLINED Maybe<bool> json_covers(Json outer, Json inner, bool exactly) {
+OUTLINED Maybe<bool> json_covers(Json outer, Json inner, bool exactly, Effort& effort) {
+    // Opening two values takes several steps. Comparing them as strings, or skipping an object's keys, takes the rest.
+    if (!effort.spend(4 + inner.bytes.size / 8)) return undecided;
     OpenJson whole(outer);
     OpenJson part(inner);
     if (!whole.opened.is_present() || !part.opened.is_present()) return undecided;
@@ -220,13 +223,15 @@ OUTLINED Maybe<bool> json_covers(Json outer, Json inner, bool exactly) {
             // An object has one candidate, and so has an array that must be equal. Otherwise any element will do.
             const bool searches = !part.is_object() && !exactly;
             JsonContainer elements = whole.container;
+            if (!searches && !effort.spend(part.is_object() ? outer.bytes.size / 8 : i)) return undecided;
             if (exactly && !part.is_object()) elements.skip(i);
             Maybe<bool> found = false;
             for (uint32_t left = searches ? elements.count() : 1; left > 0 && found.is_present() && !found.value;
                  --left) {
                 const Maybe<Json> candidate = part.is_object() ? json_field(outer, key.value.bytes) : elements.next();
                 if (candidate.state == undecided) return undecided;
-                if (candidate.is_present()) found = json_covers<kDepth + 1>(candidate.value, wanted.value, exactly);
+                if (candidate.is_present())
+                    found = json_covers<kDepth + 1>(candidate.value, wanted.value, exactly, effort);
             }
             if (!found.is_present() || !found.value) return found;
         }
@@ -235,18 +240,21 @@ OUTLINED Maybe<bool> json_covers(Json outer, Json inner, bool exactly) {
 }
 
 // As whole documents: then an array also contains each of its scalars.
-PORTABLE Maybe<bool> json_contains(Json outer, Json inner) {
+PORTABLE Maybe<bool> json_contains(Json outer, Json inner, Effort effort = {}) {
     OpenJson whole(outer);
-    if (!whole.is_array() || OpenJson(inner).is_container()) return json_covers<0>(outer, inner, false);
+    if (!whole.is_array() || OpenJson(inner).is_container()) return json_covers<0>(outer, inner, false, effort);
     for (uint32_t i = 0; i < whole.container.count(); ++i) {
         const Maybe<Json> element = whole.container.next();
-        const Maybe<bool> found = element.is_present() ? json_covers<0>(element.value, inner, false) : undecided;
+        const Maybe<bool> found =
+            element.is_present() ? json_covers<0>(element.value, inner, false, effort) : undecided;
         if (!found.is_present() || found.value) return found;
     }
     return false;
 }
 
-PORTABLE Maybe<bool> json_within(Json inner, Json outer) { return json_contains(outer, inner); }
+PORTABLE Maybe<bool> json_within(Json inner, Json outer, Effort effort = {}) {
+    return json_contains(outer, inner, effort);
+}
 
 // A key of an object, a string in an array, or the string itself.
 PORTABLE Maybe<bool> json_has(Json json, Bytes key) {
@@ -257,8 +265,8 @@ PORTABLE Maybe<bool> json_has(Json json, Bytes key) {
 }
 
 // Only for = and <>.
-PORTABLE Maybe<bool> compare_json(Json a, Json b, Immediate relations) {
-    const Maybe<bool> same = json_covers<0>(a, b, true);
+PORTABLE Maybe<bool> compare_json(Json a, Json b, Immediate relations, Effort effort = {}) {
+    const Maybe<bool> same = json_covers<0>(a, b, true, effort);
     return same.is_present() ? same.value == (relations.value == kEqual) : same;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/values/bytes.h"
+#include "kernels/values/effort.h"
 
 namespace pg_gpu {
 
@@ -69,13 +70,14 @@ PORTABLE bool ends_in_lone_escape(Bytes pattern) {
     return escapes % 2 != 0;
 }
 
-OUTLINED Maybe<bool> like(Bytes text, Bytes pattern, Immediate encoding) {
+OUTLINED Maybe<bool> like(Bytes text, Bytes pattern, Immediate encoding, Effort effort = {}) {
     if (ends_in_lone_escape(pattern)) return undecided;
     // On a mismatch only the latest % needs to take one more character.
     uint32_t retry_pattern = 0;
     uint32_t retry_text = 0;
     uint32_t p = 0;
     for (uint32_t t = 0; t < text.size;) {
+        if (!effort.spend(1)) return undecided;
         const bool more = p < pattern.size;
         const uint8_t symbol = more ? pattern.data[p] : 0;
         const uint32_t literal = symbol == '\\' ? p + 1 : p;

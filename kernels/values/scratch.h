@@ -1,15 +1,15 @@
 // Room for the strings that operators make. It is a warp's own, and is emptied after each clause.
 #pragma once
 
+#include "kernels/atomic.h"
+#include "kernels/values/effort.h"
 #include "kernels/values/value.h"
-#include "kernels/warp.h"
 
 namespace pg_gpu {
 
 // An operator asks for it with a last parameter of this type.
 struct Scratch {
-    static constexpr uint32_t kBytes = 64 << 10;
-    static constexpr uint32_t kBatchRows = 32;  // so that each row has about what a heap tuple can hold
+    static constexpr uint32_t kBytes = kMaxOperandBytes;
 
     uint8_t* memory;
     uint32_t* used;

@@ -66,7 +66,13 @@ PORTABLE uint32_t find_bytes(Bytes text, Bytes wanted, uint32_t from) {
     return kNotFound;
 }
 
-PORTABLE int64_t position_in(Bytes text, Bytes wanted, Immediate encoding) {
+// The most steps that finding every occurrence takes.
+PORTABLE uint64_t steps_to_search(Bytes text, Bytes wanted) {
+    return uint64_t{text.size - lesser(wanted.size, text.size)} * divide_up(wanted.size, 8U);
+}
+
+PORTABLE Maybe<int64_t> position_in(Bytes text, Bytes wanted, Immediate encoding, Effort effort = {}) {
+    if (!effort.spend(steps_to_search(text, wanted))) return undecided;
     const uint32_t found = find_bytes(text, wanted, 0);
     return found == kNotFound ? 0 : character_length(text.slice(0, found), encoding) + 1;
 }
@@ -78,8 +84,8 @@ PORTABLE uint32_t count_occurrences(Bytes text, Bytes wanted) {
     return count;
 }
 
-PORTABLE Maybe<Bytes> split_part(Bytes text, Bytes separator, int64_t field) {
-    if (field == 0) return undecided;
+PORTABLE Maybe<Bytes> split_part(Bytes text, Bytes separator, int64_t field, Effort effort = {}) {
+    if (field == 0 || !effort.spend(steps_to_search(text, separator))) return undecided;
     if (separator.size == 0) return field == 1 || field == -1 ? text : text.slice(0, 0);
     if (field < 0) field += count_occurrences(text, separator) + 2;
     for (uint32_t begin = 0; field > 0; --field) {
@@ -92,17 +98,19 @@ PORTABLE Maybe<Bytes> split_part(Bytes text, Bytes separator, int64_t field) {
 }
 
 template <bool kLeft, bool kRight>
-PORTABLE Bytes trim(Bytes text, Bytes characters, Immediate encoding) {
+PORTABLE Maybe<Bytes> trim(Bytes text, Bytes characters, Immediate encoding, Effort effort = {}) {
     const auto is_listed = [&](uint32_t begin, uint32_t end) {
         return find_bytes(characters, text.slice(begin, end), 0) != kNotFound;
     };
     while (kLeft && text.size > 0 && is_listed(0, next_character(text, 0, encoding))) {
+        if (!effort.spend(characters.size)) return undecided;
         text = text.slice(next_character(text, 0, encoding), text.size);
     }
     while (kRight && text.size > 0) {
         uint32_t last = text.size - 1;
         while (encoding.value == kUtf8 && last > 0 && is_continuation(text.data[last])) --last;
         if (!is_listed(last, text.size)) break;
+        if (!effort.spend(characters.size)) return undecided;
         text.size = last;
     }
     return text;
@@ -121,7 +129,8 @@ PORTABLE Maybe<Bytes> concatenate(Bytes a, Bytes b, Scratch scratch) {
     return Bytes{target, a.size + b.size};
 }
 
-PORTABLE Maybe<Bytes> replace_all(Bytes text, Bytes from, Bytes to, Scratch scratch) {
+PORTABLE Maybe<Bytes> replace_all(Bytes text, Bytes from, Bytes to, Scratch scratch, Effort effort = {}) {
+    if (!effort.spend(steps_to_search(text, from))) return undecided;
     const uint64_t count = from.size == 0 ? 0 : count_occurrences(text, from);
     if (count == 0) return text;
     const uint64_t size = text.size - count * from.size + count * to.size;

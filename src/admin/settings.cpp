@@ -2,6 +2,7 @@
 
 #include "src/cache/table_names.h"
 #include "src/device/device_list.h"
+#include "src/switches/switches.h"
 
 extern "C" {
 #include "utils/guc.h"
@@ -54,11 +55,6 @@ constexpr config_enum_entry kSchedulers[] = {{"round_robin", Settings::kRoundRob
                                              {"least_loaded", Settings::kLeastLoaded, false},
                                              {nullptr, 0, false}};
 
-constexpr config_enum_entry kCacheRules[] = {{"both", Settings::kBothRules, false},
-                                             {"no_horizon", Settings::kNoHorizon, false},
-                                             {"no_follower", Settings::kNoFollower, false},
-                                             {nullptr, 0, false}};
-
 }  // namespace
 
 void define_settings() {
@@ -98,11 +94,9 @@ void define_settings() {
     DefineCustomStringVariable("pg_gpu.prewarm", "Tables to load into the cache whenever the service starts.", nullptr,
                                &settings.prewarm, "", PGC_SIGHUP, GUC_LIST_INPUT | GUC_SUPERUSER_ONLY, check_prewarm,
                                nullptr, nullptr);
-    DefineCustomEnumVariable("pg_gpu.debug_cache_rules", "For tests: switches off a rule that keeps the cache exact.",
-                             nullptr, &settings.debug_cache_rules, Settings::kBothRules, kCacheRules, PGC_SUSET,
-                             GUC_NOT_IN_SAMPLE | GUC_NO_SHOW_ALL | GUC_DISALLOW_IN_FILE, nullptr, nullptr, nullptr);
-    define_number("pg_gpu.device_timeout", "How long the service may hold a chunk before it is restarted.",
+    define_number("pg_gpu.device_timeout", "How long a device may make no progress before the service is restarted.",
                   &settings.device_timeout_ms, {10000, 100, 3600000}, PGC_SIGHUP, GUC_UNIT_MS);
+    define_test_settings();
     MarkGUCPrefixReserved("pg_gpu");
 }
 

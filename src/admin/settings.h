@@ -7,7 +7,6 @@ namespace pg_gpu {
 
 struct Settings {
     enum Scheduler : uint8_t { kRoundRobin, kLeastLoaded };
-    enum CacheRules : uint8_t { kBothRules, kNoHorizon, kNoFollower };
 
     bool enabled;
     bool force;
@@ -26,7 +25,6 @@ struct Settings {
     int cache_map_megabytes;
     char* cache_exclude;
     char* prewarm;
-    int debug_cache_rules;
     int device_timeout_ms;
 };
 

@@ -1,23 +1,21 @@
 #include "src/admin/supervisor.h"
 
-#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "src/admin/background_worker.h"
+#include "src/admin/scout.h"
 #include "src/admin/settings.h"
 #include "src/admin/shared_state.h"
 #include "src/service/crashes.h"
 #include "src/service/service.h"
 
 extern "C" {
-#include "lib/stringinfo.h"
 #include "postmaster/interrupt.h"
 #include "storage/bufmgr.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/guc.h"
-#include "utils/ps_status.h"
 #include "utils/wait_event.h"
 }
 
@@ -30,28 +28,33 @@ using std::chrono::seconds;
 // Opening a device may compile the kernels and pins shared buffers, so it gets this many times the time of a chunk.
 constexpr int kOpeningTimeouts = 30;
 
-volatile sig_atomic_t service_pid = 0;
+ChildProcess service;
+Scout scout;
 
-// Returns the wait status. Safe in a signal handler.
-int kill_and_reap() {
-    int status = 0;
-    const pid_t pid = service_pid;
-    if (pid == 0) return status;
-    kill(pid, SIGKILL);
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-    }
-    service_pid = 0;
-    return status;
+// Safe in a signal handler.
+void kill_children() {
+    service.kill_and_reap();
+    scout.process().kill_and_reap();
+}
+
+Duration opening_limit() { return kOpeningTimeouts * milliseconds(settings.device_timeout_ms); }
+
+// For when their numbers come to mean other devices.
+void forget_devices() {
+    queue().device_count = 0;
+    for (DeviceStatus& device : queue().devices) device.forget();
 }
 
 // Tells backends that whatever the service held is lost. They may reuse its chunks only once it is dead.
 void stop_service() {
-    kill_and_reap();
+    kill_children();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
         device.cache_bytes = device.lane_bytes = 0;
         device.opening_time = Instant();
     }
+    queue().listing_time = Instant();
+    queue().lacks_cards = false;
     queue().service_pid = 0;
     ++queue().generation;
     queue().fail_pending();
@@ -73,18 +76,20 @@ bool blame(uint32_t suspects, const char* error) {
 
 class Supervisor {
 public:
-    Supervisor() { initStringInfo(&log_); }
-
     [[noreturn]] void run() {
         while (!ShutdownRequestPending) {
             if (ConfigReloadPending) reload();
             queue().cache_size = settings.cache_megabytes * (int64_t{1} << 20);
             queue().weighs_load = settings.scheduler == Settings::kLeastLoaded;
-            if (service_pid == 0) {
+            if (service.pid() == 0) {
                 queue().fail_pending();
                 if (Clock::now() >= start_time_) start();
-            } else if (!relay_log()) {
+            } else if (!service.relay_log()) {
                 bury();
+            } else if (scout.has_found_cards(opening_limit())) {
+                ereport(LOG, errmsg("pg_gpu: restarting the service for a GPU that has become available"));
+                stop();
+                forget_devices();
             } else {
                 end_if_hung();
             }
@@ -95,33 +100,19 @@ public:
 
 private:
     void start() {
-        int ends[2];
         started_ = {pstrdup(settings.devices), settings.loader_threads, settings.poller_threads};
         start_time_ = Clock::now();
-        if (pipe2(ends, O_CLOEXEC) != 0) ereport(ERROR, errmsg("pg_gpu: could not create a pipe: %m"));
-        fflush(nullptr);
-        BackgroundWorkerBlockSignals();
-        const pid_t pid = fork();
-        if (pid == 0) {
-            on_exit_reset();
-            init_ps_display("pg_gpu service");
-            run_service(ends[1], started_, queue(),
+        service.start("pg_gpu service", [this](int log_pipe) {
+            run_service(log_pipe, started_, queue(),
                         {reinterpret_cast<uint8_t*>(BufferBlocks), static_cast<size_t>(NBuffers) * BLCKSZ});
-        }
-        if (pid < 0) ereport(ERROR, errmsg("pg_gpu: could not start the service: %m"));
-        service_pid = pid;
-        BackgroundWorkerUnblockSignals();
-        queue().service_pid = pid;
-        close(ends[1]);
-        log_pipe_ = ends[0];
-        fcntl(log_pipe_, F_SETFL, O_NONBLOCK);
+        });
+        queue().service_pid = service.pid();
+        scout.reset();
     }
 
     void stop() {
         stop_service();
-        relay_log();
-        resetStringInfo(&log_);
-        close(std::exchange(log_pipe_, PGINVALID_SOCKET));
+        service.stop();
         pfree(const_cast<char*>(started_.devices));
     }
 
@@ -136,8 +127,8 @@ private:
 
     // After a death that nobody asked for.
     void bury() {
-        const pid_t pid = service_pid;
-        const int status = kill_and_reap();
+        const pid_t pid = service.pid();
+        const int status = service.kill_and_reap();
         const uint32_t called = queue().crashed_in.exchange(0);
         const uint32_t busy = called != 0 ? called : queue().running();
         char* cause = wait_result_to_str(status);
@@ -155,20 +146,22 @@ private:
 
     void end_if_hung() {
         const milliseconds timeout(settings.device_timeout_ms);
-        const Instant opening_deadline = Clock::now() - kOpeningTimeouts * timeout;
+        const Instant opening_deadline = Clock::now() - opening_limit();
         const uint32_t opening = queue().opening_since(opening_deadline);
-        if (opening == 0 && !queue().is_stuck(timeout)) return;
-        const pid_t pid = service_pid;
-        kill_and_reap();
-        const bool is_explained =
-            opening != 0 ? blame(opening, "it did not open in time")
-                         : blame(queue().longest_running(), "it held a chunk for longer than pg_gpu.device_timeout");
+        const Instant listing_time = queue().listing_time;
+        const bool is_listing = listing_time != Instant() && listing_time < opening_deadline;
+        if (opening == 0 && !is_listing && !queue().is_stuck(timeout)) return;
+        const pid_t pid = service.pid();
+        service.kill_and_reap();
+        const bool is_explained = opening != 0 ? blame(opening, "it did not open in time")
+                                               : blame(queue().longest_running(),
+                                                       "it made no progress for longer than pg_gpu.device_timeout");
         if (!is_explained) {
-            ereport(
-                LOG,
-                errmsg("pg_gpu: the service (PID %d) was killed: a chunk waited for longer than pg_gpu.device_timeout",
-                       pid),
-                errdetail("Queries carry on without it, and it will be restarted."));
+            ereport(LOG,
+                    errmsg("pg_gpu: the service (PID %d) was killed: %s", pid,
+                           is_listing ? "the driver did not list its cards in time"
+                                      : "a chunk waited for longer than pg_gpu.device_timeout"),
+                    errdetail("Queries carry on without it, and it will be restarted."));
         }
         replace(is_explained);
     }
@@ -179,48 +172,28 @@ private:
         ProcessConfigFile(PGC_SIGHUP);
         const bool devices_changed = strcmp(old_devices, settings.devices) != 0;
         pfree(old_devices);
-        if (service_pid != 0 && (devices_changed || started_.loader_threads != settings.loader_threads ||
-                                 started_.poller_threads != settings.poller_threads)) {
+        if (service.pid() != 0 && (devices_changed || started_.loader_threads != settings.loader_threads ||
+                                   started_.poller_threads != settings.poller_threads)) {
             ereport(LOG, errmsg("pg_gpu: restarting the service for its new settings"));
             stop();
         }
         // Whoever reloads may have mended a device, and should not have to wait for its next turn.
         for (DeviceStatus& device : devices()) device.pardon();
         delay_ = Duration::zero();
-        if (devices_changed) {
-            queue().device_count = 0;
-            for (DeviceStatus& device : queue().devices) device.forget();
-        }
+        scout.reset();
+        if (devices_changed) forget_devices();
     }
 
-    // Returns false once the service has closed its end.
-    bool relay_log() {
-        std::array<char, 1024> block;
-        ssize_t size = 0;
-        while ((size = read(log_pipe_, block.data(), block.size())) > 0) {
-            for (const char character : std::span(block.data(), size)) {
-                if (character != '\n') {
-                    appendStringInfoChar(&log_, character);
-                    continue;
-                }
-                ereport(LOG, errmsg_internal("pg_gpu: %s", log_.data));
-                resetStringInfo(&log_);
-            }
-        }
-        return size < 0 && (errno == EAGAIN || errno == EINTR);
-    }
-
-    void wait() const {
-        const bool running = service_pid != 0;
+    static void wait() {
+        const bool running = service.pid() != 0;
         WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH | (running ? WL_SOCKET_READABLE : 0),
-                          log_pipe_, running ? std::min(settings.device_timeout_ms / 4, 1000) : 10, PG_WAIT_EXTENSION);
+                          service.log_pipe(), running ? std::min(settings.device_timeout_ms / 4, 1000) : 10,
+                          PG_WAIT_EXTENSION);
         ResetLatch(MyLatch);
         CHECK_FOR_INTERRUPTS();
     }
 
     ServiceSettings started_{};
-    int log_pipe_ = PGINVALID_SOCKET;
-    StringInfoData log_{};
     Instant start_time_;  // of the running service, or of the next
     Duration delay_{};
 };
@@ -237,7 +210,7 @@ WORKER_MAIN(pg_gpu_supervisor_main) {
     pqsignal(SIGHUP, SignalHandlerForConfigReload);
     pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
     pqsignal(SIGQUIT, [](int /*signal*/) {
-        kill_and_reap();
+        kill_children();
         _exit(2);
     });
     before_shmem_exit([](int /*code*/, Datum /*unused*/) { stop_service(); }, 0);

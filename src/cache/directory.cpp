@@ -128,12 +128,13 @@ CachedSegment* Directory::owner(const CachedTable& table, BlockNumber block) {
     return static_cast<CachedSegment*>(directory_memory::expand(range->owners[page]));
 }
 
-void Directory::note_change(CachedTable& table, BlockNumber block, XLogRecPtr position) {
+void Directory::note_change(CachedTable& table, BlockNumber block, XLogRecPtr position, TransactionId writer) {
     PageRange* range = table.range_of(block);
     if (range == nullptr) return;
     XLogRecPtr& last_change = range->last_changes[block % PageRange::kPages];
     last_change = std::max(last_change, position);
-    if (const CachedSegment* segment = owner(table, block); segment != nullptr && position > segment->stamp) {
+    if (CachedSegment* segment = owner(table, block); segment != nullptr && position > segment->stamp) {
+        if (!segment->is_worn()) segment->worn_by = newer_of(segment->worn_by, writer);
         disown(table, block, true);
     }
 }

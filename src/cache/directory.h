@@ -9,6 +9,7 @@
 #include "src/queue/queue.h"
 
 extern "C" {
+#include "access/transam.h"
 #include "access/xlogdefs.h"
 #include "datatype/timestamp.h"
 #include "lib/ilist.h"
@@ -38,7 +39,11 @@ struct ColumnKey {
     bool operator==(const ColumnKey& other) const = default;
 };
 
-// What one streamed chunk left on a device. Only `live` changes after it is published. Followed by its blocks.
+// Either may be InvalidTransactionId.
+inline TransactionId newer_of(TransactionId a, TransactionId b) { return TransactionIdFollows(b, a) ? b : a; }
+
+// What one streamed chunk left on a device. Only `live` and `worn_by` change after it is published. Followed by its
+// blocks.
 struct CachedSegment {
     dlist_node node;
     std::atomic<uint32_t> references;  // the directory's, and one for each scan that uses it
@@ -55,7 +60,11 @@ struct CachedSegment {
     uint32_t live_count;
     BlockNumber first_block;
     BlockNumber last_block;
-    PageMask live;  // the pages of which it holds the current version
+    PageMask live;          // the pages of which it holds the current version
+    TransactionId worn_by;  // the newest writer of the pages that it lost before it was worn, or InvalidTransactionId
+
+    // Whether a whole segment should take its place.
+    [[nodiscard]] bool is_worn() const { return live_count * 4 <= page_count * 3; }
 
     [[nodiscard]] std::span<BlockNumber> blocks() const { return {as<BlockNumber>(this + 1), page_count}; }
     void release();  // needs no lock
@@ -133,7 +142,7 @@ public:
     void drop_all();
     static bool track(CachedTable& table, BlockNumber block);
     static void forget_stale_from(CachedTable& table, BlockNumber first);
-    void note_change(CachedTable& table, BlockNumber block, XLogRecPtr position);
+    void note_change(CachedTable& table, BlockNumber block, XLogRecPtr position, TransactionId writer);
     void disown(CachedTable& table, BlockNumber block, bool is_stale);
     void evict(CachedTable& table, CachedSegment& segment, bool is_stale = false);
     [[nodiscard]] static CachedSegment* owner(const CachedTable& table, BlockNumber block);

@@ -37,8 +37,6 @@ uint64_t evict_coldest(uint32_t device, uint64_t bytes, Test may_evict) {
     return freed;
 }
 
-bool is_worn(const CachedSegment& segment) { return segment.live_count * 4 <= segment.page_count * 3; }
-
 bool is_tiny(const CachedSegment& segment) {
     return segment.page_count < std::min<uint32_t>(settings.chunk_pages, kMaxSegmentPages) / 16;
 }
@@ -60,13 +58,13 @@ bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t out
     return freed > 0;
 }
 
-void retire_fragments(CachedTable& table, uint64_t pages) {
+void retire_fragments(CachedTable& table, uint64_t pages, TransactionId xmin) {
     Vector<CachedSegment*> worn;
     Vector<CachedSegment*> tiny;
     for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
         if (is_tiny(segment)) {
             tiny.push_back(&segment);
-        } else if (is_worn(segment)) {
+        } else if (segment.is_worn() && TransactionIdPrecedes(segment.worn_by, xmin)) {
             worn.push_back(&segment);
         }
     });

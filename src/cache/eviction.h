@@ -17,8 +17,9 @@ uint64_t room_on(uint32_t device);
 bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_slots);
 
 // Marks up to about `pages` more pages as stale, so that the scan which refills them replaces worn-out and tiny
-// segments with whole ones. Without this, single-page changes would pile up for ever.
-void retire_fragments(CachedTable& table, uint64_t pages);
+// segments with whole ones. Without this, single-page changes would pile up for ever. A worn segment stays until the
+// scan's `xmin` has passed the writers that wore it, since their pages could not be kept and the next would be as worn.
+void retire_fragments(CachedTable& table, uint64_t pages, TransactionId xmin);
 
 // This takes the lock. It evicts the least recently used tables from a device that is over its limit.
 void enforce_cache_limits();

@@ -15,14 +15,14 @@ constexpr uint64_t kChunksAhead = 4;
 }  // namespace
 
 void Fill::add_page(uint32_t index, const PageAge& age) {
-    if (!age.is_settled) return;
+    if (!age.is_settled) {
+        newest_unsettled = newer_of(newest_unsettled, age.newest);
+        return;
+    }
     settled.set(index);
     ++settled_count;
     trusts_flags = trusts_flags || age.by_flag;
-    if (TransactionIdIsValid(age.newest) &&
-        (!TransactionIdIsValid(newest) || TransactionIdFollows(age.newest, newest))) {
-        newest = age.newest;
-    }
+    newest = newer_of(newest, age.newest);
 }
 
 Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics)
@@ -61,7 +61,7 @@ std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
     }
     if (!is_active_) return std::nullopt;
     make_room_ahead(*table, blocks.size());
-    return Fill{end_of_wal(), {}, 0, InvalidTransactionId, false};
+    return Fill{end_of_wal(), {}, 0, InvalidTransactionId, InvalidTransactionId, false};
 }
 
 void Filler::on_no_room(const Report& report) {
@@ -93,6 +93,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Repo
     segment->stamp = fill.stamp;
     segment->horizon = TransactionIdIsValid(fill.newest) ? full_xmin_ - (xmin_ - fill.newest) + 1 : 0;
     segment->trusts_flags = fill.trusts_flags;
+    segment->worn_by = fill.newest_unsettled;
 
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();

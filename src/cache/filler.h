@@ -12,7 +12,8 @@ struct Fill {
     XLogRecPtr stamp;
     PageMask settled;  // the pages that every later snapshot sees as this one does, until they next change
     uint32_t settled_count;
-    TransactionId newest;  // on those pages, or InvalidTransactionId
+    TransactionId newest;            // on those pages, or InvalidTransactionId
+    TransactionId newest_unsettled;  // that was found on the others
     bool trusts_flags;
 
     void add_page(uint32_t index, const PageAge& age);

@@ -24,7 +24,7 @@ struct ScanMap {
         uint32_t earlier;  // blocks in the runs before it
     };
 
-    uint32_t size;
+    size_t size;
     BlockNumber end_block;
     uint32_t streamed_pages;
     uint32_t filtered_pages;  // that are neither resident nor streamed

@@ -6,6 +6,7 @@
 #include "src/cache/eviction.h"
 #include "src/cache/wal_position.h"
 #include "src/executor/chunk_lease.h"
+#include "src/switches/switches.h"
 
 extern "C" {
 #include "access/transam.h"
@@ -108,7 +109,7 @@ public:
         header_.masks = layout.add<PageMask>(masks_.size());
         header_.runs = layout.add<ScanMap::Run>(runs_.runs.size());
         header_.streamed_pages = runs_.pages;
-        header_.size = static_cast<uint32_t>(layout.size());
+        header_.size = layout.size();
         void* map = new (MemoryContextAllocHuge(CurrentMemoryContext, header_.size)) ScanMap(header_);
         std::copy(residents_.begin(), residents_.end(), header_.residents.in(map));
         std::copy(masks_.begin(), masks_.end(), header_.masks.in(map));
@@ -120,7 +121,7 @@ public:
 
 private:
     bool wait_for_follower() {
-        if (settings.debug_cache_rules == Settings::kNoFollower) return true;
+        if (test_switches().ignores_follower) return true;
         RunState& run = this_run();
         if (!run.follower_caught_up || request_.purpose == SurveyRequest::kLoad) {
             directory().lock(LW_SHARED);
@@ -155,7 +156,7 @@ private:
         uint64_t stale = 0;
         for (const uint64_t pages : table->stale_pages) stale += pages;
         if (stale > 0 || table->live_pages > 0)
-            retire_fragments(*table, std::max<uint64_t>(4 * stale, kMaxSegmentPages));
+            retire_fragments(*table, std::max<uint64_t>(4 * stale, kMaxSegmentPages), request_.snapshot->xmin);
         return table;
     }
 
@@ -167,7 +168,7 @@ private:
     }
 
     [[nodiscard]] bool suits_snapshot(const CachedSegment& segment) const {
-        return settings.debug_cache_rules == Settings::kNoHorizon ||
+        return test_switches().ignores_horizon ||
                (segment.horizon <= xmin_ && !(segment.trusts_flags && request_.snapshot->takenDuringRecovery));
     }
 

@@ -55,7 +55,8 @@ void WalChanges::add(XLogReaderState* reader) {
     for (int id = 0; id <= XLogRecMaxBlockId(reader); ++id) {
         const DecodedBkpBlock& block = *XLogRecGetBlock(reader, id);
         if (!block.in_use || block.forknum != MAIN_FORKNUM) continue;
-        const Change change{Scope::kBlock, key_of(FILE_OF(block)), block.blkno, reader->EndRecPtr};
+        const Change change{Scope::kBlock, key_of(FILE_OF(block)), block.blkno, reader->EndRecPtr,
+                            XLogRecGetXid(reader)};
         if (!changes_.empty() && changes_.back().scope == Scope::kBlock && changes_.back().file == change.file &&
             changes_.back().block == change.block) {
             changes_.pop_back();
@@ -67,7 +68,7 @@ void WalChanges::add(XLogReaderState* reader) {
 // These change files without naming a block.
 void WalChanges::add_file_changes(XLogReaderState* reader) {
     const auto note = [&](Scope scope, FileKey file, BlockNumber block = 0) {
-        changes_.push_back({scope, file, block, reader->EndRecPtr});
+        changes_.push_back({scope, file, block, reader->EndRecPtr, InvalidTransactionId});
     };
     const auto note_dropped = [&](const auto& parsed) {
         for (int i = 0; i < parsed.nrels; ++i) note(Scope::kFile, key_of(DROPPED_FILES(parsed)[i]));
@@ -114,7 +115,8 @@ void WalChanges::apply() const {
         }
         const uint64_t end = change.scope == Scope::kBlock ? change.block + uint64_t{1}
                                                            : uint64_t{table->range_count} * PageRange::kPages;
-        for (uint64_t block = change.block; block < end; ++block) cache.note_change(*table, block, change.position);
+        for (uint64_t block = change.block; block < end; ++block)
+            cache.note_change(*table, block, change.position, change.writer);
         if (change.scope == Scope::kBlocksFrom) cache.forget_stale_from(*table, change.block);
     }
 }

@@ -29,6 +29,7 @@ private:
         FileKey file;
         BlockNumber block;
         XLogRecPtr position;
+        TransactionId writer;  // or InvalidTransactionId
     };
 
     void add_file_changes(XLogReaderState* reader);

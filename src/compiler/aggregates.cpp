@@ -119,6 +119,10 @@ bool can_be_key(const AggregateInput& input) {
 }  // namespace
 
 AggregateLayout::AggregateLayout(const List* outputs) {
+    if (!limits::kGroupOutputs.allows(list_length(outputs))) {
+        refusal = limits::kGroupOutputs.refusal;
+        return;
+    }
     Vector<Need> needs;
     for (Node* output : each(outputs)) {
         const std::optional<Need> need = need_of(output);
@@ -141,8 +145,11 @@ AggregateLayout::AggregateLayout(const List* outputs) {
             columns[i].input = static_cast<uint32_t>(input - inputs.begin());
         }
     }
-    if (inputs.size() > kMaxGroupInputs || grouping().accumulator_count > kMaxAccumulators)
-        refusal = "there are too many aggregates";
+    if (!limits::kGroupInputs.allows(inputs.size())) {
+        refusal = limits::kGroupInputs.refusal;
+    } else if (!limits::kAccumulators.allows(grouping().accumulator_count)) {
+        refusal = limits::kAccumulators.refusal;
+    }
 }
 
 Grouping AggregateLayout::grouping() const {

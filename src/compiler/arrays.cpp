@@ -39,12 +39,13 @@ bool can_compare(Translator& translator, const Comparison& comparison, ValueKind
 
 }  // namespace
 
-Elements::Elements(Datum datum) {
+Elements::Elements(ProgramBuilder& builder, Datum datum) {
     ArrayType* array = DatumGetArrayTypeP(datum);
     char alignment = 0;
     type = ARR_ELEMTYPE(array);
     get_typlenbyvalalign(type, &length, &by_value, &alignment);
-    deconstruct_array(array, type, length, by_value, alignment, &values, &nulls, &count);
+    if (builder.check(limits::kListMembers, ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array))))
+        deconstruct_array(array, type, length, by_value, alignment, &values, &nulls, &count);
 }
 
 Operand translate_array_operator(Translator& translator, const Call& call) {

@@ -7,7 +7,8 @@ namespace pg_gpu {
 
 // The elements of a constant array.
 struct Elements {
-    explicit Elements(Datum datum);
+    // It has none if the builder refuses so many.
+    Elements(ProgramBuilder& builder, Datum datum);
 
     Oid type;
     int16 length = 0;

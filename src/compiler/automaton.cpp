@@ -6,7 +6,7 @@
 namespace pg_gpu {
 namespace {
 
-constexpr size_t kMaxDfaStates = 2048;
+constexpr size_t kMaxDfaStates = limits::kAutomatonStates.most;
 constexpr size_t kMaxTransitions = size_t{1} << 16;  // a state is a 16-bit index of one
 
 class Subsets {

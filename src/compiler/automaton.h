@@ -24,7 +24,7 @@ struct Alphabet {
 };
 
 struct Nfa {
-    static constexpr uint32_t kMaxStates = 2048;
+    static constexpr uint32_t kMaxStates = limits::kAutomatonStates.most;
     static constexpr int32_t kAnyCharacter = -1;
 
     struct Arc {

@@ -70,7 +70,7 @@ bool JoinKeys::add(Datum key) {
     const Value value =
         fingerprint(folder_, Translator::literal({key, false}, layout_), ordering_->right).constant.value;
     fingerprints_.push_back(value.low);
-    return value.is_present() && size() <= kMaxKeys;
+    return value.is_present() && limits::kJoinKeys.allows(size());
 }
 
 void JoinKeys::translate(Translator& translator, const Node* column) const {

@@ -17,13 +17,11 @@ void translate_top_rows(Translator& translator, const SortKey& key, uint32_t wan
 // The keys of a join's other side.
 class JoinKeys {
 public:
-    static constexpr size_t kMaxKeys = size_t{1} << 20;
-
     // `equality` has the scan's column on its left.
     static bool can_filter(Oid equality, Oid collation);
     JoinKeys(Oid equality, Oid other_type);
 
-    // Returns false if the filter must be given up.
+    // Returns false if the filter must be given up. It may leave a copy of the key in the current memory context.
     bool add(Datum key);
     [[nodiscard]] size_t size() const { return fingerprints_.size(); }
 

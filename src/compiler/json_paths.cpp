@@ -31,7 +31,8 @@ template <class Use>
 Operand with_keys(Translator& translator, const Call& call, Use use) {
     const Operand json = translator.translate(call.arguments[0]);
     const std::optional<Datum> keys = translator.require_constant(call.arguments[1], "the list of keys");
-    return keys ? use(json, Elements(*keys)) : translator.without_constant(call.arguments[1], {json});
+    return keys ? use(json, Elements(translator.builder(), *keys))
+                : translator.without_constant(call.arguments[1], {json});
 }
 
 Operand has_keys(Translator& translator, const Call& call, bool needs_all) {

@@ -16,6 +16,19 @@ uint64_t hash_member(Value member, Operator in_set) {
     return in_set == op<in_wide_set> ? hash_wide(member) : mix_hash(0, member.low);
 }
 
+// A lookup compares a value with each member up to the next empty slot. That is many only if they were made to collide.
+size_t longest_lookup(std::span<const Value> slots, bool has_bytes) {
+    size_t longest = 0;
+    size_t steps = 0;
+    for (int lap = 0; lap < 2; ++lap) {  // a lookup may wrap around
+        for (const Value& slot : slots) {
+            steps = slot.tag == ValueSet::kEmptySlot ? 0 : steps + 1 + (has_bytes ? slot.high / 8 : 0);
+            longest = std::max(longest, steps);
+        }
+    }
+    return longest;
+}
+
 }  // namespace
 
 int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator in_set) {
@@ -24,10 +37,7 @@ int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator i
     size_t used = sizeof(ValueSet) + slot_count * sizeof(Value);
     size_t bytes = used;
     for (const Value& value : values) bytes += has_bytes && value.is_present() ? value.high : 0;
-    if (!builder.has_room(bytes)) {
-        builder.refuse("its list takes more than 8 MB");
-        return 0;
-    }
+    if (!builder.check_room(bytes)) return 0;
 
     const int64_t offset = builder.add_table(bytes);
     auto* set = builder.table<ValueSet>(offset);
@@ -52,6 +62,7 @@ int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator i
         }
         slots[slot] = value;
     }
+    builder.check(limits::kLookupSteps, longest_lookup({slots, slot_count}, has_bytes));
     return offset;
 }
 
@@ -82,6 +93,7 @@ Operand test_each(Translator& translator, const ScalarArrayOpExpr* test, Operand
     ProgramBuilder& builder = translator.builder();
     Operand result = Operand::of(boolean(!test->useOr));
     for (const Node* element : each(elements)) {
+        if (builder.refusal() != nullptr) break;
         const std::array<Argument, 2> arguments = {
             {{nullptr, builder.share(subject), exprType(each(test->args)[0])}, {element, {}, exprType(element)}}};
         const Operand verdict = translator.call_operator(test->opno, {arguments, test->inputcollid});
@@ -108,7 +120,7 @@ Operand translate_list_test(Translator& translator, const ScalarArrayOpExpr* tes
         return translator.builder().apply(op<after_evaluating>, {Operand::of(absent(null)), subject});
     }
 
-    const Elements elements(constant->value.value);
+    const Elements elements(translator.builder(), constant->value.value);
     const std::optional<Comparison> comparison = find_comparison(test->opno);
     const bool can_look_up = elements.count > 0 && subject.accuracy == Operand::Accuracy::kExact;
     if (can_look_up && comparison && comparison->ordering->order->in_set &&
@@ -118,7 +130,8 @@ Operand translate_list_test(Translator& translator, const ScalarArrayOpExpr* tes
         return test->useOr ? found : translator.builder().apply(op<logical_not>, {found});
     }
     List* literals = NIL;
-    for (int i = 0; i < std::min<int>(elements.count, kMaxInstructions); ++i) {  // more are refused anyway
+    if (!translator.builder().check(limits::kOperations, elements.count)) return translator.refuse(nullptr);
+    for (int i = 0; i < elements.count; ++i) {
         literals = lappend(literals, makeConst(elements.type, -1, test->inputcollid, elements.length,
                                                elements.values[i], elements.nulls[i], elements.by_value));
     }

@@ -41,8 +41,8 @@ bool Memo::learn(NullableDatum value, bool passes) {
 }
 
 void Memo::forget() {
-    answers_.clear();
-    bytes_.resize(1);
+    answers_ = Vector<Answer>(answers_.get_allocator());
+    bytes_ = Vector<uint8_t>(1, bytes_.get_allocator());
     of_null_ = absent(undecided);
 }
 

@@ -10,8 +10,13 @@ Operand ProgramBuilder::refuse(const char* reason) {
     return Operand::of(absent(undecided));
 }
 
+bool ProgramBuilder::check(const Limit& limit, size_t count) {
+    if (!limit.allows(count)) refuse(limit.refusal);
+    return refusal_ == nullptr;
+}
+
 int64_t ProgramBuilder::add_table(size_t bytes) {
-    if (!has_room(bytes)) refuse("its constants take more than 8 MB");
+    check_room(bytes);
     const size_t offset = align_up<size_t>(data_.size(), 8);
     data_.resize(offset + bytes);
     return static_cast<int64_t>(offset);
@@ -28,7 +33,7 @@ uint8_t ProgramBuilder::encode(const Operand& operand) {
     Constant constant = operand.constant;
     if (constant.is_bytes) {
         const Bytes bytes = unpack<Bytes>(constant.value);
-        if (!has_room(bytes.size)) return encode(refuse("its constants take more than 8 MB"));
+        if (!check(limits::kConstantBytes, bytes.size) || !check_room(bytes.size)) return 0;
         constant.value.low = add_table({bytes.data, bytes.size});
     }
     auto found = std::find_if(constants_.begin(), constants_.end(), [&](const Constant& other) {
@@ -36,23 +41,25 @@ uint8_t ProgramBuilder::encode(const Operand& operand) {
                other.value.tag == constant.value.tag && other.is_bytes == constant.is_bytes;
     });
     if (found == constants_.end()) {
-        if (constants_.size() == kMaxConstants) {
-            refuse("the scan's clauses have more than 232 constants outside IN lists");
-            return 0;
-        }
+        if (!check(limits::kConstants, constants_.size() + 1)) return 0;
         found = constants_.insert(found, constant);
     }
     return static_cast<uint8_t>(kMaxRegisters + (found - constants_.begin()));
 }
 
 void ProgramBuilder::emit(const Instruction& instruction) {
-    if (instructions_.size() >= kMaxInstructions) refuse("the scan's clauses need more than 1024 operations");
-    if (refusal_ == nullptr) instructions_.push_back(instruction);
+    if (!check(limits::kOperations, ++operation_count_)) return;
+    // A look at the clock after every instruction would slow short programs by a fifth.
+    constexpr size_t kOperationsBetweenPauses = 32;
+    if (operation_count_ % kOperationsBetweenPauses == 0 ||
+        (!instructions_.empty() && may_be_slow(instructions_.back().opcode)))
+        instructions_.push_back({kMayPause, 0, {}, 0});
+    instructions_.push_back(instruction);
 }
 
 Operand ProgramBuilder::emit_with_result(Instruction instruction) {
     auto* const unused = std::find(shares_.begin(), shares_.end(), 0);
-    if (unused == shares_.end()) return refuse("it needs more than 24 intermediate values at once");
+    if (unused == shares_.end()) return refuse(limits::kRegisters.refusal);
     *unused = 1;
     instruction.result = static_cast<uint8_t>(unused - shares_.begin());
     emit(instruction);
@@ -76,6 +83,7 @@ Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> opera
         release(operands[i]);
     }
     string_makers_ += static_cast<int>(operation.makes_strings);
+    header_.searches = header_.searches || operation.searches;
     return emit_with_result(instruction);
 }
 
@@ -121,6 +129,8 @@ void ProgramBuilder::keep_top(Operand rank, uint32_t wanted, const Checkpoint& s
 }
 
 void ProgramBuilder::add_test(RangeTest test) {
+    if (!check(limits::kRangeTests, test_count_ + 1)) return;
+    ++test_count_;
     for (RangeTest& other : tests_) {
         if (other.column == test.column && other.kind == RangeTest::kInside && test.kind == RangeTest::kInside) {
             other.first = std::max(other.first, test.first);
@@ -134,6 +144,7 @@ void ProgramBuilder::add_test(RangeTest test) {
 void ProgramBuilder::roll_back(const Checkpoint& checkpoint) {
     data_.resize(checkpoint.data);
     instructions_.resize(checkpoint.instructions);
+    operation_count_ = checkpoint.operations;
     constants_.resize(checkpoint.constants);
     shares_ = {};
     refusal_ = nullptr;
@@ -147,9 +158,9 @@ const Program* ProgramBuilder::finish() const {
         return instruction.opcode < kFirstOperator + kBasicOperators;
     });
     header.makes_strings = string_makers_ > 0 && !header.is_basic;
-    header.tests = layout.add<RangeTest>(tests_.size());
-    header.instructions = layout.add<Instruction>(instructions_.size());
-    header.constants = layout.add<Constant>(constants_.size());
+    header.tests = layout.add<RangeTest>(tests_.size()).narrowed();
+    header.instructions = layout.add<Instruction>(instructions_.size()).narrowed();
+    header.constants = layout.add<Constant>(constants_.size()).narrowed();
     header.size = static_cast<uint32_t>(layout.size());
     void* block = palloc0(header.size);
     memcpy(block, data_.data(), data_.size());

@@ -4,9 +4,7 @@
 // operands, so callers need not check each step.
 #pragma once
 
-#include "src/server.h"
-
-#include "kernels/groups.h"
+#include "src/compiler/limits.h"
 
 namespace pg_gpu {
 
@@ -17,6 +15,7 @@ struct Operator {
     uint16_t opcode;
     Result result;
     bool makes_strings;
+    bool searches;
 
     constexpr explicit operator bool() const { return opcode != 0; }
     bool operator==(const Operator& other) const = default;
@@ -31,7 +30,7 @@ constexpr Operator describe_operator(uint16_t opcode, Result (* /*function*/)(Pa
                                     : kIsOneOf<Result, Bounded>   ? Operator::kBounded
                                     : kIsOneOf<Result, Value>     ? Operator::kOperand
                                                                   : Operator::kNumber;
-    return {opcode, result, (std::is_same_v<Parameters, Scratch> || ...)};
+    return {opcode, result, (std::is_same_v<Parameters, Scratch> || ...), (std::is_same_v<Parameters, Effort> || ...)};
 }
 
 template <auto kFunction>
@@ -55,8 +54,6 @@ struct Operand {
 
 class ProgramBuilder {
 public:
-    static constexpr size_t kMaxBytes = size_t{8} << 20;
-
     ProgramBuilder() : data_(sizeof(Program)) {}
 
     // With constant operands this computes the result at once.
@@ -81,18 +78,23 @@ public:
     T* table(int64_t offset) {
         return at_offset<T>(data_.data(), offset);
     }
-    [[nodiscard]] bool has_room(size_t bytes) const { return data_.size() + bytes <= kMaxBytes; }
+    bool check_room(size_t bytes) { return check(limits::kProgramBytes, data_.size() + bytes); }
 
     Operand refuse(const char* reason);
+    // Refuses a count that is past its limit. Returns whether nothing has been refused.
+    bool check(const Limit& limit, size_t count);
     [[nodiscard]] const char* refusal() const { return refusal_; }
 
     // For taking back a clause that was refused.
     struct Checkpoint {
         size_t data;
         size_t instructions;
+        size_t operations;
         size_t constants;
     };
-    [[nodiscard]] Checkpoint checkpoint() const { return {data_.size(), instructions_.size(), constants_.size()}; }
+    [[nodiscard]] Checkpoint checkpoint() const {
+        return {data_.size(), instructions_.size(), operation_count_, constants_.size()};
+    }
     void roll_back(const Checkpoint& checkpoint);
     // For tables that served only to compute a constant.
     void drop_tables_since(const Checkpoint& checkpoint) { data_.resize(checkpoint.data); }
@@ -110,7 +112,9 @@ private:
 
     Vector<uint8_t> data_;  // the header, tables and the bytes of constants
     Vector<RangeTest> tests_;
+    size_t test_count_ = 0;  // before merging, which depends on values that the planner does not know
     Vector<Instruction> instructions_;
+    size_t operation_count_ = 0;  // the instructions that the clauses need
     Vector<Constant> constants_;
     std::array<uint16_t, kMaxRegisters> shares_{};
     Program header_{};

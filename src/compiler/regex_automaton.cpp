@@ -10,8 +10,6 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-constexpr size_t kMaxPatternBytes = 2000;
-
 std::optional<int> flags_of(std::string_view options) {
     int flags = REG_ADVANCED | REG_NOSUB;
     for (const char option : options) {
@@ -87,7 +85,6 @@ Nfa nfa_of(const regex_t& regex, const cnfa& search) {
 RegexAutomaton regex_automaton(std::string_view pattern, std::string_view options, Oid collation, Encoding encoding) {
     const std::optional<int> flags = flags_of(options);
     if (!flags) return {{}, "its regular expression has a flag that is not supported on the device"};
-    if (pattern.size() > kMaxPatternBytes) return {{}, "its regular expression is longer than 2000 bytes"};
     Vector<pg_wchar> wide(pattern.size() + 1);
     const int length = pg_mb2wchar_with_len(pattern.data(), wide.data(), static_cast<int>(pattern.size()));
     regex_t regex;
@@ -101,8 +98,7 @@ RegexAutomaton regex_automaton(std::string_view pattern, std::string_view option
     const Alphabet alphabet = is_regular && is_small ? alphabet_of(compiled.cmap, encoding) : Alphabet{encoding};
     pg_regfree(&regex);
     if (!is_regular) return {{}, "its regular expression has a back-reference or a look-around"};
-    return {is_small ? build_automaton(nfa, alphabet) : Vector<uint8_t>(),
-            "the automaton of its regular expression would be too large"};
+    return {is_small ? build_automaton(nfa, alphabet) : Vector<uint8_t>(), limits::kAutomatonStates.refusal};
 }
 
 }  // namespace pg_gpu

@@ -5,7 +5,7 @@
 namespace pg_gpu {
 namespace {
 
-// The planner and the executor each need the automaton, once for every partition, so the last few are kept.
+// The planner and the executor each need the automaton, once for every partition, so a scan's worth is kept.
 const RegexAutomaton& remembered_automaton(const char* pattern, const char* options, Oid collation, Encoding encoding) {
     struct Entry {
         MemoryContext memory;
@@ -14,7 +14,7 @@ const RegexAutomaton& remembered_automaton(const char* pattern, const char* opti
         Oid collation;
         const RegexAutomaton* automaton;
     };
-    static std::array<Entry, 16> entries{};
+    static std::array<Entry, limits::kRegexes.most> entries{};
     static size_t oldest = 0;
     for (const Entry& entry : entries) {
         const bool is_same = entry.automaton != nullptr && entry.collation == collation &&
@@ -36,6 +36,7 @@ const RegexAutomaton& remembered_automaton(const char* pattern, const char* opti
 
 Operand match(Translator& translator, const Call& call, const char* options) {
     ProgramBuilder& builder = translator.builder();
+    translator.count_regex();
     translator.require_bytewise_equality(call.collation);
     const Encoding encoding = translator.require_simple_encoding();
     const Operand text = translator.translate(call.arguments[0]);
@@ -48,6 +49,8 @@ Operand match(Translator& translator, const Call& call, const char* options) {
         options = c_string_of(*given);
     }
     if (!pattern) return translator.without_constant(call.arguments[1], {text});
+    if (!builder.check(limits::kRegexBytes, std::max<size_t>(varlena_contents(*pattern).size, strlen(options))))
+        return builder.refuse(nullptr);
     const RegexAutomaton& automaton = remembered_automaton(c_string_of(*pattern), options, call.collation, encoding);
     if (automaton.table.empty()) return builder.refuse(automaton.refusal);
     return builder.apply(op<run_automaton>, {text}, builder.add_table(automaton.table));

@@ -1,5 +1,6 @@
 #include "src/compiler/scan_constants.h"
 
+#include "src/compiler/time_functions.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -54,6 +55,15 @@ bool has_value(const Node* node) {
     }
 }
 
+bool is_deeper_than(const Node* node, size_t levels) {
+    if (!has_value(node)) return any_child(node, [&](const Node* child) { return is_deeper_than(child, levels); });
+    return levels == 0 || any_child(node, [&](const Node* child) { return is_deeper_than(child, levels - 1); });
+}
+
+bool is_awaited(const Param* parameter, const ParamExecData* computed) {
+    return parameter->paramkind != PARAM_EXTERN && computed[parameter->paramid].execPlan != nullptr;
+}
+
 bool is_builtin(Oid object) { return object < FirstGenbkiObjectId; }
 
 bool is_time_or_number(Oid type) {
@@ -104,8 +114,7 @@ bool is_harmless_node(const Node* node, const ParamExecData* computed) {
     case T_CoalesceExpr:
     case T_ArrayExpr:
     case T_ArrayCoerceExpr: return true;
-    case T_Param:
-        return as<Param>(node)->paramkind == PARAM_EXTERN || computed[as<Param>(node)->paramid].execPlan == nullptr;
+    case T_Param: return !is_awaited(as<Param>(node), computed);
     case T_MinMaxExpr: return is_builtin(exprType(node));
     case T_CoerceViaIO: {
         // An OID alias type reads the catalogs, and looks like a number.
@@ -126,6 +135,8 @@ bool is_harmless_node(const Node* node, const ParamExecData* computed) {
 
 }  // namespace
 
+bool is_too_deep(const Node* expression) { return is_deeper_than(expression, limits::kDepth.most); }
+
 Node* extract_constants(const Node* expression, Vector<ScanConstant>& constants) {
     if (IsA(expression, Const) || IsA(expression, SubPlan) || IsA(expression, AlternativeSubPlan)) {
         return as<Node>(expression);
@@ -143,6 +154,18 @@ Node* extract_constants(const Node* expression, Vector<ScanConstant>& constants)
     placeholder->paramcollid = exprCollation(expression);
     placeholder->location = -1;
     return as<Node>(placeholder);
+}
+
+// A function that takes a zone's name is declared immutable, though what an abbreviation means is a setting.
+bool reads_settings(const Node* expression) {
+    return contain_mutable_functions(as<Node>(expression)) || any_node(expression, [](const Node* node) {
+               return IsA(node, FuncExpr) && takes_zone_name(as<FuncExpr>(node));
+           });
+}
+
+bool awaits_subquery(const Node* constant, const ParamExecData* computed) {
+    return any_node(constant,
+                    [&](const Node* node) { return IsA(node, Param) && is_awaited(as<Param>(node), computed); });
 }
 
 bool is_harmless(const Node* constant, const ParamExecData* computed) {

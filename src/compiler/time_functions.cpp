@@ -94,6 +94,12 @@ bool is_count_of_years(Datum name) {
     return field && *field >= Field::kYear && *field <= Field::kMillennium;
 }
 
+bool takes_zone_name(const FuncExpr* call) {
+    const Recipe* recipe = find_recipe(call->funcid);
+    return recipe != nullptr && (recipe->translate == translate_at_time_zone ||
+                                 (recipe->translate == translate_date_trunc && list_length(call->args) == 3));
+}
+
 Operand translate_extract(Translator& translator, const Call& call) { return extract(translator, call, false); }
 
 Operand translate_date_part(Translator& translator, const Call& call) { return extract(translator, call, true); }

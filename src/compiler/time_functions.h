@@ -8,6 +8,9 @@ namespace pg_gpu {
 // Whether a field's name is year, decade, century or millennium.
 bool is_count_of_years(Datum name);
 
+// Whether it is AT TIME ZONE, or date_trunc in a zone.
+bool takes_zone_name(const FuncExpr* call);
+
 Operand translate_extract(Translator& translator, const Call& call);
 Operand translate_date_part(Translator& translator, const Call& call);
 Operand translate_date_trunc(Translator& translator, const Call& call);

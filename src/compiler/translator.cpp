@@ -53,14 +53,6 @@ const char* describe_form(const Node* node) {
 
 Operand Translator::translate(const Node* node) {
     if (builder_.refusal() != nullptr) return refuse(nullptr);
-    if (depth_ == kMaxDepth) return refuse("it is nested more than 100 levels deep");
-    ++depth_;
-    const Operand result = translate_node(node);
-    --depth_;
-    return result;
-}
-
-Operand Translator::translate_node(const Node* node) {
     if (const ScanConstant* constant = constant_of(node)) {
         if (!constant->is_known) return Operand::of(absent(undecided));
         return literal(constant->value, TypeLayout::of(exprType(node)));
@@ -119,7 +111,7 @@ std::optional<uint32_t> Translator::column_of(const Var* column) {
         return std::nullopt;
     }
     const std::optional<uint32_t> index = columns_.add(column->varattno, column->vartype, column->vartypmod);
-    if (!index) refuse("the scan's clauses use more than 64 columns");
+    if (!index) refuse(limits::kColumns.refusal);
     return index;
 }
 
@@ -223,6 +215,7 @@ Operand Translator::apply(const Step& step, std::span<const Operand> operands, O
 }
 
 int64_t Translator::immediate_for(const Step& step, Oid type) {
+    if (builder_.refusal() != nullptr) return 0;
     if (step.given == Given::kEncoding) return require_simple_encoding();
     if (step.given == Given::kSessionZone) return add_zone(builder_, session_timezone);
     return step.given == Given::kEnumRanks ? add_enum_ranks(builder_, type) : 0;

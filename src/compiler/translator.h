@@ -31,8 +31,6 @@ struct ValueKind {
 
 class Translator {
 public:
-    static constexpr int kMaxDepth = 100;
-
     enum Phase : uint8_t { kPlanning, kExecuting };
 
     Translator(ProgramBuilder& builder, ColumnSet& columns, const Vector<ScanConstant>& constants, Phase phase)
@@ -64,6 +62,9 @@ public:
     Operand call_operator(Oid operator_oid, const Call& call);
     Operand compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind);
 
+    // Counts one, even if its clause is then refused, since making its automaton is what takes the time.
+    void count_regex() { builder_.check(limits::kRegexes, ++regex_count_); }
+
     std::optional<uint32_t> column_of(const Var* column);
     [[nodiscard]] const ColumnSet& columns() const { return columns_; }
 
@@ -83,7 +84,6 @@ public:
     Encoding require_simple_encoding();
 
 private:
-    Operand translate_node(const Node* node);
     Operand translate_column(const Var* column);
     Operand translate_logic(const BoolExpr* logic);
     Operand translate_null_test(const NullTest* test);
@@ -98,7 +98,7 @@ private:
     const Vector<ScanConstant>& constants_;
     Phase phase_;
     const Operand* case_subject_ = nullptr;
-    int depth_ = 0;
+    size_t regex_count_ = 0;
 };
 
 }  // namespace pg_gpu

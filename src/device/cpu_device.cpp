@@ -4,30 +4,20 @@
 #include <unistd.h>
 
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "src/device/device.h"
+#include "src/device/host_memory.h"
 
 namespace pg_gpu {
 namespace {
 
 constexpr uint32_t kMaxLanes = 32;
 
-// The value of the first line of a /proc file that starts with `key`.
-std::string proc_value(const char* path, const std::string& key) {
-    std::ifstream file(path);
-    for (std::string line; std::getline(file, line);) {
-        const size_t value = line.find_first_not_of(" \t", line.find(':') + 1);
-        if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
-    }
-    return "";
-}
-
 std::string processor_name() {
-    const std::string name = proc_value("/proc/cpuinfo", "model name");
+    const std::string name = system_value("/proc/cpuinfo", "model name");
     return name.empty() ? "CPU" : name;
 }
 
@@ -106,25 +96,24 @@ public:
                       {"unified addressing", "yes"},
                       {"host mapping", "yes"},
                       {"concurrent kernels", cores > 1 ? "yes" : "no"}};
-        if (const std::string clock = proc_value("/proc/cpuinfo", "cpu MHz"); !clock.empty()) {
+        if (const std::string clock = system_value("/proc/cpuinfo", "cpu MHz"); !clock.empty()) {
             attributes.emplace_back("core clock", clock.substr(0, clock.find('.')) + " MHz");
         }
         if (const long size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) attributes.emplace_back("L2 size", bytes(size));
         description_.lanes = std::clamp(cores + 2, 3U, kMaxLanes);
-        description_.scratch_workers = 1;
+        description_.most_workers = description_.evaluating_workers = 1;
         description_.max_batch_rows = 256;
         description_.preferred_shared_bytes = 32 << 10;
-        description_.shares_host_memory = true;
+        description_.shares_host_memory = description_.takes_host_memory = true;
     }
 
     [[nodiscard]] const DeviceDescription& description() const override { return description_; }
 
-    size_t free_memory() override {
-        return std::strtoull(proc_value("/proc/meminfo", "MemAvailable").c_str(), nullptr, 10) * 1024;
-    }
+    size_t free_memory() override { return available_host_memory(); }
 
     // Mapped rather than taken from the heap, so that freeing it always returns it to the system.
     DeviceMemory allocate(size_t bytes) override {
+        check_host_has_room(bytes, "allocating");
         void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED) throw OutOfDeviceMemory("mmap of " + std::to_string(bytes) + " bytes failed");
         madvise(memory, bytes, MADV_HUGEPAGE);  // it will all be written, and small pages cost a fault each

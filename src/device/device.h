@@ -18,7 +18,7 @@ struct DeviceError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-// Only Device::allocate throws this, and the device still works.
+// The call has done nothing, and the device still works.
 struct OutOfDeviceMemory : DeviceError {
     using DeviceError::DeviceError;
 };
@@ -51,10 +51,12 @@ struct DeviceDescription {
     std::vector<std::pair<std::string, std::string>> attributes;
     std::vector<std::string> log_lines;
     uint32_t lanes;                   // how many streams keep it busy
-    uint32_t scratch_workers;         // how many workers are worth giving scratch memory
+    uint32_t most_workers;            // of any launch
+    uint32_t evaluating_workers;      // how many are worth giving the interpreter's memory
     uint32_t max_batch_rows;          // beyond which the interpreter gains nothing
     uint32_t preferred_shared_bytes;  // for each warp, beyond which too few warps are resident
-    bool shares_host_memory;
+    bool shares_host_memory;          // its kernels run on the host
+    bool takes_host_memory;           // what it allocates is the machine's RAM, as on an integrated GPU too
 };
 
 class Device {
@@ -64,7 +66,8 @@ public:
     [[nodiscard]] virtual const DeviceDescription& description() const = 0;
     virtual size_t free_memory() = 0;
     virtual DeviceMemory allocate(size_t bytes) = 0;
-    // Pins host memory for as long as the device is open, and returns the address by which kernels reach it.
+    // Pins host memory for as long as the device is open, and returns the address by which kernels reach it. Throws
+    // OutOfDeviceMemory if that would leave the host too little.
     virtual uint8_t* map_host(void* memory, size_t bytes, bool read_only) = 0;
     virtual std::unique_ptr<Stream> create_stream() = 0;
     // Lets its kernels address another device's memory. Returns false if they cannot.

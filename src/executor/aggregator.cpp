@@ -50,7 +50,7 @@ Aggregator::Aggregator(Qualifier& qualifier, PlanState* node, const List* output
 
 // Groups may take half of a chunk's buffer.
 uint32_t Aggregator::most_groups(const AggregateLayout& layout) {
-    return static_cast<uint32_t>(max_lease_bytes() / 2 / bytes_per_group(layout));
+    return static_cast<uint32_t>(std::min(max_lease_bytes() / 2, limits::kGroupBytes.most) / bytes_per_group(layout));
 }
 
 void Aggregator::compile(ClauseCompiler& compiler) {

@@ -93,6 +93,7 @@ uint32_t held = 0;
 uint32_t pins_held = 0;
 uint64_t leases_taken = 0;
 uint64_t runs = 0;
+uint64_t current_run = 0;
 ExecutorRun_hook_type next_run_hook = nullptr;
 
 void give_back(uint32_t index) {
@@ -126,8 +127,9 @@ bool settle_oldest_except(const LeaseHolder& asking) {
 template <class... Arguments>
 EVERY_QUERY void run_then_settle(Arguments... arguments) {
     const uint64_t earlier = leases_taken;
-    ++runs;
+    const uint64_t outer_run = std::exchange(current_run, ++runs);
     (next_run_hook != nullptr ? next_run_hook : standard_ExecutorRun)(arguments...);
+    current_run = outer_run;
     for (uint32_t index = 0; held > 0 && index < Queue::kSlots; ++index) {
         if (holdings[index].number > earlier) holdings[index].holder->settle();
     }
@@ -165,10 +167,11 @@ void ChunkLease::submit(int32_t device) const {
 bool ChunkLease::wait() const {
     Slot& chunk = slot();
     // The supervisor acts first. This is for a service that cannot be killed, or a supervisor that is gone.
-    const Instant deadline = Clock::now() + 2 * std::chrono::milliseconds(settings.device_timeout_ms + 500);
+    const Duration patience = 2 * std::chrono::milliseconds(settings.device_timeout_ms + 500);
+    const Instant start = Clock::now();
     for (bool may_spin = can_spare_a_core();; may_spin = false) {
         const uint32_t seen = chunk.finished.rings();
-        if (!chunk.is_pending() || Clock::now() > deadline) break;
+        if (!chunk.is_pending() || Clock::now() > std::max(start, chunk.progress_time.load()) + patience) break;
         if (may_spin && chunk.finished.spin(seen, std::chrono::milliseconds(2))) continue;
         doze(chunk.finished, seen, WaitReason::kChunk);
     }
@@ -179,6 +182,8 @@ bool ChunkLease::wait() const {
 }
 
 uint64_t executor_runs() { return runs; }
+
+uint64_t current_executor_run() { return current_run; }
 
 uint32_t pin_share() { return NBuffers / (MaxBackends + NUM_AUXILIARY_PROCS); }
 

@@ -49,6 +49,8 @@ uint32_t spare_pins();
 
 // How many calls of ExecutorRun this process has begun.
 uint64_t executor_runs();
+// The number of the one that is in progress, which those that it has made in turn do not change.
+uint64_t current_executor_run();
 
 // The most that one chunk should take of the arena.
 size_t max_lease_bytes();

@@ -1,6 +1,5 @@
 #include "src/executor/finishers.h"
 
-#include "kernels/top_rows.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -25,7 +24,7 @@ void TopRows::compile(ClauseCompiler& compiler) {
         if (is_null && bound == bounds_[0]) return;
         wanted += is_null ? 0 : static_cast<uint64_t>(DatumGetInt64(rows));
     }
-    if (wanted == 0 || wanted > kMaxTopRows) return;
+    if (wanted == 0 || !limits::kTopRows.allows(wanted)) return;
     compiler.add_last([&](Translator& translator) { translate_top_rows(translator, key_, wanted); });
 }
 
@@ -58,6 +57,7 @@ void JoinFilter::attach(HashJoinState* join, const List* scan_targets) {
 
 void JoinFilter::restart() {
     keys_ = nullptr;
+    has_read_keys_ = false;
     MemoryContextReset(memory_);
 }
 
@@ -66,8 +66,11 @@ void JoinFilter::read_keys() {
     constexpr int kBuilding = 1;  // the first of a hash join's states, which no header names
     const HashJoinTable table = join_ != nullptr && join_->hj_JoinState != kBuilding ? join_->hj_HashTable : nullptr;
     if (table == nullptr || table->nbatch != 1 || table->parallel_state != nullptr || table->skewEnabled) return;
+    has_read_keys_ = true;
     const InContext in(memory_);
     auto* keys = make<JoinKeys>(equality_, other_->vartype);
+    MemoryContext one_key = AllocSetContextCreate(memory_, "GpuScan join key", ALLOCSET_SMALL_SIZES);
+    const InContext in_one_key(one_key);
     for (HashJoinTuple tuple : std::span(table->buckets.unshared, table->nbuckets)) {
         for (; tuple != nullptr; tuple = tuple->next.unshared) {
             CHECK_FOR_INTERRUPTS();
@@ -75,13 +78,14 @@ void JoinFilter::read_keys() {
             const Datum key =
                 slot_getattr(ExecStoreMinimalTuple(HJTUPLE_MINTUPLE(tuple), slot_, false), other_->varattno, &is_null);
             if (!is_null && !keys->add(key)) return;
+            MemoryContextReset(one_key);
         }
     }
     keys_ = keys;
 }
 
 void JoinFilter::compile(ClauseCompiler& compiler) {
-    if (keys_ == nullptr) read_keys();
+    if (!has_read_keys_) read_keys();
     if (keys_ == nullptr) return;
     compiler.add_test(promotable_, [&](Translator& translator) { keys_->translate(translator, column_); });
 }

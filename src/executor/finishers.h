@@ -44,6 +44,7 @@ private:
     TupleTableSlot* slot_ = nullptr;
     MemoryContext memory_;
     const JoinKeys* keys_ = nullptr;
+    bool has_read_keys_ = false;  // even if they were of no use
 };
 
 }  // namespace pg_gpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/cache/survey.h"
+#include "src/executor/constant_values.h"
 
 extern "C" {
 #include "nodes/execnodes.h"
@@ -11,13 +12,17 @@ namespace pg_gpu {
 
 class IndexFilter final : public PageFilter {
 public:
-    // Of a Bitmap Index Scan.
-    explicit IndexFilter(PlanState* index) : index_(index) {}
+    // `index` is the scan's Bitmap Index Scan.
+    IndexFilter(PlanState* scan, PlanState* index);
 
     std::span<const ScanMap::Run> candidates() override;
 
+    // Of the keys by which the index was read.
+    [[nodiscard]] ConstantValues& keys() { return keys_; }
+
 private:
     PlanState* index_;
+    ConstantValues keys_;
     RunList pages_;
     bool was_read_ = false;
 };

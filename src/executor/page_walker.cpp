@@ -1,5 +1,7 @@
 #include "src/executor/page_walker.h"
 
+#include "kernels/platform.h"
+
 namespace pg_gpu {
 
 void PageWalker::load(BlockNumber block, TupleTableSlot* slot) {
@@ -24,11 +26,17 @@ bool PageWalker::step_back(Position& position, TupleTableSlot* slot) {
 
 bool PageWalker::step_forward_in_page(Position& position, TupleTableSlot* slot) {
     load(block_of(position), slot);
-    for (size_t index = 0; index < rows_.size(); ++index) {
-        if (rows_.position(index) <= position) continue;
-        position = rows_.position(index);
-        rows_.store(index, reader_.relation(), slot);
-        return true;
+    const uint32_t index =
+        last_at_most(rows_.size() + 1, [&](uint32_t i) { return rows_.position(i - 1) <= position; });
+    if (index == rows_.size()) return false;
+    position = rows_.position(index);
+    rows_.store(index, reader_.relation(), slot);
+    return true;
+}
+
+bool PageWalker::step_forward(Position& position, TupleTableSlot* slot) {
+    for (; block_of(position) < table_pages_; position = position_of(block_of(position) + 1)) {
+        if (step_forward_in_page(position, slot)) return true;
     }
     return false;
 }

@@ -6,28 +6,16 @@ extern "C" {
 #include "executor/execExpr.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
-#include "utils/datum.h"
-#include "utils/lsyscache.h"
 }
 
 namespace pg_gpu {
-namespace {
-
-// Whether the error is about the values, and not about the session or the server.
-bool comes_from_values(int code) {
-    const int category = ERRCODE_TO_CATEGORY(code);
-    return category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_FEATURE_NOT_SUPPORTED ||
-           category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION || category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
-           category == ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
-}
-
-}  // namespace
 
 Qualifier::Qualifier(PlanState* node, std::span<Node*> clauses, const ScanPlan& plan)
     : node_(node),
       context_(node->ps_ExprContext),
       placeholders_(makeParamList(0)),
-      constant_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan constants", ALLOCSET_SMALL_SIZES)),
+      constants_(node),
+      refusal_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan refusals", ALLOCSET_SMALL_SIZES)),
       program_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan program", ALLOCSET_START_SMALL_SIZES)) {
     placeholders_->paramCompile = compile_placeholder;
     placeholders_->paramCompileArg = this;
@@ -43,10 +31,7 @@ Qualifier::Qualifier(PlanState* node, std::span<Node*> clauses, const ScanPlan& 
 }
 
 Qualifier::Prepared Qualifier::prepare(const Node* expression) {
-    Node* compilable = extract_constants(expression, constants_);
-    for (size_t i = constant_states_.size(); i < constants_.size(); ++i) {
-        constant_states_.push_back(ExecInitExpr(as<Expr>(constants_[i].expression), node_));
-    }
+    Node* compilable = constants_.extract(expression);
     any_node(compilable, [&](const Node* part) {
         const Var* column = as<Var>(part);
         if (IsA(part, Var)) columns_.add(column->varattno, column->vartype, column->vartypmod);
@@ -74,62 +59,51 @@ void Qualifier::compile_placeholder(ParamListInfo list, Param* placeholder, Expr
 }
 
 NullableDatum Qualifier::constant(size_t index) {
-    ScanConstant& constant = constants_[index];
-    if (constant.is_known) return constant.value;
-    NullableDatum result{};
-    result.value = ExecEvalExprSwitchContext(constant_states_[index], context_, &result.isnull);
-    if (!result.isnull) {
-        int16 length = 0;
-        bool by_value = false;
-        get_typlenbyval(exprType(constant.expression), &length, &by_value);
-        const InContext in(constant_memory_);
-        result.value = length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(result.value))
-                                    : datumCopy(result.value, by_value, length);
-    }
-    constant.value = result;
-    constant.is_known = true;
-    program_ = nullptr;
-    return result;
-}
-
-void Qualifier::try_constant(size_t index) {
-    MemoryContext memory = CurrentMemoryContext;
-    PG_TRY();
-    { constant(index); }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(memory);
-        if (!comes_from_values(geterrcode())) PG_RE_THROW();
-        FlushErrorState();
-    }
-    PG_END_TRY();
+    if (!constants_.all()[index].is_known) program_ = nullptr;
+    return constants_.value(index);
 }
 
 void Qualifier::restart() {
+    if (!constants_.all().empty() || finisher_ != nullptr) forget();
+}
+
+void Qualifier::forget() {
     if (finisher_ != nullptr) finisher_->restart();
-    if (constants_.empty() && finisher_ == nullptr) return;
-    for (ScanConstant& constant : constants_) constant = {constant.expression, false, {}};
+    constants_.forget();
     for (Clause& clause : clauses_) {
         if (clause.compilable != nullptr) clause.refusal = nullptr;
         if (clause.memo != nullptr) clause.memo->forget();
     }
-    MemoryContextReset(constant_memory_);
+    MemoryContextReset(refusal_memory_);
     program_ = nullptr;
     has_tried_constants_ = has_moved_clauses_ = false;
 }
 
+void Qualifier::stop_keeping_constants() {
+    const InContext in(node_->state->es_query_cxt);
+    for (Clause& clause : clauses_) {
+        if (clause.compilable != nullptr) clause.state = ExecInitExpr(as<Expr>(clause.original), node_);
+    }
+}
+
+// There may be a scan for each of thousands of partitions.
+void Qualifier::shrink() {
+    constexpr size_t kWorthKeeping = size_t{64} << 10;
+    if (MemoryContextMemAllocated(program_memory_, false) <= kWorthKeeping) return;
+    program_ = nullptr;
+    MemoryContextReset(program_memory_);
+    for (Clause& clause : clauses_) {
+        if (clause.memo != nullptr) clause.memo->forget();
+    }
+}
+
 bool Qualifier::is_provisional() const {
-    return std::any_of(constants_.begin(), constants_.end(), [](const ScanConstant& one) { return !one.is_known; }) ||
-           std::any_of(clauses_.begin(), clauses_.end(), [](const Clause& one) { return one.memo != nullptr; });
+    return !constants_.are_known() ||
+           std::ranges::any_of(clauses_, [](const Clause& one) { return one.memo != nullptr; });
 }
 
 const Program& Qualifier::program() {
-    if (!has_tried_constants_) {
-        for (size_t i = 0; i < constants_.size(); ++i) {
-            if (is_harmless(constants_[i].expression, context_->ecxt_param_exec_vals)) try_constant(i);
-        }
-        has_tried_constants_ = true;
-    }
+    if (!std::exchange(has_tried_constants_, true)) constants_.try_harmless();
     if (program_ == nullptr) compile();
     return *program_;
 }
@@ -138,14 +112,14 @@ const Program& Qualifier::program() {
 void Qualifier::compile() {
     MemoryContextReset(program_memory_);
     const InContext in(program_memory_);
-    ClauseCompiler compiler(columns_, constants_, Translator::kExecuting);
+    ClauseCompiler compiler(columns_, constants_.all(), Translator::kExecuting);
     has_host_clauses_ = false;
     for (Clause& clause : clauses_) {
         const char* refusal = clause.refusal != nullptr ? nullptr
                               : clause.memo != nullptr  ? compiler.add(*clause.memo)
                                                         : compiler.add(clause.compilable, clause.promotable);
         if (refusal != nullptr) {
-            clause.refusal = MemoryContextStrdup(constant_memory_, refusal);
+            clause.refusal = MemoryContextStrdup(refusal_memory_, refusal);
             has_moved_clauses_ = true;
         }
         // Whatever follows a volatile subquery was refused by the planner.

@@ -1,11 +1,11 @@
 // A scan's clauses at run time: the program for the device, and PostgreSQL's own evaluation for the host.
 //
-// A scan constant must not raise an error that no row would have reached. One that is harmless to try is tried at
-// the start. Any other stays unknown, which leaves the rows that need it undecided, until rechecking one of them
-// reaches it; the program is then compiled again.
+// While a scan constant is unknown, the rows that need it are undecided. When rechecking one of them has made it known,
+// the program is compiled again.
 #pragma once
 
 #include "src/compiler/clause_compiler.h"
+#include "src/executor/constant_values.h"
 #include "src/executor/scan_context.h"
 #include "src/planner/scan_plan.h"
 
@@ -54,6 +54,14 @@ public:
 
     // For a rescan, when parameters may have changed.
     void restart();
+    // The same for when the constants no longer hold.
+    void forget();
+    // From now on the host evaluates every part of each clause for each row.
+    void stop_keeping_constants();
+    // Frees what a large program takes, once a scan has no more rows.
+    void shrink();
+
+    [[nodiscard]] ConstantValues& constants() { return constants_; }
 
     const Program& program() override;
     [[nodiscard]] bool is_provisional() const override;
@@ -73,7 +81,6 @@ private:
     static void compile_placeholder(ParamListInfo list, Param* placeholder, ExprState* state, Datum* value,
                                     bool* is_null);
     NullableDatum constant(size_t index);
-    void try_constant(size_t index);
     void compile();
 
     PlanState* node_;
@@ -81,10 +88,9 @@ private:
     ParamListInfo placeholders_;
     Finisher* finisher_ = nullptr;
     Vector<Clause> clauses_;
-    Vector<ScanConstant> constants_;
-    Vector<ExprState*> constant_states_;
+    ConstantValues constants_;
     ColumnSet columns_;
-    MemoryContext constant_memory_;
+    MemoryContext refusal_memory_;
     MemoryContext program_memory_;
     const Program* program_ = nullptr;
     bool has_tried_constants_ = false;

@@ -36,6 +36,7 @@ constexpr Line kCounts[] = {
     {"Pages Too Recent to Keep", Measure::kPagesTooRecent, false},
     {"Heap Fetches", Measure::kHeapFetches, false},
     {"Fallbacks", Measure::kFallbacks, false},
+    {"Setting Changes", Measure::kSettingChanges, false},
 };
 
 constexpr Line kTimes[] = {

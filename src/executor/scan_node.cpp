@@ -33,7 +33,7 @@ void begin_index(CustomScanState* state, EState* executor, int flags) {
     for (Plan* index : each<Plan>(as<CustomScan>(state->ss.ps.plan)->custom_plans)) {
         PlanState* child = ExecInitNode(index, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
         state->custom_ps = lappend(state->custom_ps, child);
-        scan_of(state).filter_pages(make<IndexFilter>(child));
+        scan_of(state).filter_pages(make<IndexFilter>(&state->ss.ps, child));
     }
 }
 
@@ -58,7 +58,6 @@ void begin_scan(CustomScanState* state, EState* executor, int flags) {
     begin_index(state, executor, flags);
 }
 
-// Its custom_scan_tlist has its outputs and then its clauses.
 void begin_aggregate(CustomScanState* state, EState* executor, int flags) {
     ScanNode& node = node_of(state);
     PlanState* parent = &state->ss.ps;
@@ -69,8 +68,11 @@ void begin_aggregate(CustomScanState* state, EState* executor, int flags) {
     const ScanPlan& plan = *make<ScanPlan>(ScanPlan::from_nodes(custom.custom_private));
     List* clauses = NIL;
     for (const TargetEntry* entry : each<TargetEntry>(custom.custom_scan_tlist)) {
-        List*& list = entry->resjunk ? clauses : node.outputs;
-        list = lappend(list, entry->expr);
+        if (entry->resjunk) {
+            clauses = as<BoolExpr>(entry->expr)->args;
+        } else {
+            node.outputs = lappend(node.outputs, entry->expr);
+        }
     }
     auto& qualifier = *make<Qualifier>(parent, each(clauses), plan);
     qualifier.finish_with(node.aggregator = make<Aggregator>(qualifier, parent, node.outputs, plan.groups));

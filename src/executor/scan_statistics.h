@@ -26,6 +26,7 @@ enum class Measure : uint8_t {
     kPagesTooRecent,
     kHeapFetches,
     kFallbacks,
+    kSettingChanges,
     kQueueTime,  // this and the rest in nanoseconds
     kCopyInTime,
     kKernelTime,

@@ -56,7 +56,7 @@ bool StreamedChunk::add_page(Buffer buffer) {
     }
     uint8_t* memory = lease_.buffer();
     request_.pages.in(memory)[request_.pages.count++] = {BufferGetBlockNumber(buffer), in_place ? buffer - 1 : index,
-                                                         request_.items.count};
+                                                         row_count()};
     uint16_t* items = request_.items.in(memory) + request_.items.count;
     PageAge age{};
     const uint32_t count = scan_.reader.list_visible(buffer, items, fill_ ? &age : nullptr);
@@ -87,7 +87,7 @@ size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
         return 0;
     }
     blocks_.assign(blocks.begin(), blocks.begin() + static_cast<ptrdiff_t>(count));
-    request_.pages.in(lease_.buffer())[count] = {InvalidBlockNumber, 0, request_.items.count};
+    request_.pages.in(lease_.buffer())[count] = {InvalidBlockNumber, 0, row_count()};
     request_.input_bytes = request_.items.offset + request_.items.bytes();
     if (fill_) scan_.statistics.add(Measure::kPagesTooRecent, count - fill_->settled_count);
     request_.keeps = fill_ && fill_->settled_count > 0;
@@ -123,7 +123,7 @@ void StreamedChunk::add_row(size_t page, uint16_t item, Checked checked) {
 
 void StreamedChunk::collect_rows() {
     const uint8_t* memory = lease_.buffer();
-    const uint32_t rows = request_.items.count;
+    const uint32_t rows = row_count();
     const auto* selected = at_offset<uint64_t>(memory, request_.result.offset);
     const auto* unsure = at_offset<uint64_t>(selected, bitmap_bytes(tiles_spanned(0, rows)));
     const StreamedPage* pages = request_.pages.in(memory);

@@ -43,6 +43,7 @@ public:
     [[nodiscard]] const TupleBatch& batch() const { return batch_; }
 
 private:
+    [[nodiscard]] uint32_t row_count() const { return static_cast<uint32_t>(request_.items.count); }
     bool add_page(Buffer buffer);
     void copy_page(Buffer buffer, std::span<const uint16_t> items, uint32_t index);
     void add_row(size_t page, uint16_t item, Checked checked);

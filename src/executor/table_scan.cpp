@@ -21,6 +21,7 @@ namespace pg_gpu {
 namespace {
 
 constexpr int kSiblingsAhead = 8;
+constexpr int kMostRestarts = 8;  // each costs a round trip, so a scan whose settings keep changing stays on the host
 
 }  // namespace
 
@@ -29,6 +30,7 @@ TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier
       plan_(plan),
       qualifier_(qualifier),
       columns_(qualifier_.columns()),
+      reads_settings_(qualifier.constants().may_change()),
       scan_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan", ALLOCSET_START_SMALL_SIZES)),
       source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)) {
     if (targets) choose_columns(*targets);
@@ -56,6 +58,11 @@ void TableScan::choose_columns(const List* targets) {
         if (clause.compilable == nullptr && any_node(clause.original, add_outputs)) outputs_are_cacheable_ = false;
     }
     if (!outputs_are_cacheable_) columns_.truncate(qualifier_.columns().size());
+}
+
+void TableScan::filter_pages(IndexFilter* filter) {
+    filter_ = filter;
+    reads_settings_ = reads_settings_ || filter->keys().may_change();
 }
 
 // A prepared plan may outlive the setting or the extension.
@@ -198,6 +205,7 @@ std::optional<Checked> TableScan::next_merged() {
 
 std::optional<Checked> TableScan::next_candidate() {
     if (mode_ == Mode::kAtEnd) return std::nullopt;
+    if (stays_on_host_) return next_on_host();
     if (mode_ == Mode::kWalking) {
         if (walker_->step_forward_in_page(position_, node_.ss_ScanTupleSlot)) return Checked::kNotAtAll;
         start_sources(block_of(position_) + 1);
@@ -210,9 +218,21 @@ std::optional<Checked> TableScan::next_candidate() {
     const std::optional<Checked> checked = next_merged();
     if (!checked) {
         stop_sources();
+        if (plan_.is_partition) qualifier_.shrink();
         mode_ = Mode::kAtEnd;
     }
     return checked;
+}
+
+std::optional<Checked> TableScan::next_on_host() {
+    open();
+    if (mode_ == Mode::kUnstarted) {
+        begin_scan();
+        position_ = position_of(0);
+    }
+    const bool found = walker_->step_forward(position_, node_.ss_ScanTupleSlot);
+    mode_ = found ? Mode::kWalking : Mode::kAtEnd;
+    return found ? std::optional(Checked::kNotAtAll) : std::nullopt;
 }
 
 std::optional<Checked> TableScan::previous_candidate() {
@@ -235,9 +255,37 @@ bool TableScan::passes(Checked checked) {
     return false;
 }
 
+// A parallel query cannot change a setting. Nor does anything run between a GpuAggregate's rows that could.
+bool TableScan::settings_may_have_changed() {
+    const bool is_new_run = std::exchange(checked_run_, current_executor_run()) != current_executor_run();
+    const bool has_begun = mode_ != Mode::kUnstarted && mode_ != Mode::kStartedEarly;
+    return (is_new_run || plan_.has_side_effects) && !stays_on_host_ && !IsInParallelMode() &&
+           !(has_begun && plan_.finish == ScanPlan::kGroups);
+}
+
+void TableScan::follow_settings() {
+    const bool has_stale_filter = filter_ != nullptr && !filter_->keys().still_hold();
+    if (!has_stale_filter && qualifier_.constants().still_hold()) return;
+    statistics_.add(Measure::kSettingChanges);
+    stop_sources();
+    qualifier_.forget();
+    if (has_stale_filter) {
+        filter_ = nullptr;
+        end();
+        open();
+    }
+    if (mode_ == Mode::kStartedEarly) mode_ = Mode::kUnstarted;
+    if (mode_ == Mode::kMerging) mode_ = Mode::kWalking;
+    if (mode_ == Mode::kWalking && ++restarts_ > kMostRestarts) {
+        stays_on_host_ = true;
+        qualifier_.stop_keeping_constants();
+    }
+}
+
 TupleTableSlot* TableScan::next() {
     const bool backward = ScanDirectionIsBackward(node_.ps.state->es_direction);
     for (;;) {
+        if (reads_settings_ && settings_may_have_changed()) follow_settings();
         const std::optional<Checked> checked = backward ? previous_candidate() : next_candidate();
         if (!checked) return ExecClearTuple(node_.ss_ScanTupleSlot);
         if (passes(*checked)) return node_.ss_ScanTupleSlot;

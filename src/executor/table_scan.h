@@ -1,8 +1,12 @@
 // One table's scan: merges its sources in heap order, rechecks what the device left open, and runs the host's
 // clauses. Going forward it uses the devices; going backward it walks the pages itself.
+//
+// The devices work ahead of the rows that have been returned. If a setting changes, that work is thrown away, and the
+// scan starts again after the last row.
 #pragma once
 
 #include "src/cache/survey.h"
+#include "src/executor/index_filter.h"
 #include "src/executor/page_walker.h"
 #include "src/executor/qualifier.h"
 #include "src/executor/resident_rows.h"
@@ -22,7 +26,7 @@ public:
 
     // Names the scan of the next partition, which this one starts early so that its round trip is hidden.
     void precede(TableScan& sibling) { sibling_ = &sibling; }
-    void filter_pages(PageFilter* filter) { filter_ = filter; }
+    void filter_pages(IndexFilter* filter);
     void prefetch_with(JoinPrefetch* prefetch) { prefetch_ = prefetch; }
     [[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
@@ -60,8 +64,11 @@ private:
     void stop_sources();
     std::optional<Checked> next_candidate();
     std::optional<Checked> next_merged();
+    std::optional<Checked> next_on_host();
     std::optional<Checked> previous_candidate();
     bool passes(Checked checked);
+    [[nodiscard]] bool settings_may_have_changed();
+    void follow_settings();
 
     ScanState& node_;
     const ScanPlan& plan_;
@@ -76,8 +83,13 @@ private:
     bool was_cut_short_ = false;
     bool needed_host_ = false;  // for a clause that was planned for the device
     TableScan* sibling_ = nullptr;
-    PageFilter* filter_ = nullptr;
+    IndexFilter* filter_ = nullptr;
     JoinPrefetch* prefetch_ = nullptr;
+
+    bool reads_settings_;
+    uint64_t checked_run_ = 0;  // of the executor, in which the settings were last looked at
+    int restarts_ = 0;          // for changes of them
+    bool stays_on_host_ = false;
 
     Shared* shared_ = nullptr;
     Survey survey_{};

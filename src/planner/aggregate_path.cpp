@@ -6,7 +6,9 @@
 #include "src/node_walk.h"
 #include "src/planner/clause_split.h"
 #include "src/planner/custom_path.h"
+#include "src/planner/explanation.h"
 #include "src/planner/scan_path.h"
+#include "src/planner/statement.h"
 
 extern "C" {
 #include "optimizer/clauses.h"
@@ -86,6 +88,7 @@ void offer(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, PathTarget*
     const bool can_group = finalizer.input == Finalizer::kSorted ? grouping_is_sortable(finalizer.clauses)
                                                                  : grouping_is_hashable(finalizer.clauses);
     const AggregateLayout layout(device_target->exprs);
+    Explanation::note_refusal(root, input, ScanPlan::kGroups, layout.refusal);
     if (!can_group || layout.refusal != nullptr || device_target->exprs == NIL) return;
     List* keys = NIL;
     for (const AggregateInput& one : layout.inputs) {
@@ -153,6 +156,9 @@ void offer_grouping(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, co
 #endif
     List* having = as<List>(extra.havingQual);
     if (root->parse->groupingSets != NIL || (!root->parse->hasAggs && root->parse->groupClause == NIL)) return;
+    // Listing the partial aggregates takes time for each pair of them.
+    if (!limits::kGroupOutputs.allows(list_length(clauses) + list_length(root->agginfos)))
+        return Explanation::note_refusal(root, input, ScanPlan::kGroups, limits::kGroupOutputs.refusal);
     if (!root->hasNonPartialAggs && !root->hasNonSerialAggs) {
         const Finalizer finalizer{root->parse->hasAggs ? AGGSPLIT_FINAL_DESERIAL : AGGSPLIT_SIMPLE, clauses, having,
                                   Finalizer::kHashed};

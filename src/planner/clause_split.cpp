@@ -3,9 +3,10 @@
 #include "src/compiler/aggregates.h"
 #include "src/compiler/clause_compiler.h"
 #include "src/compiler/finishing.h"
+#include "src/node_walk.h"
+#include "src/planner/statement.h"
 
 extern "C" {
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
@@ -15,6 +16,8 @@ extern "C" {
 namespace pg_gpu {
 
 namespace {
+
+constexpr const char* kMayChangeSettings = "it has a subquery whose volatile function may change what the scan reads";
 
 bool has_few_values(PlannerInfo* root, const RelOptInfo* table, const Var* column) {
     constexpr double kRowsPerValue = 100;
@@ -26,17 +29,28 @@ bool has_few_values(PlannerInfo* root, const RelOptInfo* table, const Var* colum
     return !is_guess && values <= Memo::kMaxValues / 2.0 && values * kRowsPerValue <= table->tuples;
 }
 
+// A subquery runs when the first row reaches it. If it may change a setting that the scan reads, that must be the same
+// row as in a sequential scan, and the device must not have taken later rows into a result.
+bool is_order_of_subqueries_vital(const PlannerInfo* root, const List* clauses, const Finish& finish) {
+    const auto reads = [](const RestrictInfo* clause) { return reads_settings(as<Node>(clause->clause)); };
+    return has_volatile_subquery(root) &&
+           (std::ranges::any_of(each<RestrictInfo>(clauses), reads) || reads_settings(as<Node>(finish.expressions)) ||
+            (finish.target != nullptr && reads_settings(as<Node>(finish.target->exprs))));
+}
+
 const char* compile_finish(ClauseCompiler& compiler, Vector<ScanConstant>& constants, bool promotable,
                            const Finish& finish) {
     if (finish.kind == ScanPlan::kGroups) {
         const AggregateLayout layout(finish.target->exprs);
+        if (layout.refusal != nullptr) return layout.refusal;
         Vector<Node*> inputs;
-        for (const AggregateInput& input : layout.inputs)
+        for (const AggregateInput& input : layout.inputs) {
+            if (is_too_deep(input.expression)) return limits::kDepth.refusal;
             inputs.push_back(extract_constants(input.expression, constants));
-        return layout.refusal != nullptr
-                   ? layout.refusal
-                   : compiler.add_last([&](Translator& translator) { layout.translate(translator, inputs); });
+        }
+        return compiler.add_last([&](Translator& translator) { layout.translate(translator, inputs); });
     }
+    if (is_too_deep(each(finish.expressions).front())) return limits::kDepth.refusal;
     const Node* key = extract_constants(each(finish.expressions).front(), constants);
     if (finish.kind == ScanPlan::kTopRows) {
         return compiler.add_last([&](Translator& translator) {
@@ -48,28 +62,27 @@ const char* compile_finish(ClauseCompiler& compiler, Vector<ScanConstant>& const
 
 }  // namespace
 
-// A planned subquery hides its functions, so it is judged by all the statement's subqueries, its own among them.
-bool may_be_volatile(const PlannerInfo* root, const Node* expression) {
-    if (contain_volatile_functions(as<Node>(expression))) return true;
-    const std::span<PlannerInfo*> subqueries = each<PlannerInfo>(root->glob->subroots);
-    return contain_subplans(as<Node>(expression)) &&
-           std::any_of(subqueries.begin(), subqueries.end(), [](const PlannerInfo* subquery) {
-               return subquery != nullptr && contain_volatile_functions(as<Node>(subquery->parse));
-           });
-}
-
 ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const Finish& finish) {
     Vector<ScanConstant> constants;
     ClauseCompiler compiler(columns, constants, Translator::kPlanning);
+    const bool orders_subqueries = is_order_of_subqueries_vital(root, clauses, finish);
     for (RestrictInfo* clause : each<RestrictInfo>(clauses)) {
         if (clause->pseudoconstant) continue;
+        CHECK_FOR_INTERRUPTS();
+        const Node* expression = as<Node>(clause->clause);
         const bool promotable = restriction_is_securely_promotable(clause, as<RelOptInfo>(table));
-        const char* refusal = compiler.add(extract_constants(as<Node>(clause->clause), constants), promotable);
-        const Var* column = refusal != nullptr && promotable ? Memo::column_of(as<Node>(clause->clause)) : nullptr;
+        const bool may_change_settings = orders_subqueries && depends_on_executor(expression);
+        const char* obstacle = may_change_settings       ? kMayChangeSettings
+                               : is_too_deep(expression) ? limits::kDepth.refusal
+                                                         : nullptr;
+        const char* refusal =
+            obstacle != nullptr ? obstacle : compiler.add(extract_constants(expression, constants), promotable);
+        const Var* column =
+            refusal != nullptr && obstacle == nullptr && promotable ? Memo::column_of(expression) : nullptr;
         const bool is_remembered =
             column != nullptr && has_few_values(root, table, column) && compiler.add(Memo(column)) == nullptr;
         if (is_remembered) refusal = nullptr;
-        if (refusal != nullptr) compiler.skip(may_be_volatile(root, as<Node>(clause->clause)));
+        if (refusal != nullptr) compiler.skip(may_change_settings || may_be_volatile(root, expression));
         placements.push_back({refusal, promotable, is_remembered});
         if (refusal != nullptr || is_remembered)
             lowest_host_level = std::min(lowest_host_level, clause->security_level);
@@ -77,8 +90,11 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
         List*& side = refusal == nullptr ? device : host;
         side = lappend(side, clause);
     }
-    can_finish = finish.kind != ScanPlan::kRows &&
-                 compile_finish(compiler, constants, root->qual_security_level == 0, finish) == nullptr;
+    if (finish.kind == ScanPlan::kRows) return;
+    const bool runs_subquery = orders_subqueries && (depends_on_executor(as<Node>(root->processed_tlist)) ||
+                                                     depends_on_executor(root->parse->havingQual));
+    finish_refusal = runs_subquery ? kMayChangeSettings
+                                   : compile_finish(compiler, constants, root->qual_security_level == 0, finish);
 }
 
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table) {

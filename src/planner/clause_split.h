@@ -19,12 +19,9 @@ struct ClauseSplit {
     List* device = NIL;
     List* host = NIL;
     ColumnSet columns;
-    Index lowest_host_level = UINT_MAX;  // of security, among the clauses that the host evaluates
-    bool can_finish = false;
+    Index lowest_host_level = UINT_MAX;    // of security, among the clauses that the host evaluates
+    const char* finish_refusal = nullptr;  // why the device cannot do what follows the clauses
 };
-
-// Whether the expression may count how often it is evaluated, so that no row may be kept from it.
-bool may_be_volatile(const PlannerInfo* root, const Node* expression);
 
 // A table's clauses in the order in which a scan of it will evaluate them: by security level, then by cost.
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table);

@@ -9,6 +9,7 @@
 #include "src/planner/extension.h"
 #include "src/planner/path_walk.h"
 #include "src/planner/replanning.h"
+#include "src/planner/statement.h"
 #include "src/queue/doorbell.h"
 
 extern "C" {
@@ -29,8 +30,6 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-Cost offloaded_cost = 0;
-
 // What a path keeps for its plan. Most paths are discarded, so this is not turned into nodes until then.
 struct PathDetails {
     ScanPlan plan;
@@ -47,17 +46,16 @@ const PathDetails& details_of(const CustomPath& path) {
     return *reinterpret_cast<const PathDetails*>(DatumGetPointer(each<Const>(path.custom_private).front()->constvalue));
 }
 
-void describe_aggregate(CustomScan& scan, const PathTarget& target, const List* clauses) {
+void describe_aggregate(CustomScan& scan, const PathTarget& target, List* clauses) {
     scan.methods = &kAggregatePlanMethods;
-    const auto add = [&](const List* expressions, bool is_clause) {
-        for (Expr* expression : each<Expr>(expressions)) {
-            const auto number = static_cast<AttrNumber>(list_length(scan.custom_scan_tlist) + 1);
-            scan.custom_scan_tlist =
-                lappend(scan.custom_scan_tlist, makeTargetEntry(expression, number, nullptr, is_clause));
-        }
+    const auto add = [&](Expr* expression, bool has_clauses) {
+        const auto number = static_cast<AttrNumber>(list_length(scan.custom_scan_tlist) + 1);
+        scan.custom_scan_tlist =
+            lappend(scan.custom_scan_tlist, makeTargetEntry(expression, number, nullptr, has_clauses));
     };
-    add(target.exprs, false);
-    add(clauses, true);
+    for (Expr* output : each<Expr>(target.exprs)) add(output, false);
+    // Each entry is a column of the node's tuples, and a tuple can have only so many.
+    add(make_andclause(clauses), true);
     // The planner looks for a node's parameters in custom_exprs, but not in custom_scan_tlist.
     any_node(as<Node>(scan.custom_scan_tlist), [&](const Node* node) {
         if (IsA(node, Param)) scan.custom_exprs = lappend(scan.custom_exprs, as<Node>(node));
@@ -71,7 +69,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
     const ClauseSplit split(root, table, clauses, {});
     ScanPlan plan = details.plan;
     plan.clauses = split.placements;
-    offloaded_cost += details.offloaded;
+    plan.has_side_effects = has_side_effects(root);
+    statement_state.offloaded_cost += details.offloaded;
 
     CustomScan* scan = makeNode(CustomScan);
     scan->scan.plan.targetlist = targets;
@@ -145,13 +144,15 @@ bool is_foreign_custom_path(const Path* path) {
 }
 
 // Merging a group costs the host more than adding a row to one does. So does a row whose group found no room.
-bool has_too_many_groups(const RelOptInfo* table, const Finish& finish) {
+bool has_too_many_groups(PlannerInfo* root, const RelOptInfo* table, const Finish& finish) {
     constexpr double kFewGroups = 10000;
     constexpr double kMostGroupsPerRow = 0.75;
     const double groups = std::min(finish.groups, table->rows);
     if (finish.kind != ScanPlan::kGroups || settings.force || groups <= kFewGroups) return false;
-    return groups > kMostGroupsPerRow * table->rows ||
-           groups > Aggregator::most_groups(AggregateLayout(finish.target->exprs));
+    if (groups <= Aggregator::most_groups(AggregateLayout(finish.target->exprs)))
+        return groups > kMostGroupsPerRow * table->rows;
+    Explanation::note_refusal(root, table, finish.kind, limits::kGroupBytes.refusal);
+    return true;
 }
 
 }  // namespace
@@ -182,9 +183,11 @@ const char* why_not_offloading() {
 }
 
 ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish) {
-    if (has_too_many_groups(table, finish)) return {};
+    if (has_too_many_groups(root, table, finish)) return {};
+    statement_state.join_filter_scans += finish.kind == ScanPlan::kJoinFilter ? 1 : 0;
     const ClauseSplit split(root, table, in_evaluation_order(root, table), finish);
-    if (finish.kind == ScanPlan::kRows ? split.device == NIL : !split.can_finish) return {};
+    Explanation::note_refusal(root, table, finish.kind, split.finish_refusal);
+    if (finish.kind == ScanPlan::kRows ? split.device == NIL : split.finish_refusal != nullptr) return {};
     IndexPath* index = find_brin_path(table);
     List* children = index != nullptr ? lappend(NIL, brin_child_path(root, table, index)) : NIL;
     const ScanCost cost(root, table, split, finish, index);
@@ -217,7 +220,5 @@ ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish) {
     return {append(root, top, finish, whole, NIL, 0),
             is_parallel ? append(root, top, finish, NIL, partial, workers) : nullptr};
 }
-
-EVERY_QUERY Cost exchange_offloaded_cost(Cost replacement) { return std::exchange(offloaded_cost, replacement); }
 
 }  // namespace pg_gpu

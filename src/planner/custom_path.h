@@ -27,7 +27,4 @@ ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish
 // The same for a table and all its partitions or children. Both are null unless a device can scan every one.
 ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish);
 
-// The cost, in the plans made since this was last called, of work that is not evaluating expressions on the host.
-Cost exchange_offloaded_cost(Cost replacement);
-
 }  // namespace pg_gpu

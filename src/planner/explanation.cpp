@@ -1,5 +1,6 @@
 #include "src/planner/explanation.h"
 
+#include "src/compiler/limits.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -23,6 +24,10 @@ Node* without_placeholders(const Node* node) {
     column->varno = 1;
     column->varnosyn = 0;
     return as<Node>(column);
+}
+
+const char* name_of(Oid relation) {
+    return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)));
 }
 
 const char* text_of(const RestrictInfo* clause, const RelOptInfo* table, Oid relation) {
@@ -64,7 +69,7 @@ EVERY_QUERY void Explanation::end_planning(Explanation* outer) { wanted = outer;
 
 void Explanation::note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned) {
     const Oid relation = planner_rt_fetch(table->relid, root)->relid;
-    const char* name = DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)));
+    const char* name = name_of(relation);
     const List* clauses = in_evaluation_order(root, table);
     const ClauseSplit split(root, table, clauses, {});
     const ClausePlacement* placement = split.placements.data();
@@ -74,6 +79,22 @@ void Explanation::note_table(PlannerInfo* root, const RelOptInfo* table, const c
                           otherwise, false});
         ++placement;
     }
+}
+
+void Explanation::note_refusal(PlannerInfo* root, const RelOptInfo* table, ScanPlan::Finish finish,
+                               const char* refusal) {
+    if (wanted == nullptr || !names_a_limit(refusal)) return;
+    const char* subject = finish == ScanPlan::kGroups    ? "(grouping and aggregates)"
+                          : finish == ScanPlan::kTopRows ? "(top rows)"
+                                                         : "(join filter)";
+    // Joins are planned in many orders, and with GEQO in memory that does not last.
+    const auto is_same = [&](const Note& note) {
+        return note.table == table && note.refusal == refusal && note.clause == subject;
+    };
+    if (std::ranges::any_of(wanted->notes_, is_same)) return;
+    const InContext in(wanted->notes_.get_allocator().context);
+    wanted->notes_.push_back(
+        {table, name_of(planner_rt_fetch(table->relid, root)->relid), subject, refusal, nullptr, false});
 }
 
 void Explanation::note_scan(const RelOptInfo* table) {

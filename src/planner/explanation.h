@@ -1,4 +1,5 @@
-// Notes on what became of each scan clause, taken while gpu_explain() plans a query.
+// Notes on what became of each scan clause, taken while gpu_explain() plans a query. Grouping, top rows and a join
+// filter have a note only if a limit stands in their way.
 #pragma once
 
 #include "src/planner/clause_split.h"
@@ -30,6 +31,8 @@ public:
     static Explanation* current();
     void note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned);
     void note_scan(const RelOptInfo* table);
+    // `refusal` may be null.
+    static void note_refusal(PlannerInfo* root, const RelOptInfo* table, ScanPlan::Finish finish, const char* refusal);
 
 private:
     const Query* query_ = nullptr;

@@ -4,7 +4,9 @@
 #include "src/compiler/finishing.h"
 #include "src/node_walk.h"
 #include "src/planner/custom_path.h"
+#include "src/planner/explanation.h"
 #include "src/planner/scan_path.h"
+#include "src/planner/statement.h"
 
 extern "C" {
 #include "optimizer/cost.h"
@@ -59,13 +61,18 @@ void add_paths(PlannerInfo* root, RelOptInfo* join, RelOptInfo* large, RelOptInf
     Path* hashed = small->cheapest_total_path;
     if ((type != JOIN_INNER && type != JOIN_SEMI) || !settings.enable_join_filter || !enable_hashjoin ||
         large->reloptkind != RELOPT_BASEREL || large->rtekind != RTE_RELATION || hashed == nullptr ||
-        hashed->param_info != nullptr || !bms_is_empty(join->lateral_relids) || small->rows > JoinKeys::kMaxKeys ||
-        is_small_or_indexed(root, large) || (settings.force && type == JOIN_INNER && small->rows > large->rows) ||
-        why_not_offloading() != nullptr) {
+        hashed->param_info != nullptr || !bms_is_empty(join->lateral_relids) || is_small_or_indexed(root, large) ||
+        (settings.force && type == JOIN_INNER && small->rows > large->rows) || why_not_offloading() != nullptr) {
         return;
     }
     const HashClauses clauses = find_hash_clauses(root, large, small, extra->restrictlist);
     if (clauses.column == nullptr || (clauses.selectivity > kMaxSelectivity && !settings.force)) return;
+    // Each pair of inputs costs PostgreSQL the same, however many partitions they have, but here each has a path made.
+    const char* refusal = small->rows > limits::kJoinKeys.most ? limits::kJoinKeys.refusal
+                          : !limits::kJoinFilterScans.allows(statement_state.join_filter_scans)
+                              ? limits::kJoinFilterScans.refusal
+                              : nullptr;
+    if (refusal != nullptr) return Explanation::note_refusal(root, large, ScanPlan::kJoinFilter, refusal);
     const ScanPaths scans = tree_paths(root, large,
                                        {.kind = ScanPlan::kJoinFilter,
                                         .expressions = lappend(NIL, as<Var>(clauses.column)),

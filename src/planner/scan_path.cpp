@@ -1,7 +1,7 @@
 #include "src/planner/scan_path.h"
 
-#include "kernels/top_rows.h"
 #include "src/admin/settings.h"
+#include "src/compiler/limits.h"
 #include "src/node_walk.h"
 #include "src/planner/aggregate_path.h"
 #include "src/planner/brin_path.h"
@@ -11,6 +11,7 @@
 #include "src/planner/join_path.h"
 #include "src/planner/path_walk.h"
 #include "src/planner/probed_partitions.h"
+#include "src/planner/statement.h"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -53,9 +54,9 @@ bool is_plain_bound(const Node* bound) {
 std::optional<Finish> top_rows_finish(PlannerInfo* root, const RelOptInfo* table) {
     const Query& query = *root->parse;
     if (!settings.enable_top_rows || query.sortClause == NIL || query.limitCount == nullptr || query.rowMarks != NIL ||
-        root->limit_tuples < 0 || root->limit_tuples > kMaxTopRows ||
-        bms_membership(root->all_baserels) != BMS_SINGLETON || !is_plain_bound(query.limitCount) ||
-        !is_plain_bound(query.limitOffset) || may_be_volatile(root, as<Node>(root->processed_tlist))) {
+        root->limit_tuples < 0 || bms_membership(root->all_baserels) != BMS_SINGLETON ||
+        !is_plain_bound(query.limitCount) || !is_plain_bound(query.limitOffset) ||
+        may_be_volatile(root, as<Node>(root->processed_tlist))) {
         return std::nullopt;
     }
     if (table->reloptkind == RELOPT_OTHER_MEMBER_REL) {
@@ -123,7 +124,11 @@ const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry
     if (const char* reason = why_not_offloading()) return reason;
     if (const char* reason = why_not_scannable(table, entry)) return reason;
 
-    const std::optional<Finish> top_rows = top_rows_finish(root, table);
+    std::optional<Finish> top_rows = top_rows_finish(root, table);
+    if (top_rows && top_rows->rows > limits::kTopRows.most) {
+        Explanation::note_refusal(root, table, ScanPlan::kTopRows, limits::kTopRows.refusal);
+        top_rows.reset();
+    }
     if (!top_rows && !settings.force && index_does_most(table)) return kIndexIsCheaper;
     ScanPaths paths = top_rows ? table_paths(root, table, *top_rows) : ScanPaths{};
     if (paths.whole == nullptr && table->baserestrictinfo != NIL) paths = table_paths(root, table, {});
@@ -158,11 +163,11 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
 }
 
 EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
-    const Cost outer_cost = exchange_offloaded_cost(0);
+    const StatementState outer_state = std::exchange(statement_state, {});
     Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
         (next_planner_hook != nullptr ? next_planner_hook : standard_planner)(query, text, options, parameters);
-    if (const Cost offloaded = exchange_offloaded_cost(outer_cost); offloaded > 0)
+    if (const Cost offloaded = std::exchange(statement_state, outer_state).offloaded_cost; offloaded > 0)
         discount_for_jit(*statement, offloaded);
     Explanation::end_planning(outer_explanation);
     return statement;

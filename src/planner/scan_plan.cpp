@@ -17,6 +17,7 @@ void for_each_number(Plan& plan, Visit visit) {
     visit(plan.loads_first, 1);
     visit(plan.keeps_groups_together, 1);
     visit(plan.is_partition, 1);
+    visit(plan.has_side_effects, 1);
     visit(plan.selected_rows, 1);
     visit(plan.resident_share, kShareUnits);
     visit(plan.groups, 1);

@@ -1,7 +1,7 @@
 // What the planner tells the executor about a scan.
 //
 // A GpuScan's custom_exprs are its clauses, in the order in which PostgreSQL would evaluate them, and then the
-// expressions of its finish. A GpuAggregate has its outputs and then its clauses in custom_scan_tlist.
+// expressions of its finish. A GpuAggregate has its outputs in custom_scan_tlist, and then an AND of its clauses.
 #pragma once
 
 #include "src/server.h"
@@ -32,6 +32,7 @@ struct ScanPlan {
     bool loads_first = false;            // it has so many groups that it fills the cache, and then scans that
     bool keeps_groups_together = false;  // the rows of each group follow one another
     bool is_partition = false;           // or another child of an Append
+    bool has_side_effects = false;       // the statement may change a setting between two of its rows
     double selected_rows = 0;            // that the device is expected to pass
     double resident_share = 0;           // of its pages, when it was planned
     double groups = 0;

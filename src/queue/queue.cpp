@@ -17,6 +17,7 @@ uint32_t device_bit(const Slot& slot) {
 }  // namespace
 
 void Slot::give_up() {
+    atomic::write(&signals.is_unwanted, 1U);
     State seen = state_;
     while (seen != State::kAbandoned &&
            !state_.compare_exchange_weak(seen, seen == State::kRunning ? State::kAbandoned : State::kIdle)) {
@@ -24,7 +25,7 @@ void Slot::give_up() {
 }
 
 bool Slot::claim() {
-    start_time = Clock::now();
+    progress_time = Clock::now();
     State expected = State::kQueued;
     return state_.compare_exchange_strong(expected, State::kRunning);
 }
@@ -46,13 +47,14 @@ Queue* Queue::create(size_t arena_bytes) {
     return queue;
 }
 
-void Queue::destroy() { munmap(this, header_bytes() + arena_bytes_); }
+void Queue::destroy() { munmap(this, bytes()); }
 
 void Queue::submit(Slot& slot) {
     const auto index = static_cast<uint32_t>(&slot - slots.data());
     slot.source = slot.request.source;
     slot.pages = slot.request.pages.count;
     slot.keeps = slot.request.keeps;
+    slot.signals = {};
     slot.queued_time = Clock::now();
     slot.state_ = Slot::State::kQueued;
     queued_[index / 64] |= uint64_t{1} << (index % 64);
@@ -66,7 +68,7 @@ bool Queue::is_stuck(Duration limit) const {
         // A long wait in a queue that moves is load, not a hang.
         case Slot::State::kQueued: return slot.queued_time.load() < deadline && progress_time.load() < deadline;
         case Slot::State::kRunning:
-        case Slot::State::kAbandoned: return slot.start_time.load() < deadline;
+        case Slot::State::kAbandoned: return slot.progress_time.load() < deadline;
         default: return false;
         }
     });
@@ -90,7 +92,7 @@ uint32_t Queue::running() const {
 uint32_t Queue::longest_running() const {
     const Slot* oldest = nullptr;
     for (const Slot& slot : slots) {
-        if (device_bit(slot) != 0 && (oldest == nullptr || slot.start_time.load() < oldest->start_time.load()))
+        if (device_bit(slot) != 0 && (oldest == nullptr || slot.progress_time.load() < oldest->progress_time.load()))
             oldest = &slot;
     }
     return oldest != nullptr ? device_bit(*oldest) : 0;

@@ -27,6 +27,7 @@ public:
     void give_up();
 
     // For the service. `claim` fails if the chunk was withdrawn.
+    [[nodiscard]] bool is_wanted() const { return atomic::read(&signals.is_unwanted) == 0; }
     bool claim();
     bool finish(bool succeeded);  // false if nobody is waiting any more
 
@@ -35,7 +36,8 @@ public:
     size_t buffer_offset;
     Doorbell finished;
     std::atomic<Instant> queued_time;
-    std::atomic<Instant> start_time;
+    std::atomic<Instant> progress_time;  // when it was claimed, or a launch of it last paused
+    PauseSignals signals;
     // These three are the request's, for looking at before the chunk is claimed.
     std::atomic<Request::Source> source;
     std::atomic<uint32_t> pages;
@@ -56,11 +58,13 @@ public:
     static Queue* create(size_t arena_bytes);
     void destroy();
 
+    [[nodiscard]] size_t bytes() const { return header_bytes() + arena_bytes_; }
     [[nodiscard]] uint8_t* arena() { return at_offset<uint8_t>(this, header_bytes()); }
     [[nodiscard]] size_t arena_bytes() const { return arena_bytes_; }
     [[nodiscard]] uint8_t* buffer(const Slot& slot) { return arena() + slot.buffer_offset; }
 
     void submit(Slot& slot);
+    void note_progress(Slot& slot) { progress_time = slot.progress_time = Clock::now(); }
 
     // Visits the queued slots, and perhaps some that have just left the queue.
     template <class Visit>
@@ -93,11 +97,14 @@ public:
 
     std::array<Slot, kSlots> slots;
     std::array<DeviceStatus, kMaxDevices> devices;
+    std::atomic<Instant> listing_time;  // since when the service has been asking the driver for its cards, or zero
+    std::atomic<bool> lacks_cards;      // a driver that becomes ready could give the service more
+    std::atomic<uint32_t> usable_cards;
     std::atomic<uint32_t> device_count;  // 0 until the first service has looked
     std::atomic<int32_t> service_pid;    // 0 while there is none
     std::atomic<uint32_t> generation;    // of the service: what an earlier one held is lost
     std::atomic<uint32_t> restarts;
-    std::atomic<Instant> progress_time;  // when the service last took or finished a chunk
+    std::atomic<Instant> progress_time;  // when the service last took, resumed or finished a chunk
     std::atomic<int64_t> cache_size;     // the setting, in bytes, or negative for automatic
     std::atomic<bool> weighs_load;       // pg_gpu.scheduler is least_loaded
     std::atomic<int64_t> reset_time;     // of the statistics, as PostgreSQL counts time, or 0

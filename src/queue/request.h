@@ -43,7 +43,7 @@ struct Request {
     static bool is_streamed(Source source) { return source <= Source::kPagesInPlace; }  // so any device will do
 
     Source source;
-    uint32_t input_bytes;
+    size_t input_bytes;
     uint32_t column_count;
     std::array<Storage, kMaxColumns> storages;
     std::array<uint8_t, kMaxColumns> column_slots;  // in the segments that are read or made
@@ -112,7 +112,7 @@ public:
     template <class T>
     Section<T> add(size_t count, size_t alignment = 16) {
         size_ = align_up(size_, alignment);
-        const Section<T> section{static_cast<uint32_t>(size_), static_cast<uint32_t>(count)};
+        const Section<T> section{size_, count};
         size_ += count * sizeof(T);
         return section;
     }

@@ -17,7 +17,7 @@ Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, st
       queue_(queue),
       all_(all),
       device_(candidate.open()),
-      arena_(device_->map_host(queue.arena(), queue.arena_bytes(), false)),
+      mapped_queue_(device_->map_host(&queue, queue.bytes(), false)),
       store_(*device_, queue, id) {
     map_shared_buffers(shared_buffers);
     status().reads_in_place = shared_buffers_ != nullptr;

@@ -28,7 +28,10 @@ public:
     [[nodiscard]] Context* neighbour(uint32_t id) const { return all_.at(id); }
 
     // As kernels address them. Shared buffers are null if the device cannot read them.
-    [[nodiscard]] uint8_t* mapped_buffer(const Slot& slot) const { return arena_ + slot.buffer_offset; }
+    template <class T>
+    [[nodiscard]] T* mapped(T* in_queue) const {
+        return at_offset<T>(mapped_queue_, address_of(in_queue) - address_of(&queue_));
+    }
     [[nodiscard]] const uint8_t* shared_buffers() const { return shared_buffers_; }
 
     std::atomic<bool> has_worked{false};  // it has completed a chunk
@@ -41,7 +44,7 @@ private:
     Queue& queue_;
     const Contexts& all_;
     std::unique_ptr<Device> device_;
-    uint8_t* arena_;
+    uint8_t* mapped_queue_;
     SegmentStore store_;
     const uint8_t* shared_buffers_ = nullptr;
 };

@@ -12,7 +12,7 @@ public:
 
     // Each is for one thread, since opening a device can take long.
     void open_due(Scheduler& scheduler);
-    void tend();  // the open ones
+    void tend(Scheduler& scheduler);  // the open ones
 
 private:
     Queue& queue_;

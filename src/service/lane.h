@@ -1,19 +1,21 @@
 // One stream of a device and its working memory: takes a chunk through the kernels.
 //
-// A loader starts a chunk and a poller completes it. The memory grows to the largest chunk seen and is then
-// reused, so a scan allocates nothing. The other lane_*.cpp have the kinds of chunk.
+// A loader starts a chunk and a poller completes it. lane_streamed.cpp, lane_resident.cpp and lane_probe.cpp have the
+// kinds of chunk.
 #pragma once
 
-#include "src/service/context.h"
+#include "src/service/lane_memory.h"
+#include "src/service/paced_stream.h"
 
 namespace pg_gpu {
 
 class Lane {
 public:
-    explicit Lane(Context& context) : context_(context), stream_(context.device().create_stream()) {}
+    explicit Lane(Context& context) : context_(context), stream_(context), memory_(context) {}
 
     [[nodiscard]] Context& context() const { return context_; }
     [[nodiscard]] Slot& slot() const { return *slot_; }
+    [[nodiscard]] LaneMemory& memory() { return memory_; }
 
     // Issues a claimed chunk's work. Returns false, having issued nothing, if the device lacks the memory for it
     // or a segment that it names.
@@ -21,8 +23,10 @@ public:
     uint32_t streamed_pages = 0;  // of its chunk, for the scheduler, which must not read a finished chunk
     [[nodiscard]] bool rings_when_done() const { return rings_; }
 
-    // Whether the chunk's result and report are complete. It may issue more work.
+    // Whether the device is done with the chunk. It may issue more work.
     bool poll();
+    // After that: whether the chunk's result and report are complete.
+    [[nodiscard]] bool has_succeeded() const { return stream_.is_complete(); }
 
 private:
     static constexpr size_t kAlignment = 256;
@@ -41,6 +45,7 @@ private:
     struct QualifierMemory {
         Section<uint32_t> bitmaps;
         Section<uint8_t> scratch;
+        Section<uint8_t> saved_workspaces;
         FinishMemory finish;
     };
 
@@ -50,10 +55,9 @@ private:
     [[nodiscard]] bool is_host() const { return context_.device().description().shares_host_memory; }
     [[nodiscard]] Report& report() const { return slot_->report; }
 
-    // Returns null if the device has no memory.
-    uint8_t* reserve(size_t bytes);
     void copy_input();
     [[nodiscard]] uint32_t evaluating_workers() const;
+    [[nodiscard]] uint32_t batch_rows() const;
     QualifierMemory plan_qualifier(BlockLayout& layout);  // once the job has its tiles
     void qualify(const QualifierMemory& memory);
     void evaluate();
@@ -67,12 +71,12 @@ private:
     bool start_resident();
     bool list_parts();
     bool start_probe();
+    void note_timings();
     void count_chunk() const;
 
     Context& context_;
-    std::unique_ptr<Stream> stream_;
-    DeviceMemory memory_;
-    size_t capacity_ = 0;
+    PacedStream stream_;
+    LaneMemory memory_;
     DeviceMemory probe_memory_;
 
     Slot* slot_ = nullptr;

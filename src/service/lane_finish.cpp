@@ -46,15 +46,15 @@ void Lane::prepare_finish(const FinishMemory& memory) {
     table.hot_accumulators = memory.hot_accumulators.in(base);
     table.places = memory.places.in(base);
     table.records = memory.records.in(base);
-    table.result = request().group_result.in(context_.mapped_buffer(*slot_));
+    table.result = request().group_result.in(context_.mapped(buffer()));
     job_.top_scores = memory.top_scores.in(base);
-    if (memory.zeroed_bytes > 0) stream_->clear(table.totals, memory.zeroed_bytes);
+    if (memory.zeroed_bytes > 0) stream_.clear(table.totals, memory.zeroed_bytes);
 }
 
 void Lane::finish() {
-    if (program().grouping != 0) stream_->launch(Kernel::kCollectGroups, job_, job_.groups.capacity);
+    if (program().grouping != 0) stream_.launch(Kernel::kCollectGroups, job_, job_.groups.capacity);
     if (program().top_rows == 0) return;
-    stream_->launch(Kernel::kThreshold, job_, 1);
+    stream_.launch(Kernel::kThreshold, job_, 1);
     job_.first_instruction = program().top_start;
     job_.has_threshold = true;
     evaluate();

@@ -15,7 +15,7 @@ bool Lane::start_probe() {
     } catch (const OutOfDeviceMemory&) {
         return false;
     }
-    issue_probe(*stream_, probe, is_on_device ? probe_memory_.get() : context_.mapped_buffer(*slot_), buffer());
+    issue_probe(stream_, probe, is_on_device ? probe_memory_.get() : context_.mapped(buffer()), buffer());
     return true;
 }
 

@@ -68,7 +68,7 @@ bool Lane::start_resident() {
     const QualifierMemory qualifier = plan_qualifier(layout);
     const auto tile_runs = layout.add<RowRun>(job_.tile_count, kAlignment);
     const auto result = layout.add<uint8_t>(is_host() ? 0 : chunk.result.count, kAlignment);
-    uint8_t* memory = reserve(layout.size());
+    uint8_t* memory = memory_.reserve(layout.size());
     if (memory == nullptr) return false;
 
     for (Part& part : std::span(chunk.parts.in(buffer()), job_.part_count)) {
@@ -81,20 +81,20 @@ bool Lane::start_resident() {
     job_.output_count = chunk.output_count;
     job_.tile_runs = tile_runs.in(memory);
     job_.totals = chunk.totals.in(memory);
-    job_.delivered = chunk.result.in(context_.mapped_buffer(*slot_));
+    job_.delivered = chunk.result.in(context_.mapped(buffer()));
     job_.result = is_host() ? job_.delivered : result.in(memory);
     job_.result_bytes = chunk.result.count;
 
     constexpr uint32_t kDeliverWarps = 128;
     copy_input();
-    stream_->mark(Stream::kCopiedIn);
+    stream_.mark(Stream::kCopiedIn);
     if (job_.part_count > 0) {
         qualify(qualifier);
-        stream_->launch(Kernel::kCount, job_, job_.part_count);
-        stream_->launch(Kernel::kEmit, job_, job_.tile_count, kEmitSharedBytes);
+        stream_.launch(Kernel::kCount, job_, job_.part_count);
+        stream_.launch(Kernel::kEmit, job_, job_.tile_count, kEmitSharedBytes);
     }
-    stream_->mark(Stream::kComputed);
-    stream_->launch(Kernel::kDeliver, job_, kDeliverWarps);
+    stream_.mark(Stream::kComputed);
+    stream_.launch(Kernel::kDeliver, job_, kDeliverWarps);
     return true;
 }
 

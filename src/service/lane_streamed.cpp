@@ -63,7 +63,7 @@ bool Lane::start_streamed() {
     const auto dictionaries =
         layout.add<uint8_t>(chunk.keeps ? string_columns * Dictionary::bytes(rows) : 0, kAlignment);
     const DeformedColumns columns(chunk, layout);
-    uint8_t* memory = reserve(layout.size());
+    uint8_t* memory = memory_.reserve(layout.size());
     if (memory == nullptr) return false;
 
     const auto measurements = chunk.measurements;
@@ -74,23 +74,23 @@ bool Lane::start_streamed() {
     job_.pages = chunk.pages.in(memory);
     job_.items = chunk.items.in(memory);
     job_.attributes = chunk.attributes.in(memory);
-    job_.page_source = in_place ? context_.shared_buffers() : chunk.copies.in(context_.mapped_buffer(*slot_));
+    job_.page_source = in_place ? context_.shared_buffers() : chunk.copies.in(context_.mapped(buffer()));
     job_.page_copies = is_host() ? nullptr : copies.in(memory);
     job_.measurements = measurements.in(memory);
     job_.dictionaries = dictionaries.in(memory);
     for (uint32_t i = 0; i < kMaxColumns; ++i) job_.column_slots[i] = static_cast<uint8_t>(i);
 
     copy_input();
-    if (!is_host() && in_place) stream_->launch(Kernel::kGather, job_, std::min(job_.page_count, kGatherWarps));
-    if (!is_host() && !in_place) stream_->copy_in(job_.page_copies, chunk.copies.in(buffer()), copies.bytes());
-    stream_->mark(Stream::kCopiedIn);
-    stream_->launch(Kernel::kDeform, job_, job_.page_count);
+    if (!is_host() && in_place) stream_.launch(Kernel::kGather, job_, std::min(job_.page_count, kGatherWarps));
+    if (!is_host() && !in_place) stream_.copy_in(job_.page_copies, chunk.copies.in(buffer()), copies.bytes());
+    stream_.mark(Stream::kCopiedIn);
+    stream_.launch(Kernel::kDeform, job_, job_.page_count);
     qualify(qualifier);
-    if (dictionaries.count > 0) stream_->clear(job_.dictionaries, dictionaries.bytes());
-    if (measurements.count > 0) stream_->launch(Kernel::kMeasure, job_, slice_count(job_, rows));
-    stream_->mark(Stream::kComputed);
-    if (rows > 0) stream_->copy_out(chunk.result.in(buffer()), job_.selected, qualifier.bitmaps.bytes());
-    if (measurements.count > 0) stream_->copy_out(measurements.in(buffer()), job_.measurements, measurements.bytes());
+    if (dictionaries.count > 0) stream_.clear(job_.dictionaries, dictionaries.bytes());
+    if (measurements.count > 0) stream_.launch(Kernel::kMeasure, job_, slice_count(job_, rows));
+    stream_.mark(Stream::kComputed);
+    if (rows > 0) stream_.copy_out(chunk.result.in(buffer()), job_.selected, qualifier.bitmaps.bytes());
+    if (measurements.count > 0) stream_.copy_out(measurements.in(buffer()), job_.measurements, measurements.bytes());
     return true;
 }
 
@@ -115,10 +115,10 @@ bool Lane::start_packing() {
     segment->first_rows.push_back(rows);
 
     job_.packed = at_offset<Segment>(segment->memory.start, 0);
-    stream_->mark(Stream::kStart);
-    stream_->copy_in(segment->memory.start, &header, Segment::header_bytes(slot_count(job_)));
-    stream_->launch(Kernel::kPack, job_, std::max(slice_count(job_, rows), divide_up(rows, kSliceRows)));
-    stream_->end(*bell_);
+    stream_.mark(Stream::kStart);
+    stream_.copy_in(segment->memory.start, &header, Segment::header_bytes(slot_count(job_)));
+    stream_.launch(Kernel::kPack, job_, std::max(slice_count(job_, rows), divide_up(rows, kSliceRows)));
+    stream_.end(*bell_);
     return true;
 }
 

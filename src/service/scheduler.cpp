@@ -100,11 +100,23 @@ void Scheduler::release(Lane& lane, bool has_run) {
         const std::lock_guard lock(mutex_);
         Pool& pool = pools_[lane.context().id()];
         if (lane.streamed_pages > 0) pool.load.finish(lane.streamed_pages, has_run);
+        pool.has_refused = pool.has_refused || !has_run;
         pool.free.push_back(&lane);
         queue_.progress_time = Clock::now();
         queue_.for_each_queued([&](Slot& /*slot*/) { has_waiting = true; });
     }
     if (has_waiting) queue_.work.ring(1);
+}
+
+void Scheduler::trim(uint32_t device) {
+    constexpr std::chrono::seconds kPatience(10);
+    std::vector<DeviceMemory> unneeded;  // freed after the lock
+    const std::lock_guard lock(mutex_);
+    Pool& pool = pools_[device];
+    const Instant since = std::exchange(pool.has_refused, false) ? Instant::max() : Clock::now() - kPatience;
+    for (Lane* lane : pool.free) {
+        if (!lane->memory().was_needed_since(since)) unneeded.push_back(lane->memory().surrender());
+    }
 }
 
 }  // namespace pg_gpu

@@ -25,11 +25,16 @@ public:
     std::optional<Assignment> assign();
     void release(Lane& lane, bool has_run);
 
+    // Frees the memory of the device's idle lanes: of those that have not needed it lately, or of all after a chunk has
+    // been refused.
+    void trim(uint32_t device);
+
 private:
     struct Pool {
         std::vector<std::unique_ptr<Lane>> lanes;
         std::vector<Lane*> free;
         DeviceLoad load;
+        bool has_refused = false;  // since it was last trimmed
     };
 
     [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;

@@ -4,9 +4,9 @@ namespace pg_gpu {
 
 SegmentStore::SegmentStore(Device& device, Queue& queue, uint32_t device_id)
     : queue_(queue), device_id_(device_id), stride_(std::max(queue.device_count.load(), 1U)), pool_(device) {
-    // The host's memory is the database's first, so the CPU device takes little of it.
+    // The host's memory is the database's first, so a device that has none of its own takes little of it.
     const size_t free = device.free_memory();
-    automatic_limit_ = device.description().shares_host_memory ? std::min(free / 16, size_t{1} << 30) : free / 5 * 4;
+    automatic_limit_ = device.description().takes_host_memory ? std::min(free / 16, size_t{1} << 30) : free / 5 * 4;
     headroom_ = std::min(free / 10, size_t{1} << 30);  // for the lanes
     update_status();
 }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "src/service/crashes.h"
+#include "src/service/device_choices.h"
 #include "src/service/device_roster.h"
 #include "src/service/isolation.h"
 #include "src/service/log.h"
@@ -88,8 +89,10 @@ private:
         }
         spin_until_ = Clock::now() + spin_after_work(lane);
         const SegmentHandle kept = lane.slot().report.segment;
-        if (!lane.slot().finish(true)) lane.context().queue().segments.release(kept);
-        scheduler_.release(lane, true);
+        // A chunk that was given up says nothing of the device.
+        const bool was_refused = !lane.has_succeeded() && lane.slot().is_wanted();
+        if (!lane.slot().finish(lane.has_succeeded())) lane.context().queue().segments.release(kept);
+        scheduler_.release(lane, !was_refused);
         return true;
     }
 
@@ -114,8 +117,8 @@ public:
     }
 
     [[noreturn]] void tend(DeviceRoster& roster) {
-        start_thread("gpu keeper", [&roster] {
-            for (;; std::this_thread::sleep_for(100ms)) roster.tend();
+        start_thread("gpu keeper", [this, &roster] {
+            for (;; std::this_thread::sleep_for(100ms)) roster.tend(scheduler_);
         });
         for (;; std::this_thread::sleep_for(100ms)) roster.open_due(scheduler_);
     }
@@ -157,6 +160,16 @@ private:
 };
 
 }  // namespace
+
+void run_scout(int log_pipe, const char* devices, Queue& queue) noexcept {
+    try {
+        set_log_pipe(log_pipe);
+        isolate_process(log_pipe, &queue, {});
+        _exit(DeviceChoices(devices).usable_cards() > queue.usable_cards ? kFoundCardsExit : 0);
+    } catch (const std::exception& error) {
+        exit_on(error);
+    }
+}
 
 void run_service(int log_pipe, const ServiceSettings& settings, Queue& queue,
                  std::span<uint8_t> shared_buffers) noexcept {

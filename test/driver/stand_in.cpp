@@ -7,6 +7,7 @@
 //   STAND_IN_CUDA_MEMORY    each card's memory, in MB (1024)
 //   STAND_IN_CUDA_VERSION   the CUDA version that it supports, such as 12040 (that of cuda.h)
 //   STAND_IN_CUDA_MAJOR     the cards' major compute capability (9)
+//   STAND_IN_CUDA_INTEGRATED  1 if their memory is the host's
 //   STAND_IN_CUDA_FAULT     a file that says which call is to fail, and how; see faults.h
 //   CUDA_VISIBLE_DEVICES    the indexes of those that are shown
 #pragma GCC visibility push(default)
@@ -134,7 +135,7 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
         NAMED(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES), NAMED(CUDA_ERROR_CONTEXT_IS_DESTROYED),
         NAMED(CUDA_ERROR_ECC_UNCORRECTABLE),       NAMED(CUDA_ERROR_NOT_SUPPORTED),
         NAMED(CUDA_ERROR_DEVICE_UNAVAILABLE),      NAMED(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH),
-        NAMED(CUDA_ERROR_UNSUPPORTED_PTX_VERSION),
+        NAMED(CUDA_ERROR_UNSUPPORTED_PTX_VERSION), NAMED(CUDA_ERROR_SYSTEM_NOT_READY),
     };
     const auto found = names.find(error);
     return found != names.end() ? answer(name, found->second) : CUDA_ERROR_INVALID_VALUE;
@@ -145,7 +146,8 @@ CUresult cuDriverGetVersion(int* version) {
 }
 
 CUresult cuInit(unsigned /*flags*/) {
-    if (const CUresult fault = stand_in::fault_of("cuInit", 0)) return fault;
+    static const CUresult fault = stand_in::fault_of("cuInit", 0);  // a process keeps its first answer
+    if (fault != CUDA_SUCCESS) return fault;
     const int cards = number_from("STAND_IN_CUDA_DEVICES", 1);
     visible.clear();
     if (const char* list = getenv("CUDA_VISIBLE_DEVICES")) {
@@ -176,8 +178,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, number_from("STAND_IN_CUDA_MAJOR", 9));
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
-    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return answer(value, 0);
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED: return answer(value, number_from("STAND_IN_CUDA_INTEGRATED", 0));
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 2);
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return answer(value, 32);
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:

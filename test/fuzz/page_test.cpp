@@ -67,7 +67,10 @@ protected:
     void deform(const Image& page, const uint16_t* items) {
         const StreamedPage pages[] = {{0, 0, 0}, {0, 0, kTuples}};
         const Part part{&segment_.header, nullptr, 0, kTuples};
+        uint32_t next_item = 0;
+        PauseSignals signals{};
         Job job{};
+        job.pacing = {&signals, &signals.paused_launch, &next_item, 1, Pacing::kSliceTicks, false};
         job.pages = pages;
         job.items = items;
         job.attributes = kAttributes;
@@ -75,7 +78,7 @@ protected:
         job.page_count = 1;
         job.attribute_count = std::size(kAttributes);
         job.parts = &part;
-        deform_kernel(job, {0, 1, nullptr});
+        for (; next_item < job.page_count; job.pacing.resumes = true) deform_kernel(job, {0, 1, nullptr});
     }
 
     Image damaged_page() {

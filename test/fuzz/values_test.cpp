@@ -61,7 +61,7 @@ TEST_F(ValueFuzz, Text) {
         const Bytes a = first.bytes();
         const Bytes b = second.bytes();
         const Immediate encoding{below(4) == 0 ? kSingleByte : kUtf8};
-        use(bytes_order(a, b) + character_length(a, encoding) + position_in(a, b, encoding));
+        use(bytes_order(a, b) + character_length(a, encoding) + position_in(a, b, encoding).value);
         use(static_cast<int64_t>(hash_bytes(a) + bytes_rank(a)));
         use(has_prefix(a, b));
         use(like(a, b, encoding));

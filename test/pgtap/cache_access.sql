@@ -14,7 +14,7 @@ DROP ROLE IF EXISTS regress_cache_owner;
 CREATE ROLE regress_cache_owner;
 ALTER TABLE items OWNER TO regress_cache_owner;
 \ir include/cache_prologue.sql
-SELECT plan(31);
+SELECT plan(30);
 
 CREATE ROLE regress_reader;
 CREATE ROLE regress_column_reader;
@@ -50,9 +50,8 @@ SELECT is(run_as('regress_cache_owner', $$SELECT gpu_cache_drop('items')$$), '',
 SELECT is(cached('items'), 'nothing', 'which a rollback does not undo');
 SELECT lives_ok($$SELECT gpu_cache_drop('items')$$, 'dropping what is not cached does nothing');
 
-SELECT is(run_as('regress_cache_owner', format('SELECT set_config(%L, %L, true)', name, value)), '42501',
-          name || ' is for superusers')
-FROM (VALUES ('pg_gpu.cache_exclude', 'items'), ('pg_gpu.debug_cache_rules', 'no_horizon')) v (name, value);
+SELECT is(run_as('regress_cache_owner', $$SELECT set_config('pg_gpu.cache_exclude', 'items', true)$$), '42501',
+          'pg_gpu.cache_exclude is for superusers');
 
 SELECT throws_ok('SELECT ' || call, sqlstate, NULL, call || ' is refused')
 FROM (VALUES ($$gpu_cache_load('items', '{k, missing}')$$, '42703'), ($$gpu_cache_load('items', '{ctid}')$$, '42703'),

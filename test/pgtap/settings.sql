@@ -28,7 +28,7 @@ SELECT throws_like(format('SET pg_gpu.%s = %L', name, value), format('%%"pg_gpu.
 FROM (VALUES ('chunk_size', '0'), ('chunk_size', '-1'), ('chunk_size', '33MB'), ('chunk_size', '1s'),
              ('enabled', 'maybe'), ('force', '2'), ('devices', 'cpu'), ('queue_size', '64MB'),
              ('cache_size', '1GB'), ('cache_exclude', 'a.b.c.d'), ('cache_exclude', 'a,,b'), ('cache_exclude', '"open'),
-             ('debug_cache_rules', 'neither'), ('misspelt', 'on')) v (name, value);
+             ('debug_cache_rules', 'no_horizon'), ('misspelt', 'on')) v (name, value);
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -14,8 +14,11 @@ $cluster->query('CREATE TABLE large (id int, body text); ALTER TABLE large ALTER
                  INSERT INTO large SELECT id, repeat(md5(id::text), 240) FROM generate_series(1, 2800) id');
 my $LARGE = q{SELECT id FROM large WHERE body LIKE 'a%'};
 
-trace_is($cluster, qr/^not cached 2800, kept \d{2,4}$/, 'a scan fills the card', $LARGE);
-trace_is($cluster, qr/^resident \d+, not cached \d+(?:, kept \d+)?$/, 'the next streams the rest through it', $LARGE);
+# A lane that is first needed once the card is full has no memory.
+my $LOST = qr/(?:, fallbacks \d+)?/;
+
+trace_is($cluster, qr/^not cached 2800, kept \d{2,4}$LOST$/, 'a scan fills the card', $LARGE);
+trace_is($cluster, qr/^resident \d+, not cached \d+(?:, kept \d+)?$LOST$/, 'the next streams the rest through it', $LARGE);
 my $loaded = $cluster->query("SELECT load('large')");
 ok($loaded > 0 && $loaded < 2800, 'loading says how much fits') or diag "$loaded pages";
 is($cluster->query('SELECT state, service_pid FROM pg_stat_gpu'), "ready|$service", 'the device stays in use');

@@ -32,6 +32,20 @@ $workload->survives('a card with no free memory', sub {
     end_fault($cluster);
 });
 
+# Of a streamed chunk's first and last commands, those that keep it, and those of a resident one.
+for my $call (qw(cuMemcpyHtoDAsync deform evaluate cuMemsetD8Async cuMemcpyDtoHAsync pack_columns emit)) {
+    $workload->survives("no memory for $call", sub {
+        end_fault($cluster);
+        $cluster->poll(q{SELECT bool_and(state = 'ready') FROM pg_stat_gpu});
+        my $service = $cluster->wait_for_service;
+        $cluster->query('SELECT pg_stat_gpu_reset()');
+        set_fault($cluster, $call, 'OUT_OF_MEMORY');
+        $cluster->poll(q{SELECT fallbacks > 0 AND last_error ~ 'CUDA_ERROR_OUT_OF_MEMORY' FROM pg_stat_gpu});
+        is($cluster->query('SELECT state, service_pid FROM pg_stat_gpu'), "ready|$service", 'refuses chunks and restarts nothing');
+        end_fault($cluster);
+    });
+}
+
 # Starts a new service under a fault that lasts.
 sub reopen {
     set_fault($cluster, @_);
@@ -69,5 +83,28 @@ for ([ 'an old driver', qr/driver is too old/, STAND_IN_CUDA_VERSION => 11080 ],
     is($cluster->query('SELECT kind FROM pg_stat_gpu'), 'cpu', 'the CPU device takes over');
     is(scalar $cluster->log_lines($cause), 1, 'and one line says why');
 }
+
+# A driver that is not ready when the server starts is used once it is, with no reload.
+for my $devices (qw(auto 0)) {
+    set_fault($cluster, 'cuInit', 'SYSTEM_NOT_READY');
+    $cluster->configure('pg_gpu.devices' => $devices);
+    $cluster->restart(faulty_driver($cluster, 1));
+    $workload->dismiss;
+    my $service = $cluster->wait_for_service;
+    set_fault($cluster, 'cuInit', 'SYSTEM_NOT_READY', -1, 'once');
+    wait_until('the driver is asked again', sub { !-e "$cluster->{folder}/fault" });
+    is($cluster->wait_for_service, $service, "with $devices, a look that finds no card leaves the service alone");
+    $workload->survives('the driver becomes ready', sub {
+        $cluster->poll(q{SELECT kind = 'cuda' AND state = 'ready' FROM pg_stat_gpu});
+    });
+    is(scalar $cluster->log_lines(qr/SYSTEM_NOT_READY/), 1, 'and the cause was logged once');
+}
+
+set_fault($cluster, 'cuInit', 'hang', -1, 'once');
+$cluster->configure('pg_gpu.device_timeout' => '100ms');
+$cluster->restart(faulty_driver($cluster, 1));
+$workload->dismiss;
+$cluster->poll(q{SELECT state = 'ready' FROM pg_stat_gpu});
+is(scalar $cluster->log_lines(qr/the driver did not list its cards in time/), 1, 'a driver that hangs at first is tried again too');
 
 done_testing;

@@ -79,7 +79,7 @@ private:
     // The program selects the rows up to the limit.
     Request& begin(BlockLayout& block, Request::Source source) {
         Program& program = *block.add<Program>(1).in(buffer()) = {};
-        program.tests = block.add<RangeTest>(1);
+        program.tests = block.add<RangeTest>(1).narrowed();
         program.size = block.size();
         *program.tests.in(buffer()) = {0, limit_, 0, RangeTest::kInside};
         Request& request = slot_.request = {};

@@ -73,6 +73,23 @@ TEST_F(QueueTest, ALongWaitIsAHangOnlyIfNothingMoves) {
     EXPECT_TRUE(queue_->is_stuck(1min));
 }
 
+TEST_F(QueueTest, ASlowChunkIsAHangOnlyIfItMakesNoProgress) {
+    queue_->submit(slot_);
+    ASSERT_TRUE(slot_.claim());
+    slot_.progress_time = Clock::now() - 2min;
+    EXPECT_TRUE(queue_->is_stuck(1min));
+    queue_->note_progress(slot_);
+    EXPECT_FALSE(queue_->is_stuck(1min));
+}
+
+TEST(BlockLayout, PlacesArraysBeyondFourGigabytes) {
+    constexpr size_t kBytes = size_t{5} << 30;
+    BlockLayout layout;
+    EXPECT_EQ(layout.add<uint8_t>(kBytes).bytes(), kBytes);
+    EXPECT_EQ(layout.add<uint64_t>(1).offset, kBytes);
+    EXPECT_EQ(divide_up(UINT32_MAX, 1024U), 1U << 22);
+}
+
 TEST_F(QueueTest, NoWakeUpIsLost) {
     constexpr int kRounds = 5000;
     std::thread service([&] {

@@ -109,5 +109,17 @@ TEST_F(ValuesTest, LikeAgreesWithARegularExpression) {
     }
 }
 
+TEST(Bytes, SortByTheFirstThatDiffers) {
+    const std::string base = "abcdefghijklmnopqrs";
+    for (size_t first = 0; first < base.size(); ++first) {
+        std::string later = base;
+        later[first] = '\xF0';
+        std::fill(later.begin() + static_cast<ptrdiff_t>(first) + 1, later.end(), '\x01');
+        EXPECT_EQ(bytes_order(bytes_of(base), bytes_of(later)), -1) << first;
+        EXPECT_EQ(bytes_order(bytes_of(later), bytes_of(base)), 1) << first;
+        EXPECT_EQ(bytes_order(bytes_of(base.substr(0, first)), bytes_of(base)), -1) << first;
+    }
+}
+
 }  // namespace
 }  // namespace pg_gpu

@@ -1,6 +1,7 @@
 // The CUDA device: one context, with the embedded kernels loaded into it.
 #include "src/device/cuda/properties.h"
 #include "src/device/device.h"
+#include "src/device/host_memory.h"
 
 extern "C" const uint8_t pg_gpu_kernel_image[];  // kernel_image.S
 
@@ -38,12 +39,15 @@ public:
         constexpr uint32_t kReservedBytes = 1024 / kMaxBlockWarps;  // by the driver, of each block's shared memory
         description_.attributes = describe(device);
         description_.lanes = 12;
-        description_.scratch_workers = 28 * multiprocessors_;
+        description_.most_workers =
+            multiprocessors_ * attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize;
+        description_.evaluating_workers = 28 * multiprocessors_;
         description_.max_batch_rows = 128;
         description_.preferred_shared_bytes =
             attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / kResidentWarps -
             kReservedBytes;
         description_.shares_host_memory = false;
+        description_.takes_host_memory = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
     }
 
     [[nodiscard]] const DeviceDescription& description() const override { return description_; }
@@ -51,16 +55,14 @@ public:
     size_t free_memory() override {
         size_t free = 0;
         size_t total = 0;
-        enter().memory_info(&free, &total);
-        return free;
+        if (!enter().memory_info.unless(CUDA_ERROR_OUT_OF_MEMORY, &free, &total)) return 0;
+        return description_.takes_host_memory ? std::min(free, available_host_memory()) : free;
     }
 
     DeviceMemory allocate(size_t bytes) override {
         CUdeviceptr memory = 0;
-        if (!enter().allocate.unless(CUDA_ERROR_OUT_OF_MEMORY, &memory, bytes)) {
-            throw OutOfDeviceMemory("cuMemAlloc of " + std::to_string(bytes) +
-                                    " bytes failed with CUDA_ERROR_OUT_OF_MEMORY");
-        }
+        if (description_.takes_host_memory) check_host_has_room(bytes, "allocating");
+        enter().allocate(&memory, bytes);
         return {reinterpret_cast<uint8_t*>(memory), [context = context_.get()](uint8_t* start) {
                     driver().set_context.unchecked(context);
                     driver().free.unchecked(device_address(start));
@@ -68,6 +70,7 @@ public:
     }
 
     uint8_t* map_host(void* memory, size_t bytes, bool read_only) override {
+        check_host_has_room(untouched_bytes(memory, bytes), "pinning");
         // A range is registered once, for every context.
         const unsigned flags =
             CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0);

@@ -25,7 +25,9 @@ const Driver& driver() {
 void raise_error(const char* call, CUresult result) {
     const char* name = nullptr;
     if (driver().error_name.unchecked(result, &name) != CUDA_SUCCESS) name = "an unknown error";
-    throw DeviceError(std::string(call) + " failed with " + name + " (" + std::to_string(result) + ")");
+    const std::string message = std::string(call) + " failed with " + name + " (" + std::to_string(result) + ")";
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfDeviceMemory(message);
+    throw DeviceError(message);
 }
 
 }  // namespace pg_gpu::cuda

@@ -47,7 +47,8 @@ CREATE FUNCTION trace_now(query text, settings jsonb DEFAULT '{}') RETURNS text 
         WHEN (plan #> '{0, Plan, Actual Rows}')::numeric <> 1 THEN 'FAILED, the rows are not stock''s'
         WHEN NOT EXISTS (TABLE nodes) THEN 'FAILED, not offloaded'
         WHEN (SELECT coalesce(sum((node -> 'Pages Streamed')::bigint), 0) FROM nodes WHERE NOT node ? 'Cache Bypassed')
-             <> (SELECT sum(total) FROM figures WHERE place BETWEEN 2 AND 5) THEN 'FAILED, the reasons do not add up'
+             <> (SELECT sum(total) FROM figures WHERE place BETWEEN 2 AND 5)
+             AND (SELECT total FROM figures WHERE word = 'fallbacks') = 0 THEN 'FAILED, the reasons do not add up'
         ELSE concat_ws(', ', (SELECT string_agg(word || ' ' || total, ', ' ORDER BY place) FROM figures WHERE total > 0),
                        (SELECT string_agg(DISTINCT 'bypassed: ' || (node ->> 'Cache Bypassed'), ', ') FROM nodes))
         END

@@ -1,0 +1,60 @@
+// Every count and size that a query controls, and the reason that is given past it. The work then stays with
+// PostgreSQL. docs/limits.md lists the same.
+#pragma once
+
+#include "src/server.h"
+
+#include "kernels/groups.h"
+#include "kernels/top_rows.h"
+
+namespace pg_gpu {
+
+struct Limit {
+    size_t most;
+    const char* refusal;
+
+    [[nodiscard]] constexpr bool allows(size_t count) const { return count <= most; }
+};
+
+namespace limits {
+
+// Of one scan's program.
+inline constexpr Limit kColumns{kMaxColumns, "the scan's clauses use more than 64 columns"};
+inline constexpr Limit kRangeTests{256, "the scan has more than 256 clauses that compare a column with a constant"};
+inline constexpr Limit kOperations{1024, "the scan's clauses need more than 1024 operations"};
+inline constexpr Limit kConstants{kMaxConstants, "the scan's clauses have more than 232 constants outside IN lists"};
+inline constexpr Limit kProgramBytes{size_t{8} << 20, "the scan's strings, lists and automata take more than 8 MB"};
+inline constexpr Limit kRegexes{64, "the scan's clauses have more than 64 regular expressions"};
+
+// Of one expression.
+inline constexpr Limit kDepth{100, "it is nested more than 100 levels deep"};
+inline constexpr Limit kRegisters{kMaxRegisters, "it needs more than 24 intermediate values at once"};
+inline constexpr Limit kConstantBytes{kMaxOperandBytes, "it has a constant of more than 64 kB"};
+inline constexpr Limit kListMembers{200000, "its list has more than 200000 members"};
+inline constexpr Limit kLookupSteps{Effort::kSteps, "looking a value up in its list may take more than 65536 steps"};
+inline constexpr Limit kRegexBytes{2000, "its regular expression is longer than 2000 bytes"};
+inline constexpr Limit kAutomatonStates{2048, "the automaton of its regular expression would be too large"};
+
+// Of what follows the clauses.
+inline constexpr Limit kGroupOutputs{256, "there are more than 256 keys and aggregates"};
+inline constexpr Limit kGroupInputs{kMaxGroupInputs, "the keys and aggregates have more than 24 inputs"};
+inline constexpr Limit kAccumulators{kMaxAccumulators, "the aggregates need more than 64 accumulators"};
+inline constexpr Limit kGroupBytes{kMaxGroupResultBytes,
+                                   "the groups would take more than 256 MB, or an eighth of pg_gpu.queue_size"};
+inline constexpr Limit kTopRows{kMaxTopRows, "LIMIT and OFFSET come to more than 10000 rows"};
+inline constexpr Limit kJoinKeys{size_t{1} << 20, "the join's other side has more than 1048576 rows"};
+inline constexpr Limit kJoinFilterScans{2048, "planning the query's joins has tried filters on more than 2048 scans"};
+
+inline constexpr std::array kAll = {
+    &kColumns,     &kRangeTests,    &kOperations,  &kConstants,   &kProgramBytes, &kRegexes,         &kDepth,
+    &kRegisters,   &kConstantBytes, &kListMembers, &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,
+    &kGroupInputs, &kAccumulators,  &kGroupBytes,  &kTopRows,     &kJoinKeys,     &kJoinFilterScans};
+
+}  // namespace limits
+
+inline bool names_a_limit(const char* refusal) {
+    return refusal != nullptr &&
+           std::ranges::any_of(limits::kAll, [&](const Limit* limit) { return strcmp(limit->refusal, refusal) == 0; });
+}
+
+}  // namespace pg_gpu

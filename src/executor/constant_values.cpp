@@ -1,0 +1,152 @@
+#include "src/executor/constant_values.h"
+
+#include "src/node_walk.h"
+
+extern "C" {
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "utils/datum.h"
+#include "utils/guc.h"
+#include "utils/resowner.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// Whether the error is about the values, and not about the session or the server.
+bool comes_from_values(int code) {
+    const int category = ERRCODE_TO_CATEGORY(code);
+    return category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_FEATURE_NOT_SUPPORTED ||
+           category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION || category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
+           category == ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
+}
+
+// For work that holds no lock or pin when it raises.
+template <class Work>
+void ignoring_errors_of_values(const Work& work) {
+    MemoryContext memory = CurrentMemoryContext;
+    PG_TRY();
+    { work(); }
+    PG_CATCH();
+    {
+        MemoryContextSwitchTo(memory);
+        if (!comes_from_values(geterrcode())) PG_RE_THROW();
+        FlushErrorState();
+    }
+    PG_END_TRY();
+}
+
+const char* zone_abbreviations() { return GetConfigOption("timezone_abbreviations", false, false); }
+
+}  // namespace
+
+ConstantValues::ConstantValues(PlanState* node)
+    : node_(node), memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan constants", ALLOCSET_SMALL_SIZES)) {}
+
+Node* ConstantValues::extract(const Node* expression) {
+    may_change_ = may_change_ || reads_settings(expression);
+    Node* compilable = extract_constants(expression, constants_);
+    for (const ScanConstant& constant : std::span(constants_).subspan(sources_.size())) {
+        Source& source = sources_.emplace_back(
+            Source{ExecInitExpr(as<Expr>(constant.expression), node_), reads_settings(constant.expression), 0, false});
+        get_typlenbyval(exprType(constant.expression), &source.length, &source.by_value);
+    }
+    return compilable;
+}
+
+bool ConstantValues::are_known() const {
+    return std::ranges::all_of(constants_, [](const ScanConstant& one) { return one.is_known; });
+}
+
+void ConstantValues::note_zones() {
+    if (may_change_ && !zones_) zones_ = {session_timezone, MemoryContextStrdup(memory_, zone_abbreviations())};
+}
+
+NullableDatum ConstantValues::evaluate(size_t index) {
+    const InContext in(node_->ps_ExprContext->ecxt_per_tuple_memory);
+    NullableDatum result{};
+    result.value = ExecEvalExpr(sources_[index].state, node_->ps_ExprContext, &result.isnull);
+    if (!result.isnull && sources_[index].length == -1) result.value = PointerGetDatum(PG_DETOAST_DATUM(result.value));
+    return result;
+}
+
+NullableDatum ConstantValues::value(size_t index) {
+    ScanConstant& constant = constants_[index];
+    if (constant.is_known) return constant.value;
+    note_zones();
+    NullableDatum result = evaluate(index);
+    const InContext in(memory_);
+    if (!result.isnull) result.value = datumCopy(result.value, sources_[index].by_value, sources_[index].length);
+    constant = {constant.expression, true, result};
+    return result;
+}
+
+void ConstantValues::try_harmless() {
+    note_zones();
+    for (size_t i = 0; i < constants_.size(); ++i) {
+        if (!constants_[i].is_known && is_harmless(constants_[i].expression, node_->state->es_param_exec_vals))
+            ignoring_errors_of_values([&] { value(i); });
+    }
+}
+
+void ConstantValues::forget() {
+    for (ScanConstant& constant : constants_) constant = {constant.expression, false, {}};
+    zones_.reset();
+    MemoryContextReset(memory_);
+}
+
+bool ConstantValues::has_its_value(size_t index) {
+    const NullableDatum known = constants_[index].value;
+    const NullableDatum now = evaluate(index);
+    return known.isnull == now.isnull &&
+           (now.isnull || datumIsEqual(known.value, now.value, sources_[index].by_value, sources_[index].length));
+}
+
+// The error that a user's function now raises is for the next row to meet, if there is one.
+bool ConstantValues::has_its_value_in_subtransaction(size_t index) {
+    MemoryContext memory = CurrentMemoryContext;
+    ResourceOwner owner = CurrentResourceOwner;
+    volatile bool is_same = false;
+    ErrorData* volatile error = nullptr;
+    BeginInternalSubTransaction(nullptr);
+    PG_TRY();
+    {
+        is_same = has_its_value(index);
+        ReleaseCurrentSubTransaction();
+    }
+    PG_CATCH();
+    {
+        MemoryContextSwitchTo(node_->ps_ExprContext->ecxt_per_tuple_memory);
+        error = CopyErrorData();
+        FlushErrorState();
+        RollbackAndReleaseCurrentSubTransaction();
+    }
+    PG_END_TRY();
+    MemoryContextSwitchTo(memory);
+    CurrentResourceOwner = owner;
+    if (error == nullptr) return is_same;
+    if (error->sqlerrcode == ERRCODE_QUERY_CANCELED) ReThrowError(error);
+    // A function that was interrupted may have left its own state half done.
+    const InContext in(node_->state->es_query_cxt);
+    sources_[index].state = ExecInitExpr(as<Expr>(constants_[index].expression), node_);
+    return false;
+}
+
+bool ConstantValues::still_hold() {
+    if (zones_ && (zones_->session != session_timezone || strcmp(zones_->abbreviations, zone_abbreviations()) != 0))
+        return false;
+    const ParamExecData* computed = node_->state->es_param_exec_vals;
+    for (size_t i = 0; i < constants_.size(); ++i) {
+        if (!constants_[i].is_known || !sources_[i].may_change) continue;
+        bool is_same = false;
+        if (is_harmless(constants_[i].expression, computed)) {
+            ignoring_errors_of_values([&] { is_same = has_its_value(i); });
+        } else if (!awaits_subquery(constants_[i].expression, computed)) {
+            is_same = has_its_value_in_subtransaction(i);
+        }
+        if (!is_same) return false;
+    }
+    return true;
+}
+
+}  // namespace pg_gpu

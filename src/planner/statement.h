@@ -1,0 +1,36 @@
+// What is known of the whole statement that is being planned. A scan of each of its partitions may ask.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+}
+
+namespace pg_gpu {
+
+// Planning one statement may run a function that plans another, so the planner's hook puts the outer one's aside.
+struct StatementState {
+    Cost offloaded_cost = 0;       // in the plans made so far, of work that is not evaluating expressions on the host
+    size_t join_filter_scans = 0;  // that have been tried
+
+    // The rest is of this statement. An error in planning an inner one leaves the inner one's behind.
+    const PlannerGlobal* examined = nullptr;
+    std::optional<bool> has_side_effects;
+    size_t quiet_subqueries = 0;  // how many of the first have no volatile function
+    bool has_volatile_subquery = false;
+};
+
+extern StatementState statement_state;
+
+// Whether code that may change a setting can run between two rows of a scan. It takes a function at its word: one that
+// has side effects must be declared volatile.
+bool has_side_effects(const PlannerInfo* root);
+
+// Of the subqueries that have been planned so far. A planned one hides its functions from the expression that has it.
+bool has_volatile_subquery(const PlannerInfo* root);
+
+// Whether the expression may count how often it is evaluated, so that no row may be kept from it.
+bool may_be_volatile(const PlannerInfo* root, const Node* expression);
+
+}  // namespace pg_gpu
