@@ -42,7 +42,7 @@ fi
 strip --strip-debug "$library"
 chmod 644 "$library"
 install -D -m 644 LICENSE "$root/usr/share/doc/$package/copyright"
-cp -r --no-preserve=mode README.md docs examples "$root/usr/share/doc/$package"
+cp -r --no-preserve=mode README.md CHANGELOG.md docs examples "$root/usr/share/doc/$package"
 
 # dpkg-shlibdeps works only in a source package's folder. The library's other symbols are the server's.
 : > "$SCRATCH/debian/control"
