@@ -48,7 +48,8 @@ my ($count, $seconds) = (2, 0);
 $cluster->query('CREATE TABLE few (LIKE slow INCLUDING STORAGE); INSERT INTO few SELECT * FROM slow LIMIT 1000; VACUUM few');
 for (; $seconds < 3.5 && $count <= 256; $count *= 2) {
     my $conditions = join ' AND ', map { "position('" . 'a' x 60 . "b$_' IN t) = 0" } 1 .. min($count, 200);
-    my $node = $cluster->analyzed("SELECT id FROM few WHERE $conditions", "$ON; SET pg_gpu.enable_cache = off");
+    my $node = $cluster->analyzed("SELECT id FROM few WHERE $conditions",
+        "$ON; SET pg_gpu.enable_cache = off; SET pg_gpu.read_in_place = off");
     is("$node->{'Actual Rows'} $node->{Chunks} $node->{Fallbacks} $node->{'Rows Rechecked'}" =~ s/\.00//r, '1000 1 0 0',
         "the device finishes $count searches of each row");
     $seconds = $node->{'Kernel Time'} / 1000;
