@@ -15,7 +15,6 @@ constexpr uint32_t kWarps = 4;
 constexpr uint32_t kPasses = 3;
 
 TEST(Groups, AreSharedWithoutARace) {
-    const Grouping grouping{1, 1, 1, {{0, GroupInput::kKey, 1}}};
     GroupTotals totals{};
     std::vector<uint64_t> slots(4096);
     std::vector<uint64_t> counts(kGroups);
@@ -38,6 +37,7 @@ TEST(Groups, AreSharedWithoutARace) {
     std::vector<std::jthread> warps;
     for (uint32_t warp = 0; warp < kWarps; ++warp) {
         warps.emplace_back([&, warp] {
+            const Grouping grouping{1, 1, 1, {{0, GroupInput::kKey, 1}}};
             int64_t memory[3] = {};
             const RegisterFile registers = RegisterFile::place(memory, 1, 0, 1);
             uint32_t acquired_lines = 0;
