@@ -13,3 +13,7 @@ SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collname = 'en-x-icu') AS skip
 \set offloads true
 \set case nondeterministic_collation
 :run_case
+\set case mixed_join_keys
+:run_case
+\set case sort_collations
+:run_case
