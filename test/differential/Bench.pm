@@ -83,7 +83,7 @@ sub _store_answers {
     my @expressions = map { $_->expressions } @trials;
     my @inputs = uniq 'id', map { $_->columns } @trials, @expressions;
     my $needs_ambiguity = grep { $_->can('needs_ambiguity') } @trials;
-    my @summaries = $self->_execute($SETTINGS{stock}, 'DROP TABLE IF EXISTS cases',
+    my @summaries = $self->_execute($SETTINGS{stock}, 'DROP TABLE IF EXISTS cases, cases_parted, cases_skewed, cases_few, cases_none',
         sprintf('CREATE TABLE cases AS SELECT %s, a.* FROM inputs '
               . 'JOIN ROWS FROM (%s) WITH ORDINALITY a (%s, place) ON place = id',
             join(', ', @inputs),
@@ -93,6 +93,7 @@ sub _store_answers {
             join(', ', map { _summary($_, $needs_ambiguity) } 0 .. $#expressions)));
     # With statistics, a clause on a column of few values may be remembered for each value.
     $self->_execute('ANALYZE cases (' . join(', ', @inputs) . ')') if $self->{dataset}{rows} >= 500;
+    $self->_execute('CALL make_further_tables()') if grep { $_->can('reads_several_tables') } @trials;
     my @answers =
       map { $self->_answers("answer_$_", $expressions[$_]{type}, @{ $JSON->decode($summaries[$_]) }) }
       0 .. $#expressions;

@@ -8,8 +8,6 @@ use parent 'QueryTrial';
 use Random;
 use Signatures;
 
-my @MIXABLE = ([qw(int2 int4 int8)], [qw(float4 float8)], [qw(int4 numeric)], [qw(text bpchar)]);
-
 my @JOINS = (
     ('SELECT l.id, s.id FROM <large> JOIN <small> ON <equal>') x 3,
     ('SELECT l.id, 0 FROM <large> WHERE (<large keys>) IN (SELECT <small keys> FROM <small>)') x 2,
@@ -33,7 +31,7 @@ sub depth {
 sub choose {
     my ($self, $dataset) = @_;
     for (1 .. pick(1, 1, 1, 2)) {
-        my $family = chance(0.5) ? pick(@MIXABLE) : [ pick(@Signatures::SCALARS) ];
+        my $family = chance(0.5) ? pick(@Signatures::MIXABLE) : [ pick(@Signatures::SCALARS) ];
         push @{ $self->{items} }, $self->item($dataset, 'key', [ several(1, 2, sub { pick(@$family) }) ]);
     }
     $self->{join} = pick(chance(0.15) ? @OTHER_JOINS : @JOINS);

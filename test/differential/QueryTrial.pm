@@ -68,11 +68,15 @@ sub _with_items {
     return bless { %$self, items => \@items }, ref $self;
 }
 
+sub is_droppable {
+    my ($self, $item) = @_;
+    return $item->{role} eq 'where' || 1 < grep { $_->{role} ne 'where' } @{ $self->{items} };
+}
+
 sub simplifications {
     my ($self) = @_;
     my @items = @{ $self->{items} };
-    my $essential = grep { $_->{role} ne 'where' } @items;
-    my @trials = map { $self->_with_items($_) } grep { $essential > 1 || $items[$_]{role} eq 'where' } 0 .. $#items;
+    my @trials = map { $self->_with_items($_) } grep { $self->is_droppable($items[$_]) } 0 .. $#items;
     for my $index (0 .. $#items) {
         my ($first, @second) = @{ $items[$index]{expressions} };
         my @choices = map { [ $_, @second ] } $first->simplifications;

@@ -14,11 +14,13 @@ use POSIX ();
 use Random;
 use Storable qw(fd_retrieve store_fd);
 use TopRowsTrial;
+use WholeQueryTrial;
 
 my $BATCHES = 10;
 my $BATCH_SIZE = 15;    # so many answers can be cached beside all the inputs
 our $EXPRESSIONS = $BATCHES * $BATCH_SIZE;
 my @QUERIES = ((('AggregateTrial') x 2, 'TopRowsTrial', 'JoinTrial') x 3);
+my $WHOLE_QUERIES = 10;
 
 my $MOST_SHRUNK = 25;    # failures in each job
 my $MOST_SHRINKING_RUNS = 60;
@@ -67,7 +69,7 @@ sub _play_round {
     my $database = pick(@{ $options->{databases} });
     my $dataset = Dataset->new($database);
     my @batches = ((map { [ map { FilterTrial->new($dataset) } 1 .. $BATCH_SIZE ] } 1 .. $BATCHES),
-        [ map { $_->new($dataset) } @QUERIES ]);
+        [ map { $_->new($dataset) } @QUERIES ], [ map { WholeQueryTrial->new($dataset) } 1 .. $WHOLE_QUERIES ]);
     my $place = "round $round, database $database->{name}, collation $dataset->{collation}, zone $dataset->{zone}";
     $report->{place} = $place;
 

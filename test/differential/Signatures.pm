@@ -15,6 +15,9 @@ use Random;
 our @SCALARS = qw(bool int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval text bpchar uuid
   mood bytea inet);
 
+# Types that can be compared with each other.
+our @MIXABLE = ([qw(int2 int4 int8)], [qw(float4 float8)], [qw(int4 numeric)], [qw(text bpchar)]);
+
 my $COMPARE = '{=, <>, <, <=, >, >=}';
 
 my $TABLE = <<"END";

@@ -94,13 +94,32 @@ EXCEPTION WHEN OTHERS THEN
     RETURN false;
 END $$;
 
--- Makes columns of "cases" resident. Its pages cannot be kept until the other jobs' older transactions have ended.
+-- Tables of the rows of "cases", for queries over several. In the skewed one, two rows make up most of the repeats.
+-- Only some have statistics, so that estimates are good or far off.
+CREATE PROCEDURE make_further_tables() LANGUAGE plpgsql AS $$
+BEGIN
+    CREATE TABLE cases_none (LIKE cases);
+    CREATE TABLE cases_few AS SELECT * FROM cases WHERE id % 5 = 1 AND id < 60;
+    CREATE TABLE cases_skewed AS
+        SELECT c.* FROM cases o, LATERAL (VALUES (o.id), (CASE WHEN o.id % 4 = 0 THEN o.id ELSE 1 + o.id % 2 END)) v (id)
+        JOIN cases c USING (id);
+    CREATE TABLE cases_parted (LIKE cases) PARTITION BY RANGE (id);
+    CREATE TABLE cases_early PARTITION OF cases_parted FOR VALUES FROM (1) TO (40);
+    CREATE TABLE cases_late PARTITION OF cases_parted DEFAULT;
+    INSERT INTO cases_parted TABLE cases;
+    ANALYZE cases_few (id), cases_skewed (id);
+END $$;
+
+-- Makes columns of "cases" and of the further tables resident. Their pages cannot be kept until the other jobs' older
+-- transactions have ended.
 CREATE PROCEDURE make_resident(columns name[]) LANGUAGE plpgsql SET pg_gpu.enable_cache = on AS $$
 DECLARE
-    writer bigint := (SELECT xmin::text FROM cases LIMIT 1);
+    tables regclass[] := ARRAY(SELECT oid FROM pg_class WHERE relname ~ '^cases' AND relkind = 'r'
+                               AND relnamespace = current_schema()::regnamespace);
+    writer bigint := (SELECT max(xmin::text::bigint) FROM pg_class WHERE oid = ANY (tables));
 BEGIN
     WHILE pg_snapshot_xmin(pg_current_snapshot())::text::bigint <= writer LOOP
         PERFORM pg_sleep(0.001);
     END LOOP;
-    PERFORM gpu_cache_load('cases', columns);
+    PERFORM gpu_cache_load(one, columns) FROM unnest(tables) one;
 END $$;

@@ -5,7 +5,7 @@
 #   DIFFERENTIAL_COUNT     instead, how many expressions to try; whole queries come on top
 #   DIFFERENTIAL_JOBS      how many sessions work at once
 #   DIFFERENTIAL_ROUND     plays just this round of the seed, as a failure's report names it
-#   DIFFERENTIAL_ONLY      a pattern for the kinds of trial to run: filter, aggregate, top rows, join
+#   DIFFERENTIAL_ONLY      a pattern for the kinds of trial to run: filter, aggregate, top rows, join, whole query
 use strict;
 use warnings;
 use FindBin;
@@ -18,7 +18,7 @@ use Time::HiRes 'time';
 use Values;
 
 # The least share of each kind of trial that a device must run, and of their rows that it must decide.
-my %LEAST_OFFLOADED = (filter => 0.8, aggregate => 0.55, 'top rows' => 0.6, join => 0.45);
+my %LEAST_OFFLOADED = (filter => 0.8, aggregate => 0.55, 'top rows' => 0.6, join => 0.45, 'whole query' => 0.6);
 my $LEAST_DECIDED = 0.85;
 my $LEAST_RESIDENT = 0.9;
 
