@@ -3,8 +3,8 @@
 
 #include <array>
 
+#include "kernels/base/warp.h"
 #include "kernels/job.h"
-#include "kernels/warp.h"
 
 namespace pg_gpu {
 

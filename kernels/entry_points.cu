@@ -1,10 +1,10 @@
 // The kernels' build for the GPU. Each takes a job, and the bytes of dynamic shared memory that each warp has.
 #include "kernels/catalog.h"
-#include "kernels/deform.h"
-#include "kernels/emit.h"
-#include "kernels/evaluate.h"
-#include "kernels/pack.h"
 #include "kernels/probe.h"
+#include "kernels/scan/deform.h"
+#include "kernels/scan/emit.h"
+#include "kernels/scan/evaluate.h"
+#include "kernels/scan/pack.h"
 
 namespace pg_gpu {
 namespace {

@@ -1,10 +1,10 @@
 // The kernels' build for the host.
 #include "kernels/catalog.h"
-#include "kernels/deform.h"
-#include "kernels/emit.h"
-#include "kernels/evaluate.h"
-#include "kernels/pack.h"
 #include "kernels/probe.h"
+#include "kernels/scan/deform.h"
+#include "kernels/scan/emit.h"
+#include "kernels/scan/evaluate.h"
+#include "kernels/scan/pack.h"
 
 namespace pg_gpu {
 

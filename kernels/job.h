@@ -1,10 +1,10 @@
 // The argument of every kernel: where one chunk's input, program and output are, as the device addresses them.
 #pragma once
 
-#include "kernels/column.h"
-#include "kernels/pace.h"
-#include "kernels/program.h"
-#include "kernels/row_set.h"
+#include "kernels/base/pace.h"
+#include "kernels/expression/program.h"
+#include "kernels/scan/row_set.h"
+#include "kernels/values/column.h"
 
 namespace pg_gpu {
 
@@ -40,7 +40,7 @@ struct Part {
 struct GroupTotals;
 struct Measurement;
 
-// See kernels/groups.h.
+// See kernels/group/groups.h.
 struct GroupTable {
     struct Place {
         uint32_t line;

@@ -1,7 +1,7 @@
 // The kernel with which a device's memory is measured.
 #pragma once
 
-#include "kernels/deform.h"
+#include "kernels/scan/deform.h"
 
 namespace pg_gpu {
 

@@ -1,7 +1,7 @@
 // Room for the strings that operators make. It is a warp's own, and is emptied after each clause.
 #pragma once
 
-#include "kernels/atomic.h"
+#include "kernels/base/atomic.h"
 #include "kernels/values/effort.h"
 #include "kernels/values/value.h"
 

@@ -1,7 +1,7 @@
 // Reads values as PostgreSQL stores them in tuples and arrays.
 #pragma once
 
-#include "kernels/column.h"
+#include "kernels/values/column.h"
 #include "kernels/values/floating.h"
 #include "kernels/values/numeric_format.h"
 

@@ -4,7 +4,7 @@
 // PostgreSQL's answer, it returns `undecided`, and the backend evaluates that row.
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/base/platform.h"
 
 namespace pg_gpu {
 

@@ -1,8 +1,8 @@
 #include "src/cache/directory.h"
 
-#include "src/admin/shared_state.h"
 #include "src/cache/directory_memory.h"
 #include "src/cache/wal_position.h"
+#include "src/runtime/shared_state.h"
 
 namespace pg_gpu {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
-#include "kernels/platform.h"
-#include "src/admin/settings.h"
+#include "kernels/base/platform.h"
+#include "src/runtime/settings.h"
 
 extern "C" {
 #include "storage/ipc.h"

@@ -1,8 +1,8 @@
 #include "src/cache/eligibility.h"
 
-#include "src/admin/settings.h"
-#include "src/cache/table_names.h"
 #include "src/compiler/datums.h"
+#include "src/runtime/settings.h"
+#include "src/runtime/table_names.h"
 
 extern "C" {
 #include "access/htup_details.h"

@@ -1,7 +1,7 @@
 #include "src/cache/eviction.h"
 
-#include "src/admin/settings.h"
-#include "src/admin/shared_state.h"
+#include "src/runtime/settings.h"
+#include "src/runtime/shared_state.h"
 
 namespace pg_gpu {
 namespace {

@@ -1,10 +1,9 @@
 #include "src/cache/follower.h"
 
-#include "src/admin/background_worker.h"
 #include "src/cache/eviction.h"
-#include "src/cache/prewarm.h"
 #include "src/cache/wal_changes.h"
 #include "src/cache/wal_position.h"
+#include "src/runtime/background_worker.h"
 
 extern "C" {
 #include "access/xlog.h"
@@ -24,6 +23,8 @@ constexpr long kIdlePauseMs = 200;
 // Between two updates of the directory.
 constexpr size_t kMaxChanges = 2048;
 constexpr XLogRecPtr kMaxWalBytes = XLogRecPtr{1} << 20;
+
+void (*further_chore)() = nullptr;
 
 class Follower {
 public:
@@ -50,7 +51,7 @@ private:
 
     void do_chores() {
         enforce_cache_limits();
-        prewarmer_.tend();
+        further_chore();
         next_chores_ = Clock::now() + std::chrono::milliseconds(kIdlePauseMs);
     }
 
@@ -130,13 +131,13 @@ private:
     XLogReaderState* reader_ = nullptr;
     ReadLocalXLogPageNoWaitPrivate reading_{};
     WalChanges changes_;
-    Prewarmer prewarmer_;
     Instant next_chores_;
 };
 
 }  // namespace
 
-void register_follower() {
+void register_follower(void (*chore)()) {
+    further_chore = chore;
     BackgroundWorker worker = describe_worker("pg_gpu follower", "pg_gpu_follower_main", BgWorkerStart_ConsistentState);
     RegisterBackgroundWorker(&worker);
 }

@@ -1,11 +1,11 @@
 #include "src/cache/survey.h"
 
-#include "src/admin/settings.h"
-#include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
 #include "src/cache/eviction.h"
 #include "src/cache/wal_position.h"
-#include "src/executor/chunk_lease.h"
+#include "src/runtime/chunk_lease.h"
+#include "src/runtime/settings.h"
+#include "src/runtime/shared_state.h"
 #include "src/switches/switches.h"
 
 extern "C" {

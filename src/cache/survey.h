@@ -6,7 +6,7 @@
 
 #include "src/cache/scan_map.h"
 #include "src/compiler/column_set.h"
-#include "src/executor/scan_statistics.h"
+#include "src/runtime/scan_statistics.h"
 
 extern "C" {
 #include "utils/rel.h"

@@ -1,7 +1,7 @@
 #include "src/cache/wal_position.h"
 
-#include "src/admin/waiting.h"
 #include "src/cache/directory.h"
+#include "src/runtime/waiting.h"
 
 extern "C" {
 #include "access/xlog.h"

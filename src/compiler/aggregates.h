@@ -1,7 +1,7 @@
 // Which aggregates the device can take a part of, and what it needs of each row for them.
 #pragma once
 
-#include "kernels/groups.h"
+#include "kernels/group/groups.h"
 #include "src/compiler/translator.h"
 
 namespace pg_gpu {

@@ -1,4 +1,4 @@
-// Adding an operator is one row here, one function in kernels/values/, and its name in kernels/operators.h.
+// Adding an operator is one row here, one function in kernels/values/, and its name in kernels/expression/operators.h.
 #include "src/compiler/allow_list.h"
 
 #include "src/compiler/approximation.h"

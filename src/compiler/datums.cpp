@@ -1,6 +1,6 @@
 #include "src/compiler/datums.h"
 
-#include "kernels/deform.h"
+#include "kernels/scan/deform.h"
 #include "kernels/values/decimal_casts.h"
 
 extern "C" {

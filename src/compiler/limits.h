@@ -4,8 +4,8 @@
 
 #include "src/server.h"
 
-#include "kernels/groups.h"
-#include "kernels/top_rows.h"
+#include "kernels/group/groups.h"
+#include "kernels/sort/top_rows.h"
 
 namespace pg_gpu {
 

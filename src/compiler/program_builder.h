@@ -8,7 +8,7 @@
 
 namespace pg_gpu {
 
-// An operator of kernels/operators.h, or none.
+// An operator of kernels/expression/operators.h, or none.
 struct Operator {
     enum Result : uint8_t { kNumber, kBytes, kBounded, kOperand };  // kOperand: a Value of any type
 

@@ -1,6 +1,6 @@
 #include "src/executor/aggregator.h"
 
-#include "src/executor/chunk_lease.h"
+#include "src/runtime/chunk_lease.h"
 
 extern "C" {
 #include "catalog/pg_type.h"

@@ -6,8 +6,8 @@
 
 #include "src/compiler/clause_compiler.h"
 #include "src/executor/constant_values.h"
-#include "src/executor/scan_context.h"
-#include "src/planner/scan_plan.h"
+#include "src/feed/scan_context.h"
+#include "src/plan/scan_plan.h"
 
 extern "C" {
 #include "nodes/execnodes.h"

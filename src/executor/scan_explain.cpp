@@ -1,7 +1,7 @@
 #include "src/executor/scan_explain.h"
 
-#include "src/admin/shared_state.h"
 #include "src/executor/finishers.h"
+#include "src/runtime/shared_state.h"
 
 extern "C" {
 #include "nodes/makefuncs.h"

@@ -4,9 +4,9 @@
 #include "src/executor/finishers.h"
 #include "src/executor/group_sorter.h"
 #include "src/executor/index_filter.h"
+#include "src/executor/replanning.h"
 #include "src/executor/scan_explain.h"
 #include "src/node_walk.h"
-#include "src/planner/replanning.h"
 
 extern "C" {
 #include "executor/executor.h"

@@ -1,13 +1,13 @@
 #include "src/executor/table_scan.h"
 
-#include "src/admin/settings.h"
-#include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
-#include "src/cache/loading.h"
-#include "src/executor/resident_source.h"
+#include "src/executor/replanning.h"
+#include "src/feed/loading.h"
+#include "src/feed/resident_source.h"
 #include "src/node_walk.h"
-#include "src/planner/extension.h"
-#include "src/planner/replanning.h"
+#include "src/runtime/extension.h"
+#include "src/runtime/settings.h"
+#include "src/runtime/shared_state.h"
 
 extern "C" {
 #include "access/parallel.h"

@@ -7,9 +7,9 @@
 
 #include "src/cache/survey.h"
 #include "src/executor/index_filter.h"
-#include "src/executor/page_walker.h"
 #include "src/executor/qualifier.h"
-#include "src/executor/resident_rows.h"
+#include "src/feed/page_walker.h"
+#include "src/feed/resident_rows.h"
 
 namespace pg_gpu {
 

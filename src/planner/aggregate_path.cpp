@@ -1,6 +1,5 @@
 #include "src/planner/aggregate_path.h"
 
-#include "src/admin/settings.h"
 #include "src/compiler/aggregates.h"
 #include "src/executor/group_sorter.h"
 #include "src/node_walk.h"
@@ -9,6 +8,7 @@
 #include "src/planner/explanation.h"
 #include "src/planner/scan_path.h"
 #include "src/planner/statement.h"
+#include "src/runtime/settings.h"
 
 extern "C" {
 #include "optimizer/clauses.h"

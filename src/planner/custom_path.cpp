@@ -1,16 +1,16 @@
 #include "src/planner/custom_path.h"
 
-#include "src/admin/settings.h"
 #include "src/executor/aggregator.h"
+#include "src/executor/replanning.h"
 #include "src/executor/scan_node.h"
 #include "src/node_walk.h"
 #include "src/planner/brin_path.h"
 #include "src/planner/explanation.h"
-#include "src/planner/extension.h"
 #include "src/planner/path_walk.h"
-#include "src/planner/replanning.h"
 #include "src/planner/statement.h"
 #include "src/queue/doorbell.h"
+#include "src/runtime/extension.h"
+#include "src/runtime/settings.h"
 
 extern "C" {
 #include "access/table.h"

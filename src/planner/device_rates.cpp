@@ -1,6 +1,6 @@
 #include "src/planner/device_rates.h"
 
-#include "src/admin/shared_state.h"
+#include "src/runtime/shared_state.h"
 
 extern "C" {
 #include "optimizer/optimizer.h"

@@ -1,7 +1,7 @@
 // What a scan is to do after its clauses, while it is being planned.
 #pragma once
 
-#include "src/planner/scan_plan.h"
+#include "src/plan/scan_plan.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"

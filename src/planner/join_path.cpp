@@ -1,12 +1,12 @@
 #include "src/planner/join_path.h"
 
-#include "src/admin/settings.h"
 #include "src/compiler/finishing.h"
 #include "src/node_walk.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/scan_path.h"
 #include "src/planner/statement.h"
+#include "src/runtime/settings.h"
 
 extern "C" {
 #include "optimizer/cost.h"

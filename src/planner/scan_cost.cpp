@@ -1,16 +1,16 @@
 // Costs are stated relative to a sequential scan's, so that they follow the server's own cost settings.
 #include "src/planner/scan_cost.h"
 
-#include "src/admin/settings.h"
-#include "src/admin/shared_state.h"
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
-#include "src/executor/stream_source.h"
+#include "src/executor/replanning.h"
+#include "src/feed/stream_source.h"
 #include "src/node_walk.h"
 #include "src/planner/device_rates.h"
 #include "src/planner/path_walk.h"
-#include "src/planner/replanning.h"
 #include "src/planner/toast_sample.h"
+#include "src/runtime/settings.h"
+#include "src/runtime/shared_state.h"
 
 extern "C" {
 #include "access/table.h"

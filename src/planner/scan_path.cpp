@@ -1,6 +1,5 @@
 #include "src/planner/scan_path.h"
 
-#include "src/admin/settings.h"
 #include "src/compiler/limits.h"
 #include "src/node_walk.h"
 #include "src/planner/aggregate_path.h"
@@ -12,6 +11,7 @@
 #include "src/planner/path_walk.h"
 #include "src/planner/probed_partitions.h"
 #include "src/planner/statement.h"
+#include "src/runtime/settings.h"
 
 extern "C" {
 #include "catalog/pg_type.h"

@@ -1,6 +1,6 @@
 #include "src/planner/toast_sample.h"
 
-#include "src/executor/heap_reader.h"
+#include "src/feed/heap_reader.h"
 #include "src/node_walk.h"
 
 extern "C" {

@@ -1,6 +1,6 @@
 #include "src/queue/arena.h"
 
-#include "kernels/platform.h"
+#include "kernels/base/platform.h"
 
 namespace pg_gpu {
 

@@ -4,7 +4,7 @@
 // the program, then the sections named here. The result and any copied pages come after that.
 #pragma once
 
-#include "kernels/pack.h"
+#include "kernels/scan/pack.h"
 #include "src/queue/probe.h"
 #include "src/queue/segment_handles.h"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/evaluate.h"
+#include "kernels/scan/evaluate.h"
 #include "src/service/crashes.h"
 
 namespace pg_gpu {

@@ -1,8 +1,8 @@
 // What a chunk of either kind does after its filter: groups and top rows.
 #include <bit>
 
-#include "kernels/groups.h"
-#include "kernels/top_rows.h"
+#include "kernels/group/groups.h"
+#include "kernels/sort/top_rows.h"
 #include "src/service/lane.h"
 
 namespace pg_gpu {

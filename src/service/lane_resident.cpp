@@ -1,5 +1,5 @@
 // A chunk of segments that are on the device already: qualify, and send back the selected rows.
-#include "kernels/emit.h"
+#include "kernels/scan/emit.h"
 #include "src/service/lane.h"
 
 namespace pg_gpu {

@@ -1,5 +1,5 @@
-// A stream whose launches may pause (kernels/pace.h). It remembers the series of commands up to each `end`, and issues
-// them again from a launch that has paused, for as long as the chunk is wanted.
+// A stream whose launches may pause (kernels/base/pace.h). It remembers the series of commands up to each `end`, and
+// issues them again from a launch that has paused, for as long as the chunk is wanted.
 //
 // A command for which the driver has no memory fails its series, but not the device.
 #pragma once

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/pack.h"
+#include "kernels/scan/pack.h"
 
 namespace pg_gpu {
 

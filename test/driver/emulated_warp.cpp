@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "kernels/warp.h"
+#include "kernels/base/warp.h"
 
 namespace pg_gpu::warp {
 namespace {

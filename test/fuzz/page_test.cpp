@@ -1,7 +1,7 @@
 // No damage to a heap page makes the deform kernel leave it, or give a string that does. Nor does the kernel
 // read anything that a partial copy leaves out.
-#include "kernels/deform.h"
-#include "src/executor/partial_copy.h"
+#include "kernels/scan/deform.h"
+#include "src/feed/partial_copy.h"
 #include "test/fuzz/images.h"
 
 namespace pg_gpu {

@@ -1,6 +1,6 @@
 // Threads in the place of a GPU's warps fill one table of groups, so that ThreadSanitizer sees a record being read
 // without having been acquired.
-#include "kernels/groups.h"
+#include "kernels/group/groups.h"
 
 #include <gtest/gtest.h>
 

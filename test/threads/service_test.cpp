@@ -9,7 +9,7 @@
 #include <random>
 #include <thread>
 
-#include "kernels/deform.h"
+#include "kernels/scan/deform.h"
 
 namespace pg_gpu {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "kernels/deform.h"
+#include "kernels/scan/deform.h"
 
 namespace pg_gpu {
 namespace {

@@ -1,0 +1,165 @@
+// Memory that several warps use at once.
+//
+// On the host one thread runs a whole job, so changes there are plain operations. PG_GPU_THREADED_JOBS, which only the
+// tests under ThreadSanitizer define, gives them the ordering that they have on a GPU.
+#pragma once
+
+#include <utility>
+
+#ifdef __CUDACC__
+#include <cuda/atomic>
+#endif
+
+#include "kernels/base/warp.h"
+
+namespace pg_gpu {
+namespace atomic {
+
+#ifdef PG_GPU_THREADED_JOBS
+constexpr bool kHostHasThreads = true;
+#else
+constexpr bool kHostHasThreads = false;
+#endif
+
+// For a value that other warps, or the host, are changing. It orders nothing.
+template <class T>
+PORTABLE T read(const T* source) {
+#ifdef __CUDA_ARCH__
+    return *static_cast<const volatile T*>(source);
+#else
+    return __atomic_load_n(source, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T>
+PORTABLE void write(T* target, T value) {
+#ifdef __CUDA_ARCH__
+    *static_cast<volatile T*>(target) = value;
+#else
+    __atomic_store_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+// Cheaper than `read`, but it may give any value that the memory has had during this launch.
+template <class T>
+PORTABLE T peek(const T* source) {
+#ifdef __CUDA_ARCH__
+    return *source;
+#else
+    return read(source);
+#endif
+}
+
+// Whoever acquires a value also sees what the lane that released it wrote before. On a GPU, acquiring empties the
+// multiprocessor's cache.
+template <class T>
+PORTABLE T acquire(T* source) {
+#ifdef __CUDA_ARCH__
+    return cuda::atomic_ref<T, cuda::thread_scope_device>(*source).load(cuda::memory_order_acquire);
+#else
+    return __atomic_load_n(source, __ATOMIC_ACQUIRE);
+#endif
+}
+
+template <class T>
+PORTABLE void release(T* target, T value) {
+#ifdef __CUDA_ARCH__
+    cuda::atomic_ref<T, cuda::thread_scope_device>(*target).store(value, cuda::memory_order_release);
+#else
+    __atomic_store_n(target, value, __ATOMIC_RELEASE);
+#endif
+}
+
+// Replaces the target with `change(found)` on the host, and returns what it found.
+template <int kOrder = __ATOMIC_RELAXED, class T, class Change>
+inline T change_on_host(T* target, Change change) {
+    if constexpr (kHostHasThreads) {
+        T found = __atomic_load_n(target, __ATOMIC_RELAXED);
+        while (!__atomic_compare_exchange_n(target, &found, change(found), true, kOrder, __ATOMIC_RELAXED)) {
+        }
+        return found;
+    } else {
+        return std::exchange(*target, change(*target));
+    }
+}
+
+// Acquiring a sum acquires from every lane that added to it in this way.
+PORTABLE void release_adding(uint32_t* target, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    cuda::atomic_ref<uint32_t, cuda::thread_scope_device>(*target).fetch_add(value, cuda::memory_order_release);
+#else
+    change_on_host<__ATOMIC_RELEASE>(target, [&](uint32_t found) { return found + value; });
+#endif
+}
+
+// The rest order nothing. Those that have a result return the value that they found.
+
+PORTABLE uint32_t add(uint32_t* target, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(target, value);
+#else
+    return change_on_host(target, [&](uint32_t found) { return found + value; });
+#endif
+}
+
+PORTABLE uint64_t add(uint64_t* target, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(reinterpret_cast<unsigned long long*>(target), value);
+#else
+    return change_on_host(target, [&](uint64_t found) { return found + value; });
+#endif
+}
+
+PORTABLE uint32_t compare_and_swap(uint32_t* target, uint32_t expected, uint32_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicCAS(target, expected, value);
+#else
+    return change_on_host(target, [&](uint32_t found) { return found == expected ? value : found; });
+#endif
+}
+
+PORTABLE uint64_t compare_and_swap(uint64_t* target, uint64_t expected, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicCAS(reinterpret_cast<unsigned long long*>(target), expected, value);
+#else
+    return change_on_host(target, [&](uint64_t found) { return found == expected ? value : found; });
+#endif
+}
+
+// The target holds a double's bits.
+PORTABLE void add_float(uint64_t* target, double value) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(reinterpret_cast<double*>(target), value);
+#else
+    change_on_host(target, [&](uint64_t found) { return bits_as<uint64_t>(bits_as<double>(found) + value); });
+#endif
+}
+
+PORTABLE void set_bits(uint32_t* target, uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    atomicOr(target, bits);
+#else
+    change_on_host(target, [&](uint32_t found) { return found | bits; });
+#endif
+}
+
+PORTABLE void raise_to(uint64_t* target, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    atomicMax(reinterpret_cast<unsigned long long*>(target), value);
+#else
+    change_on_host(target, [&](uint64_t found) { return greater(found, value); });
+#endif
+}
+
+}  // namespace atomic
+
+// Takes `amount` units for each lane from a counter, with one atomic for the warp. Returns this lane's start.
+template <class T>
+PORTABLE T claim_together(T* counter, T amount) {
+    const auto share = warp::prefix_sum(amount);
+    T start = 0;
+    if (warp::lane() == 0 && share.total != 0) start = atomic::add(counter, share.total);
+    return warp::read_lane(start, 0) + share.before;
+}
+
+}  // namespace pg_gpu

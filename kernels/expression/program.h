@@ -1,0 +1,83 @@
+// A compiled WHERE clause, as the backend writes it and the kernels read it.
+//
+// A program is one block of bytes with no pointers. Range tests, which compare a column with constants, run first
+// and on every row. The instructions then run on the rows that are left, a batch at a time. The last instruction
+// is one that drops rows.
+#pragma once
+
+#include "kernels/values/value.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kMaxColumns = 64;
+constexpr uint32_t kMaxRegisters = 24;
+constexpr uint32_t kMaxConstants = 256 - kMaxRegisters;
+
+// An array inside a block of bytes. A block that has a limit of its own may use a narrower type for sizes.
+template <class T, class Size = size_t>
+struct Section {
+    Size offset;
+    Size count;
+
+    [[nodiscard]] PORTABLE const T* in(const void* block) const { return at_offset<T>(block, offset); }
+    [[nodiscard]] PORTABLE T* in(void* block) const { return at_offset<T>(block, offset); }
+    [[nodiscard]] PORTABLE size_t bytes() const { return count * sizeof(T); }
+    [[nodiscard]] Section<T, uint32_t> narrowed() const {
+        return {static_cast<uint32_t>(offset), static_cast<uint32_t>(count)};
+    }
+};
+
+struct RangeTest {
+    enum Kind : uint8_t { kInside, kOutside, kIsNull, kIsNotNull };
+
+    int64_t first;  // of the column's stored `low`, both ends included
+    int64_t last;
+    uint8_t column;
+    Kind kind;
+};
+
+// Opcodes below kFirstOperator act on the batch. The rest apply a function of kernels/expression/operators.h to each
+// row.
+enum Opcode : uint16_t {
+    kLoad,             // result = column `immediate`
+    kLoadIsNull,       // result = whether column `immediate` is NULL, which is known even of a TOASTed value
+    kFilter,           // drops the rows for which operand 0 is false or NULL; no register survives it
+    kRetireUndecided,  // passes rows that are undecided so far straight to the result; no register survives it
+    kAggregate,  // adds the rows to their groups, by the Grouping at `immediate`. Those that it cannot are undecided
+    kKeepTop,    // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
+    kMayPause,   // lets the launch pause here, if it has run for long (kernels/base/pace.h)
+    kFirstOperator
+};
+
+// An operand below kMaxRegisters is a register, and the rest are constants.
+struct Instruction {
+    uint16_t opcode;
+    uint8_t result;
+    uint8_t operands[3];
+    int64_t immediate;  // a number, or a table's offset in the program
+};
+
+struct Constant {
+    Value value;
+    bool is_bytes;  // then `low` is an offset in the program
+
+    [[nodiscard]] PORTABLE Value in(const void* program) const {
+        return {is_bytes ? value.low + address_of(program) : value.low, value.high, value.tag};
+    }
+};
+
+struct Program {
+    uint32_t size;  // of the whole block
+    uint32_t register_count;
+    bool is_basic;       // it needs only the basic operators
+    bool makes_strings;  // so it needs scratch memory
+    bool searches;       // it has an operator that takes an Effort
+    uint32_t grouping;   // the offset of its Grouping, or 0
+    uint32_t top_rows;   // how many are wanted, or 0
+    uint32_t top_start;  // the instruction at which their second pass starts
+    Section<RangeTest, uint32_t> tests;
+    Section<Instruction, uint32_t> instructions;
+    Section<Constant, uint32_t> constants;
+};
+
+}  // namespace pg_gpu

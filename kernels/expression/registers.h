@@ -1,0 +1,177 @@
+// A warp's registers, and applying an operator to every row of a batch.
+//
+// An operator's signature says all: its typed parameters are strict (a NULL or undecided operand gives that as
+// the result, and the function is not called), while a plain Value parameter is passed whatever its state.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "kernels/base/warp.h"
+#include "kernels/expression/operators.h"
+#include "kernels/expression/program.h"
+
+namespace pg_gpu {
+
+// Each register has a cell for each row of the batch. After them, each constant has one.
+struct RegisterFile {
+    int64_t* low;
+    uint32_t cells;
+    uint32_t batch_rows;
+    uint32_t first_constant;
+
+    PORTABLE static uint32_t bytes(uint32_t registers, uint32_t constants, uint32_t batch_rows) {
+        return align_up<uint32_t>((registers * batch_rows + constants) * (2 * sizeof(int64_t) + 1), 8);
+    }
+    PORTABLE static RegisterFile place(void* memory, uint32_t registers, uint32_t constants, uint32_t batch_rows) {
+        return {static_cast<int64_t*>(memory), registers * batch_rows + constants, batch_rows, registers * batch_rows};
+    }
+
+    [[nodiscard]] PORTABLE int64_t* high() const { return low + cells; }
+    [[nodiscard]] PORTABLE uint8_t* tag() const { return reinterpret_cast<uint8_t*>(high() + cells); }
+
+    [[nodiscard]] PORTABLE uint32_t cell(uint32_t operand, uint32_t row) const {
+        return operand < kMaxRegisters ? operand * batch_rows + row : first_constant + operand - kMaxRegisters;
+    }
+    [[nodiscard]] PORTABLE Value read(uint32_t operand, uint32_t row) const {
+        const uint32_t index = cell(operand, row);
+        return {low[index], high()[index], tag()[index]};
+    }
+    template <bool kWide = true>
+    PORTABLE void write(uint32_t index, Value value) const {
+        low[index] = value.low;
+        if constexpr (kWide) high()[index] = value.high;
+        tag()[index] = value.tag;
+    }
+};
+
+// What an instruction runs on.
+struct Batch {
+    RegisterFile registers;
+    const Program* program;
+    uint32_t rows;
+    const Scratch* scratch;
+};
+
+template <class T>
+struct Parameter {
+    PORTABLE static uint8_t state(const Batch& batch, uint32_t operand, uint32_t row) {
+        if constexpr (std::is_same_v<T, Value>) return 0;
+        return batch.registers.tag()[batch.registers.cell(operand, row)] & kStateMask;
+    }
+    PORTABLE static T get(const Batch& batch, uint32_t operand, uint32_t row, int64_t /*immediate*/) {
+        return unpack<T>(batch.registers.read(operand, row));
+    }
+};
+
+struct ParameterOfInstruction {
+    PORTABLE static uint8_t state(const Batch& /*batch*/, uint32_t /*operand*/, uint32_t /*row*/) { return 0; }
+};
+
+template <>
+struct Parameter<Immediate> : ParameterOfInstruction {
+    PORTABLE static Immediate get(const Batch& /*batch*/, uint32_t /*operand*/, uint32_t /*row*/, int64_t immediate) {
+        return {immediate};
+    }
+};
+
+template <class T>
+struct Parameter<Table<T>> : ParameterOfInstruction {
+    PORTABLE static Table<T> get(const Batch& batch, uint32_t /*operand*/, uint32_t /*row*/, int64_t immediate) {
+        return {at_offset<T>(batch.program, immediate)};
+    }
+};
+
+template <>
+struct Parameter<Scratch> : ParameterOfInstruction {
+    PORTABLE static Scratch get(const Batch& batch, uint32_t /*operand*/, uint32_t /*row*/, int64_t /*immediate*/) {
+        return *batch.scratch;
+    }
+};
+
+template <>
+struct Parameter<Effort> : ParameterOfInstruction {
+    PORTABLE static Effort get(const Batch& /*batch*/, uint32_t /*operand*/, uint32_t /*row*/, int64_t /*immediate*/) {
+        return {};
+    }
+};
+
+template <auto kFunction, class Signature = decltype(kFunction)>
+struct Application;
+
+template <auto kFunction, class Result, class... Parameters>
+struct Application<kFunction, Result (*)(Parameters...)> {
+    template <size_t... kIndex>
+    ROW_LOOP static void run(const Batch batch, const Instruction instruction, std::index_sequence<kIndex...>) {
+        const uint32_t operands[] = {(kIndex < 3 ? instruction.operands[kIndex % 3] : 0U)...};
+        NO_UNROLL
+        for (uint32_t row = warp::lane(); row < batch.rows; row += warp::kLanes) {
+            Value result{0, 0,
+                         static_cast<uint8_t>((Parameter<Parameters>::state(batch, operands[kIndex], row) | ...))};
+            if (result.tag == 0) {
+                result = pack<Result>(
+                    kFunction(Parameter<Parameters>::get(batch, operands[kIndex], row, instruction.immediate)...));
+            }
+            batch.registers.write<Codec<Result>::kWide>(instruction.result * batch.registers.batch_rows + row, result);
+        }
+    }
+    ROW_LOOP static void run(const Batch& batch, const Instruction& instruction) {
+        run(batch, instruction, std::index_sequence_for<Parameters...>{});
+    }
+    OUTLINED static void call(Batch batch, const Instruction instruction) {
+        batch.registers.low = as_shared(batch.registers.low);
+        run(batch, instruction);
+    }
+};
+
+template <auto kFunction>
+struct Named {};
+
+template <int kIndex, auto kFunction>
+struct Listed {};
+
+template <class List, class Indexes = std::make_integer_sequence<int, List::kCount>>
+struct OperatorTable;
+
+template <auto... kFunctions, int... kIndex>
+struct OperatorTable<OperatorList<kFunctions...>, std::integer_sequence<int, kIndex...>>
+    : Listed<kIndex, kFunctions>... {
+    template <auto kFunction>
+    static constexpr int index_of() {
+        static_assert((std::is_same_v<Named<kFunction>, Named<kFunctions>> || ...),
+                      "list it in kernels/expression/operators.h");
+        return ((std::is_same_v<Named<kFunction>, Named<kFunctions>> ? kIndex : 0) + ...);
+    }
+};
+
+template <auto kFunction>
+constexpr uint16_t kOpcode = kFirstOperator + OperatorTable<Operators>::index_of<kFunction>();
+
+constexpr int kBasicOperators = OperatorTable<Operators>::index_of<in_bytes_set>() + 1;
+
+// Whether its time depends on the size of its operands.
+constexpr bool may_be_slow(uint16_t opcode) {
+    return opcode >= kOpcode<like> || (opcode >= kOpcode<in_integer_set> && opcode <= kOpcode<in_bytes_set>);
+}
+
+template <int kIndex, auto kFunction>
+Application<kFunction> application_at(const Listed<kIndex, kFunction>* table);
+
+// A binary search over the opcodes, which is uniform across the warp and paid once for the batch.
+template <int kFirst, int kEnd>
+PORTABLE void apply_operator(const Batch& batch, const Instruction& instruction) {
+    if constexpr (kEnd - kFirst == 1) {
+        using Chosen = decltype(application_at<kFirst>(static_cast<OperatorTable<Operators>*>(nullptr)));
+        if constexpr (kFirst < kBasicOperators) {
+            Chosen::run(batch, instruction);
+        } else {
+            Chosen::call(batch, instruction);
+        }
+    } else if (instruction.opcode < kFirstOperator + (kFirst + kEnd) / 2) {
+        apply_operator<kFirst, (kFirst + kEnd) / 2>(batch, instruction);
+    } else {
+        apply_operator<(kFirst + kEnd) / 2, kEnd>(batch, instruction);
+    }
+}
+
+}  // namespace pg_gpu

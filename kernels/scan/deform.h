@@ -1,0 +1,176 @@
+// The kernels that turn heap pages into columns.
+//
+// A page may be damaged, or may change under a chunk that was abandoned. So nothing read from a page is trusted:
+// every offset is read once and checked, and a row that fails a check is undecided.
+#pragma once
+
+#include "kernels/base/warp.h"
+#include "kernels/job.h"
+#include "kernels/values/stored.h"
+
+namespace pg_gpu {
+
+// PostgreSQL's page and tuple layout. src/feed/heap_reader.cpp asserts that the server's is the same.
+constexpr uint32_t kPageHeaderBytes = 24;
+constexpr uint32_t kTupleHeaderBytes = 23;
+constexpr uint32_t kAttributeCountOffset = 18;
+constexpr uint32_t kInfoMaskOffset = 20;
+constexpr uint32_t kDataStartOffset = 22;
+constexpr uint32_t kMaxItem = (kPageBytes - kPageHeaderBytes) / 4;
+
+// Reads the contents of a plain varlena.
+PORTABLE Value read_varlena(Bytes contents, bool long_header, const Attribute& attribute) {
+    const bool oversized_header = long_header && contents.size <= kMaxShortVarlena;
+    if (attribute.storage != Storage::kDecimal) {
+        return {address_of(contents.data), contents.size, oversized_header ? kLongHeaderDetail : uint8_t{0}};
+    }
+    // A numeric is rebuilt when a row comes from the cache, so it must be in the form that rebuilding gives.
+    const Maybe<Decimal> number = read_numeric(contents);
+    if (!number.is_present() || oversized_header || (contents.data[1] & 0x80) == 0) return absent(undecided);
+    const bool as_declared = number.value.scale == attribute.fixed_scale && number.value.high == 0 &&
+                             magnitude(number.value.low) < power_of_ten(18);
+    if (attribute.fixed_scale != Attribute::kNone && !as_declared && !number.value.is_nan()) return absent(undecided);
+    return pack(number);
+}
+
+// Steps through the attributes of one tuple.
+class TupleReader {
+public:
+    PORTABLE TupleReader(const uint8_t* page, uint32_t item) {
+        if (item == 0 || item > kMaxItem) return;
+        const uint32_t pointer = at_offset<uint32_t>(page, kPageHeaderBytes)[item - 1];
+        const uint32_t start = pointer & 0x7FFF;
+        const bool is_normal = ((pointer >> 15) & 3) == 1;
+        size_ = pointer >> 17;
+        if (!is_normal || start % 8 != 0 || size_ < kTupleHeaderBytes || start + size_ > kPageBytes) return;
+        tuple_ = page + start;
+        stored_ = *at_offset<uint16_t>(tuple_, kAttributeCountOffset) & 0x7FF;
+        has_nulls_ = (tuple_[kInfoMaskOffset] & 1) != 0;
+        position_ = tuple_[kDataStartOffset];
+        sound_ = position_ <= size_ && kTupleHeaderBytes + (has_nulls_ ? divide_up(stored_, 8U) : 0) <= position_;
+    }
+
+    // Call it for each attribute in turn. The value means nothing if the attribute has no column.
+    PORTABLE Value next(const Attribute* attributes, uint32_t index) {
+        const Attribute& attribute = attributes[index];
+        if (!sound_) return absent(undecided);
+        if (index >= stored_) return attribute.missing.in(attributes);
+        if (has_nulls_ && ((tuple_[kTupleHeaderBytes + index / 8] >> (index % 8)) & 1) == 0) return absent(null);
+        if (attribute.length < 0) return next_varlena(attribute);
+        position_ = align_up<uint32_t>(position_, attribute.alignment);
+        const uint8_t* data = take(attribute.length);
+        if (data == nullptr || attribute.column == Attribute::kNone) return absent(undecided);
+        return read_fixed(data, attribute.length, attribute.storage);
+    }
+
+    [[nodiscard]] PORTABLE bool is_sound() const { return sound_; }
+    [[nodiscard]] PORTABLE const uint8_t* tuple() const { return tuple_; }
+    // While the tuple is sound, nothing from here on has been read.
+    [[nodiscard]] PORTABLE const uint8_t* unread() const { return tuple_ + position_; }
+
+private:
+    PORTABLE const uint8_t* take(uint32_t bytes) {
+        sound_ = sound_ && position_ + bytes <= size_;
+        if (!sound_) return nullptr;
+        position_ += bytes;
+        return tuple_ + position_ - bytes;
+    }
+
+    PORTABLE Value next_varlena(const Attribute& attribute) {
+        constexpr uint32_t kToastPointerBytes = 17;  // after the first byte
+        // Only a four-byte header is aligned, and padding is zero, which no one-byte header is.
+        if (position_ < size_ && tuple_[position_] == 0) position_ = align_up<uint32_t>(position_, attribute.alignment);
+        const uint8_t* header = take(1);
+        if (header == nullptr) return absent(undecided);
+        const uint32_t first = *header;
+        if (first == 1) {
+            take(kToastPointerBytes);
+            return absent(undecided);
+        }
+        const bool long_header = (first & 1) == 0;
+        if (long_header && take(3) == nullptr) return absent(undecided);
+        const uint32_t total = long_header ? read_unaligned<uint32_t>(header) >> 2 : first >> 1;
+        const uint32_t header_bytes = long_header ? 4 : 1;
+        sound_ = total >= header_bytes;
+        const uint8_t* contents = take(total - header_bytes);
+        const bool compressed = (first & 3) == 2;
+        if (contents == nullptr || compressed || attribute.column == Attribute::kNone) return absent(undecided);
+        return read_varlena({contents, total - header_bytes}, long_header, attribute);
+    }
+
+    const uint8_t* tuple_ = nullptr;
+    uint32_t size_ = 0;
+    uint32_t position_ = 0;
+    uint32_t stored_ = 0;
+    bool has_nulls_ = false;
+    bool sound_ = false;
+};
+
+struct alignas(16) WideWord {
+    uint64_t halves[2];
+};
+
+// Fetches scattered pages from host memory. A warp takes a page, with all of a lane's loads in flight at once.
+PORTABLE void gather_kernel(const Job& job, Worker worker) {
+    constexpr uint32_t kDepth = 8;
+    for (uint32_t page = worker.index; page < job.page_count; page += worker.count) {
+        const auto* from = at_offset<WideWord>(job.page_source, size_t{job.pages[page].source} * kPageBytes);
+        auto* to = at_offset<WideWord>(job.page_copies, size_t{page} * kPageBytes);
+        for (uint32_t i = warp::lane(); i < kPageBytes / sizeof(WideWord); i += kDepth * warp::kLanes) {
+            WideWord words[kDepth];
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) words[k] = from[i + k * warp::kLanes];
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) to[i + k * warp::kLanes] = words[k];
+        }
+    }
+}
+
+PORTABLE const uint8_t* page_data(const Job& job, uint32_t index) {
+    return job.page_copies != nullptr ? job.page_copies + size_t{index} * kPageBytes
+                                      : job.page_source + size_t{job.pages[index].source} * kPageBytes;
+}
+
+// One lane would wait for each tuple in turn. So it asks for a page's tuples, and for the line pointers of the next.
+PORTABLE void prefetch_page([[maybe_unused]] const Job& job, [[maybe_unused]] uint32_t index) {
+#ifndef __CUDA_ARCH__
+    constexpr uint32_t kLineBytes = 64;
+    if (index + 1 >= job.page_count) return;
+    const uint32_t rows = job.pages[index + 1].first_row - job.pages[index].first_row;
+    const uint32_t pointer_bytes = lesser(kPageHeaderBytes + 4 * rows, kPageBytes);
+    for (uint32_t offset = 0; offset < pointer_bytes; offset += kLineBytes)
+        __builtin_prefetch(page_data(job, index + 1) + offset);
+    const uint8_t* page = page_data(job, index);
+    for (uint32_t offset = kPageHeaderBytes; offset < pointer_bytes; offset += 4) {
+        const uint8_t* tuple = page + *at_offset<uint16_t>(page, offset) % kPageBytes;
+        __builtin_prefetch(tuple + kAttributeCountOffset);
+        __builtin_prefetch(tuple + kLineBytes);
+    }
+#endif
+}
+
+// Fills the job's only segment. A warp takes a page and a lane a row. Strings stay where they are in the page.
+PORTABLE void deform_kernel(const Job& job, Worker worker) {
+    const Segment& segment = *job.parts[0].segment;
+    for_each_item(job.pacing, worker, job.page_count, [&](uint32_t index) {
+        const StreamedPage page = job.pages[index];
+        const uint8_t* data = page_data(job, index);
+        prefetch_page(job, index + 1);
+        const uint32_t end_row = job.pages[index + 1].first_row;
+        for (uint32_t row = page.first_row + warp::lane(); row < end_row; row += warp::kLanes) {
+            segment.locators[row] = make_locator(index, job.items[row]);
+            TupleReader reader(data, job.items[row]);
+            for (uint32_t attribute = 0; attribute < job.attribute_count; ++attribute) {
+                const Value value = reader.next(job.attributes, attribute);
+                const int8_t slot = job.attributes[attribute].column;
+                if (slot == Attribute::kNone) continue;
+                const Column& column = segment.columns()[slot];
+                reinterpret_cast<int64_t*>(column.low.data)[row] = value.low;
+                if (column.high.width != 0) reinterpret_cast<int64_t*>(column.high.data)[row] = value.high;
+                column.tag.data[row] = value.tag;
+            }
+        }
+    });
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,328 @@
+// The qualifier's second kernel: runs a program's instructions on the rows that the range tests left.
+// It packs a tile's rows into dense batches, so that a costly clause pays only for the rows that reach it.
+#pragma once
+
+#include "kernels/group/groups.h"
+#include "kernels/scan/select.h"
+#include "kernels/sort/top_rows.h"
+
+namespace pg_gpu {
+
+// How far a tile's rows have got through the program. Only the first lane changes it.
+struct TileProgress {
+    uint32_t clause;       // its first instruction
+    uint32_t instruction;  // from which the batch goes on
+    uint32_t rows;         // that have reached the clause
+    uint32_t batch;        // the first of them that has not been through it
+    uint32_t kept;         // of those that have
+    bool has_undecided;    // among the tile's rows, at any time
+};
+
+// The start of a warp's shared memory, which the program's registers follow. What is here leaves a GPU's own registers
+// to the operators.
+struct TileWorkspace {
+    static constexpr uint16_t kUndecidedRow = 0x8000;
+    static constexpr uint16_t kRowMask = kTileRows - 1;
+
+    uint16_t rows[kTileRows];
+    uint32_t selected[kTileWords];
+    uint32_t undecided[kTileWords];
+    alignas(8) uint32_t scratch_used;
+    uint32_t acquired_lines;  // of the group table
+    TileProgress progress;
+    Tile tile;
+    Scratch scratch;
+};
+
+PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_rows) {
+    return sizeof(TileWorkspace) + RegisterFile::bytes(program.register_count, program.constants.count, batch_rows);
+}
+
+// Takes a tile's rows through the program a clause at a time. Each clause leaves the list of rows packed.
+class TileEvaluator {
+public:
+    PORTABLE TileEvaluator(const Job& job, uint32_t worker, TileWorkspace& workspace, Batch batch)
+        : job_(job), worker_(worker), workspace_(workspace), batch_(batch) {}
+
+    // Returns false if it has paused. The warp's shared memory then has all that it needs to go on.
+    template <bool kBasic>
+    PORTABLE bool run(Pace& pace) {
+        const TileProgress& at = workspace_.progress;
+        while (at.clause < job_.program->instructions.count && at.rows > 0) {
+            rows_ = workspace_.rows + at.batch;
+            batch_.rows = lesser(at.rows - at.batch, job_.batch_rows);
+            if (!run_clause<kBasic>(pace)) return false;
+        }
+        for (uint32_t i = warp::lane(); i < at.rows; i += warp::kLanes) pass(workspace_.rows[i]);
+        return true;
+    }
+
+private:
+    // Runs the batch through the next instruction that drops rows. Returns false if it has paused before that.
+    template <bool kBasic>
+    PORTABLE bool run_clause(Pace& pace) {
+        uint32_t index = workspace_.progress.instruction;
+        if (!kBasic && job_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
+        for (const Instruction* instructions = job_.program->instructions.in(job_.program);;) {
+            const Instruction instruction = instructions[index++];
+            if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
+                if constexpr (!kBasic)
+                    apply_operator<kBasicOperators, Operators::kCount>(batch_, instructions[index - 1]);
+            } else if (instruction.opcode >= kFirstOperator) {
+                apply_operator<0, kBasicOperators>(batch_, instruction);
+            } else if (instruction.opcode == kLoad) {
+                load(instruction);
+            } else if (instruction.opcode == kLoadIsNull) {
+                load_is_null(instruction);
+            } else if (instruction.opcode != kMayPause) {
+                end_batch(instruction, index);
+                return true;
+            } else if (pace.must_pause()) {
+                if (warp::lane() == 0) workspace_.progress.instruction = index;
+                return false;
+            }
+        }
+    }
+
+    // Runs a clause's last instruction, and moves on to the next batch or to the clause that starts at `next`.
+    PORTABLE void end_batch(const Instruction& instruction, uint32_t next) {
+        if (instruction.opcode == kAggregate) aggregate();
+        TileProgress at = workspace_.progress;
+        if (instruction.opcode == kRetireUndecided && !at.has_undecided) {
+            at.batch = at.kept = at.rows;
+        } else if (instruction.opcode != kAggregate) {
+            narrow(instruction, at);
+        }
+        at.batch += job_.batch_rows;
+        at.instruction = at.clause;
+        if (at.batch >= at.rows) at = {next, next, at.kept, 0, 0, at.has_undecided};
+        warp::sync();
+        if (warp::lane() == 0) workspace_.progress = at;
+        warp::sync();
+    }
+
+    PORTABLE void empty_scratch() {
+        warp::sync();
+        if (warp::lane() == 0) workspace_.scratch_used = 0;
+        warp::sync();
+    }
+
+    [[nodiscard]] PORTABLE uint32_t segment_row(uint32_t index) const {
+        return workspace_.tile.first_row + (rows_[index] & TileWorkspace::kRowMask);
+    }
+
+    PORTABLE void pass(uint16_t entry) {
+        const uint32_t row = entry & TileWorkspace::kRowMask;
+        atomic::set_bits(&workspace_.selected[row / 32], 1U << (row % 32));
+        if (entry != row) atomic::set_bits(&workspace_.undecided[row / 32], 1U << (row % 32));
+    }
+
+    template <class Stored, class Store>
+    PORTABLE void unpack_plane(const Plane& plane, Store store) const {
+        constexpr uint32_t kDepth = warp::kLanes == 1 ? 1 : 4;  // loads in flight
+        const auto* values = reinterpret_cast<const Stored*>(plane.data) + workspace_.tile.first_row;
+        const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
+        const uint32_t count = batch_.rows;
+        NO_UNROLL
+        for (uint32_t first = warp::lane(); first < count; first += kDepth * warp::kLanes) {
+            Stored loaded[kDepth];
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) {
+                const uint32_t i = first + k * warp::kLanes;
+                loaded[k] = i < count ? values[rows_[i] & TileWorkspace::kRowMask] : 0;
+            }
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) {
+                const uint32_t i = first + k * warp::kLanes;
+                if (i < count) store(i, wrapping_add(base, loaded[k]));
+            }
+        }
+    }
+
+    // Calls store(index, value) for each row of the batch.
+    template <class Store>
+    PORTABLE void load_plane(const Plane plane, Store store) const {
+        if (plane.width == 1) return unpack_plane<uint8_t>(plane, store);
+        if (plane.width == 2) return unpack_plane<uint16_t>(plane, store);
+        if (plane.width == 4) return unpack_plane<uint32_t>(plane, store);
+        if (plane.width == 8) return unpack_plane<int64_t>(plane, store);
+        const uint32_t count = batch_.rows;
+        NO_UNROLL
+        for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) store(i, plane.minimum);
+    }
+
+    // Tags and high halves seldom differ between rows, so the first pass writes those of all.
+    PORTABLE void load(const Instruction& instruction) const {
+        const Column& column = workspace_.tile.column(job_, static_cast<uint32_t>(instruction.immediate));
+        const uint32_t first = instruction.result * batch_.registers.batch_rows;
+        int64_t* low = batch_.registers.low + first;
+        int64_t* high = batch_.registers.high() + first;
+        uint8_t* tag = batch_.registers.tag() + first;
+        const bool has_dictionary = column.has_dictionary;
+        const bool has_highs = column.high.width != 0;
+        const bool has_tags = column.tag.width != 0;
+        const int64_t least_high = column.high.minimum;
+        const auto least_tag = static_cast<uint8_t>(column.tag.minimum);
+        load_plane(has_dictionary ? column.code : column.low, [=](uint32_t i, int64_t value) {
+            low[i] = value;
+            high[i] = least_high;
+            tag[i] = least_tag;
+        });
+        if (has_tags)
+            unpack_plane<uint8_t>(column.tag, [=](uint32_t i, int64_t value) { tag[i] = static_cast<uint8_t>(value); });
+        if (has_dictionary) {
+            const Plane addresses = column.low;
+            const Plane sizes = column.high;
+            NO_UNROLL
+            for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
+                const auto code = static_cast<uint32_t>(low[i]);
+                low[i] = addresses[code];
+                if (has_highs) high[i] = sizes[code];
+            }
+        } else if (has_highs) {
+            load_plane(column.high, [=](uint32_t i, int64_t value) { high[i] = value; });
+        }
+    }
+
+    PORTABLE void load_is_null(const Instruction& instruction) const {
+        const Plane tags = workspace_.tile.column(job_, static_cast<uint32_t>(instruction.immediate)).tag;
+        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
+            batch_.registers.write<false>(batch_.registers.cell(instruction.result, i),
+                                          boolean(tags[segment_row(i)] == kNullTag));
+        }
+    }
+
+    PORTABLE void aggregate() {
+        const Grouping& grouping = grouping_of(*job_.program);
+        const uint32_t replica = (worker_ * warp::kLanes + warp::lane()) & (job_.groups.replicas - 1);
+        bool met_new_record = false;
+        NO_UNROLL
+        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
+            GroupedRow row(job_.groups, grouping, batch_.registers, i, workspace_.acquired_lines);
+            if (!row.add(replica)) pass(rows_[i] | TileWorkspace::kUndecidedRow);
+            met_new_record |= row.met_new_record();
+        }
+        if (!warp::any(met_new_record)) return;
+        warp::sync();
+        if (warp::lane() == 0)
+            workspace_.acquired_lines = greater(workspace_.acquired_lines, acquire_records(job_.groups));
+        warp::sync();
+    }
+
+    // A row whose rank is undecided does not count towards the threshold, and always passes.
+    [[nodiscard]] PORTABLE bool may_be_top(uint32_t index, Value rank) const {
+        if (rank.is_undecided()) return true;
+        if (job_.has_threshold) return reaches_threshold(job_, rank.low);
+        offer_rank(job_, address_of(workspace_.tile.segment) + segment_row(index), rank.low);
+        return true;
+    }
+
+    // kFilter, kKeepTop and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
+    PORTABLE void narrow(const Instruction& instruction, TileProgress& at) {
+        NO_UNROLL
+        for (uint32_t first = 0; first < batch_.rows; first += warp::kLanes) {
+            const uint32_t i = first + warp::lane();
+            uint16_t entry = 0;
+            bool keep = false;
+            if (i < batch_.rows) {
+                entry = rows_[i];
+                if (instruction.opcode == kFilter) {
+                    const Value verdict = batch_.registers.read(instruction.operands[0], i);
+                    if (verdict.is_undecided()) entry |= TileWorkspace::kUndecidedRow;
+                    keep = verdict.is_undecided() || verdict.is_true();
+                } else if (instruction.opcode == kKeepTop) {
+                    keep = may_be_top(i, batch_.registers.read(instruction.operands[0], i));
+                } else {
+                    keep = (entry & TileWorkspace::kUndecidedRow) == 0;
+                    if (!keep) pass(entry);
+                }
+            }
+            at.has_undecided |= warp::any((entry & TileWorkspace::kUndecidedRow) != 0);
+            const uint32_t votes = warp::ballot(keep);
+            warp::sync();
+            if (keep) workspace_.rows[at.kept + warp::rank(votes)] = entry;
+            at.kept += count_bits(votes);
+        }
+    }
+
+    const Job& job_;
+    uint32_t worker_;
+    TileWorkspace& workspace_;
+    Batch batch_;
+    const uint16_t* rows_ = nullptr;  // the batch's
+};
+
+// Lists the rows of a tile that the range tests left. Returns false if there are none.
+PORTABLE bool begin_tile(const Job& job, uint32_t index, TileWorkspace& workspace) {
+    const TileMask selected = TileMask::load(job.selected, index);
+    if (!selected.any()) return false;
+    const TileMask unsure = TileMask::load(job.undecided, index);
+    TileMask::all(false).store(workspace.selected, 0);
+    TileMask::all(false).store(workspace.undecided, 0);
+    const uint32_t count = selected.list(workspace.rows, [&](uint32_t held, uint32_t bit) {
+        const uint32_t flag = ((unsure.words[held] >> bit) & 1) * TileWorkspace::kUndecidedRow;
+        return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
+    });
+    const TileProgress start{job.first_instruction, job.first_instruction, count, 0, 0, unsure.any()};
+    if (warp::lane() == 0) {
+        workspace.progress = start;
+        workspace.tile = Tile::of(job, index);
+    }
+    warp::sync();
+    return true;
+}
+
+// Saves a warp's shared memory, or restores it.
+PORTABLE void copy_workspace(const Job& job, Worker worker, bool saves) {
+    const uint32_t bytes = evaluate_shared_bytes(*job.program, job.batch_rows);
+    auto* saved = at_offset<uint64_t>(job.saved_workspaces, size_t{worker.index} * bytes);
+    auto* shared = at_offset<uint64_t>(worker.shared, 0);
+    warp::sync();
+    NO_UNROLL
+    for (uint32_t i = warp::lane(); i < bytes / sizeof(uint64_t); i += warp::kLanes) {
+        if (saves) saved[i] = shared[i];
+        if (!saves) shared[i] = saved[i];
+    }
+    warp::sync();
+}
+
+template <bool kBasic>
+PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
+    constexpr uint32_t kInsideTile = 1U << 31;  // with the tile at which a warp has stopped
+    const Program& program = *job.program;
+    auto& workspace = *reinterpret_cast<TileWorkspace*>(worker.shared);
+    const RegisterFile registers = RegisterFile::place(worker.shared + sizeof(TileWorkspace), program.register_count,
+                                                       program.constants.count, job.batch_rows);
+    for (uint32_t i = warp::lane(); i < program.constants.count; i += warp::kLanes) {
+        registers.write(registers.first_constant + i, program.constants.in(&program)[i].in(&program));
+    }
+    if (warp::lane() == 0) workspace.acquired_lines = 0;
+
+    Pace pace(job.pacing, worker);
+    uint32_t index = pace.first_item();
+    if (index >= kInsideTile) copy_workspace(job, worker, false);
+    if (warp::lane() == 0)
+        workspace.scratch = {job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
+    warp::sync();
+    while (index % kInsideTile < job.tile_count) {
+        if (index < kInsideTile && !begin_tile(job, index, workspace)) {
+            index += worker.count;
+            continue;
+        }
+        index %= kInsideTile;
+        if (!TileEvaluator(job, worker.index, workspace, {registers, &program, 0, &workspace.scratch})
+                 .run<kBasic>(pace)) {
+            copy_workspace(job, worker, true);
+            return pace.stop_at(index + kInsideTile, true);
+        }
+        warp::sync();
+        TileMask::load(workspace.selected, 0).store(job.selected, index);
+        TileMask::load(workspace.undecided, 0).store(job.undecided, index);
+        warp::sync();
+        index += worker.count;
+        if (pace.must_pause()) break;
+    }
+    pace.stop_at(index, index < job.tile_count);
+}
+
+}  // namespace pg_gpu

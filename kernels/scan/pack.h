@@ -1,0 +1,208 @@
+// The kernels that keep a streamed chunk's columns: one measures them, and, once the service has chosen their
+// widths and found them memory, the other packs them. A worker takes a slice of one column's rows.
+#pragma once
+
+#include "kernels/base/warp.h"
+#include "kernels/job.h"
+#include "kernels/values/bytes.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kSliceRows = 256;
+
+// The range of some integers. Both ends are kept as maximums, so that all zeros means that there are none.
+struct Extremes {
+    uint64_t raised_maximum;
+    uint64_t inverted_minimum;
+
+    static constexpr uint64_t kSign = uint64_t{1} << 63;
+
+    PORTABLE void include(int64_t value) {
+        raised_maximum = greater(raised_maximum, value ^ kSign);
+        inverted_minimum = greater(inverted_minimum, ~(value ^ kSign));
+    }
+    PORTABLE void merge_warp_into(Extremes& shared) const {
+        const auto larger = [](uint64_t a, uint64_t b) { return greater(a, b); };
+        const Extremes all{warp::reduce(raised_maximum, larger), warp::reduce(inverted_minimum, larger)};
+        if (warp::lane() != 0) return;
+        atomic::raise_to(&shared.raised_maximum, all.raised_maximum);
+        atomic::raise_to(&shared.inverted_minimum, all.inverted_minimum);
+    }
+    [[nodiscard]] PORTABLE bool is_empty() const { return (raised_maximum | inverted_minimum) == 0; }
+    [[nodiscard]] PORTABLE int64_t minimum() const {
+        return is_empty() ? 0 : static_cast<int64_t>(~inverted_minimum ^ kSign);
+    }
+    [[nodiscard]] PORTABLE int64_t maximum() const {
+        return is_empty() ? 0 : static_cast<int64_t>(raised_maximum ^ kSign);
+    }
+};
+
+// Starts as zeros. `low` and `high` cover only the values that are present.
+struct Measurement {
+    Extremes low;
+    Extremes high;
+    Extremes tag;
+    uint32_t bytes;
+    uint32_t distinct;  // above Dictionary::kMaxEntries, the rest of the dictionary means nothing
+    uint32_t distinct_bytes;
+    uint32_t packed_bytes;  // the packing kernel's cursor
+};
+
+// The distinct strings of one column, while they are being found. Followed by each row's slot.
+struct Dictionary {
+    static constexpr uint32_t kMaxEntries = 4096;
+    static constexpr uint32_t kSlots = 4 * kMaxEntries;
+
+    uint32_t first_rows[kSlots];  // plus one; the measuring kernel needs them zero
+    uint16_t codes[kSlots];
+
+    [[nodiscard]] PORTABLE uint16_t* row_slots() { return at_offset<uint16_t>(this, sizeof(Dictionary)); }
+    PORTABLE static size_t bytes(uint32_t rows) {
+        return align_up(sizeof(Dictionary) + rows * sizeof(uint16_t), size_t{256});
+    }
+};
+
+// The dictionary of the job's column, which must hold bytes.
+PORTABLE Dictionary& dictionary_of(const Job& job, uint32_t column) {
+    uint32_t earlier = 0;
+    for (uint32_t i = 0; i < column; ++i) earlier += holds_bytes(job.storages[i]) ? 1 : 0;
+    return *at_offset<Dictionary>(job.dictionaries, earlier * Dictionary::bytes(job.parts[0].end_row));
+}
+
+PORTABLE void enter_string(Dictionary& dictionary, Measurement& measurement, const Column& column, uint32_t row) {
+    constexpr uint32_t kMaxProbes = 32;
+    if (atomic::read(&measurement.distinct) > Dictionary::kMaxEntries) return;
+    const Bytes text = unpack<Bytes>(column[row]);
+    uint32_t slot = finish_hash(hash_bytes(text));
+    for (uint32_t probe = 0; probe < kMaxProbes; ++probe, ++slot) {
+        slot %= Dictionary::kSlots;
+        uint32_t holder = atomic::read(&dictionary.first_rows[slot]);
+        if (holder == 0) holder = atomic::compare_and_swap(&dictionary.first_rows[slot], 0, row + 1);
+        if (holder == 0) {
+            dictionary.codes[slot] = static_cast<uint16_t>(atomic::add(&measurement.distinct, 1));
+            atomic::add(&measurement.distinct_bytes, text.size);
+        }
+        if (holder == 0 || same_bytes(text, unpack<Bytes>(column[holder - 1]))) {
+            dictionary.row_slots()[row] = static_cast<uint16_t>(slot);
+            return;
+        }
+    }
+    atomic::set_bits(&measurement.distinct, 1U << 30);
+}
+
+PORTABLE uint32_t slice_count(const Job& job, uint32_t rows) { return divide_up(rows, kSliceRows) * job.column_count; }
+
+// One lane does better with a tight loop for each plane. Fresh planes are eight bytes wide or absent, and tags one.
+PORTABLE void measure_numbers(const Column& column, uint32_t first, uint32_t end, Measurement& own) {
+    const uint8_t* tags = column.tag.data;
+    const auto measure = [&](const Plane& plane, Extremes& range) {
+        const auto* values = reinterpret_cast<const int64_t*>(plane.data);
+        Extremes found{};
+        for (uint32_t row = first; row < end && (values != nullptr || found.is_empty()); ++row) {
+            if ((tags[row] & kStateMask) == 0) found.include(values != nullptr ? values[row] : 0);
+        }
+        range = found;
+    };
+    measure(column.low, own.low);
+    measure(column.high, own.high);
+    uint8_t least = UINT8_MAX;
+    uint8_t most = 0;
+    for (uint32_t row = first; row < end; ++row) {
+        least = lesser(least, tags[row]);
+        most = greater(most, tags[row]);
+    }
+    own.tag.include(least);
+    own.tag.include(most);
+}
+
+PORTABLE void pack_numbers(const Column& column, const Column& to, uint32_t first, uint32_t end) {
+    const uint8_t* tags = column.tag.data;
+    const auto narrow = [&](const Plane& plane, const Plane target) {
+        const auto* values = reinterpret_cast<const int64_t*>(plane.data);
+        for (uint32_t row = first; row < end && target.width != 0; ++row)
+            target.store(row, (tags[row] & kStateMask) == 0 ? values[row] : target.minimum);
+    };
+    narrow(column.low, to.low);
+    narrow(column.high, to.high);
+    const Plane target = to.tag;
+    for (uint32_t row = first; row < end && target.width != 0; ++row) target.store(row, tags[row]);
+}
+
+PORTABLE bool takes_tight_loops(Storage storage) { return warp::kLanes == 1 && !holds_bytes(storage); }
+
+PORTABLE void measure_kernel(const Job& job, Worker worker) {
+    const uint32_t rows = job.parts[0].end_row;
+    for_each_item(job.pacing, worker, slice_count(job, rows), [&](uint32_t work) {
+        const uint32_t index = work % job.column_count;
+        const uint32_t first = work / job.column_count * kSliceRows;
+        const Column& column = job.parts[0].segment->columns()[index];
+        Measurement& shared = job.measurements[index];
+        Dictionary* dictionary = holds_bytes(job.storages[index]) ? &dictionary_of(job, index) : nullptr;
+        Measurement own{};
+        const uint32_t end = lesser(first + kSliceRows, rows);
+        const bool is_tight = takes_tight_loops(job.storages[index]);
+        if (is_tight) measure_numbers(column, first, end, own);
+        for (uint32_t row = first + warp::lane(); row < end && !is_tight; row += warp::kLanes) {
+            const Value value = column[row];
+            own.tag.include(value.tag);
+            if (!value.is_present()) continue;
+            own.low.include(value.low);
+            own.high.include(value.high);
+            if (dictionary == nullptr) continue;
+            own.bytes += static_cast<uint32_t>(value.high);
+            enter_string(*dictionary, shared, column, row);
+        }
+        own.low.merge_warp_into(shared.low);
+        own.high.merge_warp_into(shared.high);
+        own.tag.merge_warp_into(shared.tag);
+        claim_together(&shared.bytes, own.bytes);
+    });
+}
+
+// Every lane calls it, with `is_row` false past the last row. A string column's bytes start at `to.low.minimum`.
+PORTABLE void pack_row(const Job& job, uint32_t index, const Column& to, uint32_t row, bool is_row) {
+    Value value = is_row ? job.parts[0].segment->columns()[index][row] : absent(null);
+    if (is_row) to.tag.store(row, value.tag);
+    uint32_t entry = row;
+    bool stores_entry = is_row;
+    if (to.has_dictionary) {
+        Dictionary& dictionary = dictionary_of(job, index);
+        const uint32_t slot = value.is_present() ? dictionary.row_slots()[row] : 0;
+        entry = value.is_present() ? dictionary.codes[slot] : 0;
+        stores_entry = value.is_present() && dictionary.first_rows[slot] == row + 1;
+        if (is_row) to.code.store(row, entry);
+    }
+    if (holds_bytes(job.storages[index])) {
+        const Bytes text = stores_entry && value.is_present() ? unpack<Bytes>(value) : Bytes{};
+        value.low = to.low.minimum + claim_together(&job.measurements[index].packed_bytes, text.size);
+        append(reinterpret_cast<uint8_t*>(value.low), text);
+    }
+    if (!stores_entry) return;
+    to.low.store(entry, value.is_present() ? value.low : to.low.minimum);
+    to.high.store(entry, value.is_present() ? value.high : to.high.minimum);
+}
+
+PORTABLE void pack_kernel(const Job& job, Worker worker) {
+    const uint32_t rows = job.parts[0].end_row;
+    const Segment& packed = *job.packed;
+    const uint32_t stride = worker.count * warp::kLanes;
+    for (uint32_t page = worker.index * warp::kLanes + warp::lane(); page < job.page_count; page += stride) {
+        packed.blocks[page] = job.pages[page].block;
+    }
+    for (uint32_t row = worker.index * warp::kLanes + warp::lane(); row < rows; row += stride) {
+        packed.locators[row] = job.parts[0].segment->locators[row];
+    }
+    for_each_item(job.pacing, worker, slice_count(job, rows), [&](uint32_t work) {
+        const uint32_t index = work % job.column_count;
+        const uint32_t first = work / job.column_count * kSliceRows;
+        const Column& to = packed.columns()[job.column_slots[index]];
+        const uint32_t end = lesser(first + kSliceRows, rows);
+        if (takes_tight_loops(job.storages[index]))
+            return pack_numbers(job.parts[0].segment->columns()[index], to, first, end);
+        for (uint32_t row = first; row < end; row += warp::kLanes) {
+            pack_row(job, index, to, row + warp::lane(), row + warp::lane() < rows);
+        }
+    });
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,51 @@
+#include "src/executor/replanning.h"
+
+#include "src/cache/directory.h"
+#include "src/runtime/shared_state.h"
+
+extern "C" {
+#include "access/parallel.h"
+#include "utils/plancache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+bool planned_without_device = false;
+bool planned_without_cache = false;
+
+bool has_device() { return queue().any_device(DeviceState::kReady); }
+bool has_cache() { return !directory().follower_lags; }
+
+// Declines if it has just been done, so that a state that flaps cannot make every statement be planned.
+void replan() {
+    static Instant last_time;
+    if (IsParallelWorker() || Clock::now() < last_time + std::chrono::milliseconds(200)) return;
+    last_time = Clock::now();
+    planned_without_device = planned_without_cache = false;
+    ResetPlanCache();
+}
+
+bool remember(bool answer, bool& refusal) {
+    refusal = refusal || !answer;
+    return answer;
+}
+
+}  // namespace
+
+bool may_plan_on_device() { return remember(has_device(), planned_without_device); }
+
+bool may_plan_on_cache() { return remember(has_cache(), planned_without_cache); }
+
+EVERY_QUERY void replan_if_recovered() {
+    if ((planned_without_device && has_device()) || (planned_without_cache && has_cache())) replan();
+}
+
+void check_residency(const ScanPlan& plan, const ScanMap& map) {
+    if (map.end_block < kMaxSegmentPages) return;
+    const double assumed = plan.loads_first && map.filtered_pages == 0 ? 1 : plan.resident_share;
+    const double actual = 1 - static_cast<double>(map.streamed_pages + map.filtered_pages) / map.end_block;
+    if (std::abs(actual - assumed) >= 0.5) replan();
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,22 @@
+// Keeps prepared plans in step with the devices and the cache.
+//
+// A plan is always right, but it was costed for the state at the time. When that has changed much, all of the
+// session's prepared statements are planned again on their next use.
+#pragma once
+
+#include "src/cache/scan_map.h"
+#include "src/plan/scan_plan.h"
+
+namespace pg_gpu {
+
+// For the planner: whether a device is ready, and whether the follower keeps up. A "no" is remembered.
+bool may_plan_on_device();
+bool may_plan_on_cache();
+
+// When a statement starts: acts if such a "no" has become a "yes".
+void replan_if_recovered();
+
+// When a scan starts: acts if far more or far less is resident than its plan assumed.
+void check_residency(const ScanPlan& plan, const ScanMap& map);
+
+}  // namespace pg_gpu

@@ -1,0 +1,116 @@
+#include "src/feed/filler.h"
+
+#include "src/cache/eligibility.h"
+#include "src/cache/eviction.h"
+#include "src/cache/survey.h"
+#include "src/cache/wal_position.h"
+#include "src/runtime/shared_state.h"
+
+namespace pg_gpu {
+namespace {
+
+// Room is made for this many chunks at once, since several are in flight and freed memory takes a moment to return.
+constexpr uint64_t kChunksAhead = 4;
+
+}  // namespace
+
+void Fill::add_page(uint32_t index, const PageAge& age) {
+    if (!age.is_settled) {
+        newest_unsettled = newer_of(newest_unsettled, age.newest);
+        return;
+    }
+    settled.set(index);
+    ++settled_count;
+    trusts_flags = trusts_flags || age.by_flag;
+    newest = newer_of(newest, age.newest);
+}
+
+Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics)
+    : file_(file_of(relation)),
+      xmin_(snapshot->xmin),
+      full_xmin_(full_xmin(snapshot)),
+      map_(map),
+      statistics_(statistics),
+      is_active_(map.table_id != 0),
+      bytes_per_page_(BLCKSZ / 2.0 * (map.column_count + 1) / (RelationGetDescr(relation)->natts + 1)) {
+    for (uint32_t i = 0; i < map.column_count; ++i) slots_ |= uint64_t{1} << map.slots[i];
+}
+
+CachedTable* Filler::find_table() {
+    CachedTable* table = directory().find(file_);
+    is_active_ = is_active_ && table != nullptr && table->id == map_.table_id;
+    return table != nullptr && table->id == map_.table_id ? table : nullptr;
+}
+
+void Filler::make_room_ahead(CachedTable& table, size_t pages) {
+    const size_t ahead = std::min<size_t>(kChunksAhead * pages, map_.streamed_pages);
+    const auto bytes = static_cast<uint64_t>(bytes_per_page_ * static_cast<double>(ahead));
+    for (uint32_t id = 0; id < devices().size(); ++id) {
+        // Slabs are never quite full.
+        const uint64_t wanted = bytes + devices()[id].cache_limit / 16;
+        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), map_.outdated_slots);
+    }
+}
+
+std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
+    if (!is_active_) return std::nullopt;
+    const DirectoryLock lock(LW_EXCLUSIVE);
+    CachedTable* table = find_table();
+    for (const BlockNumber block : blocks) {
+        is_active_ = is_active_ && (table->range_of(block) != nullptr || directory().track(*table, block));
+    }
+    if (!is_active_) return std::nullopt;
+    make_room_ahead(*table, blocks.size());
+    return Fill{end_of_wal(), {}, 0, InvalidTransactionId, InvalidTransactionId, false};
+}
+
+void Filler::on_no_room(const Report& report) {
+    const DirectoryLock lock(LW_EXCLUSIVE);
+    CachedTable* table = find_table();
+    const bool made_room =
+        table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes, map_.outdated_slots);
+    refusals_ = made_room ? 0 : refusals_ + 1;
+    if (refusals_ >= static_cast<int>(2 * devices().size())) is_active_ = false;
+}
+
+void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Report& report) {
+    bytes_per_page_ = static_cast<double>(report.segment_bytes) / static_cast<double>(blocks.size());
+    if (report.segment == 0) return on_no_room(report);
+    refusals_ = 0;
+    CachedSegment* segment = Directory::allocate_segment(blocks.size());
+    if (segment == nullptr) {
+        is_active_ = false;
+        return;
+    }
+    std::copy(blocks.begin(), blocks.end(), segment->blocks().begin());
+    segment->first_block = blocks.front();
+    segment->last_block = blocks.back();
+    segment->handle = std::exchange(report.segment, 0);
+    segment->device = report.device;
+    segment->bytes = report.segment_bytes;
+    segment->rows = static_cast<uint32_t>(report.rows);
+    segment->slots = slots_;
+    segment->stamp = fill.stamp;
+    segment->horizon = TransactionIdIsValid(fill.newest) ? full_xmin_ - (xmin_ - fill.newest) + 1 : 0;
+    segment->trusts_flags = fill.trusts_flags;
+    segment->worn_by = fill.newest_unsettled;
+
+    const DirectoryLock lock(LW_EXCLUSIVE);
+    CachedTable* table = find_table();
+    uint32_t kept = 0;
+    for (uint32_t index = 0; table != nullptr && index < blocks.size(); ++index) {
+        const BlockNumber block = blocks[index];
+        const CachedSegment* rival = directory().owner(*table, block);
+        const bool has_changed = table->range_of(block)->last_changes[block % PageRange::kPages] > fill.stamp;
+        const bool was_refilled =
+            rival != nullptr && rival->number > map_.publications && (slots_ & ~rival->slots) == 0;
+        if (!fill.settled.has(index) || has_changed || was_refilled) continue;
+        segment->live.set(index);
+        ++kept;
+    }
+    if (kept == 0) return segment->release();
+    directory().publish(*table, *segment);
+    statistics_.add(Measure::kPagesKept, kept);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,51 @@
+// Keeps what a scan streams: takes the stamp before a chunk's pages are read, and publishes its segment after.
+#pragma once
+
+#include "src/cache/scan_map.h"
+#include "src/feed/heap_reader.h"
+#include "src/runtime/scan_statistics.h"
+
+namespace pg_gpu {
+
+// What is known of one chunk while it is being kept.
+struct Fill {
+    XLogRecPtr stamp;
+    PageMask settled;  // the pages that every later snapshot sees as this one does, until they next change
+    uint32_t settled_count;
+    TransactionId newest;            // on those pages, or InvalidTransactionId
+    TransactionId newest_unsettled;  // that was found on the others
+    bool trusts_flags;
+
+    void add_page(uint32_t index, const PageAge& age);
+};
+
+class Filler {
+public:
+    Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics);
+
+    [[nodiscard]] bool is_active() const { return is_active_; }
+    [[nodiscard]] const ScanMap& map() const { return map_; }
+
+    // Call it before reading the blocks. Returns nothing if they cannot be kept.
+    std::optional<Fill> begin(std::span<const BlockNumber> blocks);
+
+    // Takes the segment out of the report if any of its pages are still current.
+    void publish(const Fill& fill, std::span<const BlockNumber> blocks, Report& report);
+
+private:
+    CachedTable* find_table();
+    void make_room_ahead(CachedTable& table, size_t pages);
+    void on_no_room(const Report& report);
+
+    FileKey file_;
+    TransactionId xmin_;
+    uint64_t full_xmin_;
+    const ScanMap& map_;
+    ScanStatistics& statistics_;
+    bool is_active_;
+    uint64_t slots_ = 0;
+    double bytes_per_page_;  // of the last segment, or a guess
+    int refusals_ = 0;       // in a row
+};
+
+}  // namespace pg_gpu

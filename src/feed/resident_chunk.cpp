@@ -1,0 +1,109 @@
+#include "src/feed/resident_chunk.h"
+
+#include "src/runtime/shared_state.h"
+
+namespace pg_gpu {
+
+bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder) {
+    uint32_t segments = 0;
+    uint32_t masks = 0;
+    uint64_t rows = 0;
+    for (const ScanMap::Resident& resident : map_[map_.residents]) {
+        if (!overlaps(resident, window)) continue;
+        ++segments;
+        rows += resident.rows;
+        masks += resident.mask != SegmentUse::kAllPages ? 1 : 0;
+    }
+
+    const Program& program = scan_.work.program();
+    BlockLayout block;
+    block.add<uint8_t>(program.size);
+    Request request{};
+    request.source = Request::Source::kResident;
+    request.first_block = window.first;
+    request.end_block = window.end;
+    request.masks = block.add<PageMask>(masks);
+    request.parts = block.add<Part>(segments);
+    request.first_tiles = block.add<uint32_t>(segments);
+    request.totals = block.add<RowSetHeader>(1);
+    request.input_bytes = block.size();
+    request.uses = block.add<SegmentUse>(segments);
+    request.result = result_ =
+        block.add<uint8_t>(align_up<size_t>(outputs_.row_set_bytes(segments, 0) + row_bytes, 16), 256);
+    scan_.plan_groups(program, rows, block, request);
+    groups_ = request.group_result;
+    request.column_slots = map_.slots;
+    request.column_count = outputs_.all->size();
+    for (uint32_t i = 0; i < request.column_count; ++i) request.storages[i] = (*outputs_.all)[i].layout.storage;
+    request.output_count = outputs_.columns.size();
+    std::copy(outputs_.columns.begin(), outputs_.columns.end(), request.outputs.begin());
+    if (!lease_.acquire(block.size(), 0, holder)) return false;
+
+    uint8_t* memory = lease_.buffer();
+    memcpy(memory, &program, program.size);
+    if (groups_.count != 0) *at_offset<GroupTotals>(memory, groups_.offset) = {};  // if every segment is skipped
+    SegmentUse* use = request.uses.in(memory);
+    masks = 0;
+    for (const ScanMap::Resident& resident : map_[map_.residents]) {
+        if (!overlaps(resident, window)) continue;
+        *use++ = {resident.handle, resident.mask == SegmentUse::kAllPages ? resident.mask : masks};
+        if (resident.mask != SegmentUse::kAllPages) request.masks.in(memory)[masks++] = map_[map_.masks][resident.mask];
+    }
+    lease_.slot().request = request;
+    lease_.submit(static_cast<int32_t>(device_));
+    return true;
+}
+
+ResidentChunk::Outcome ResidentChunk::harvest() {
+    rows_.clear();
+    if (!lease_.wait()) {
+        abandon();
+        return Outcome::kFailed;
+    }
+    const Report report = lease_.slot().report;
+    const uint8_t* row_set = result_.in(lease_.buffer());
+    const RowSetHeader header = *at_offset<RowSetHeader>(row_set, 0);
+    const size_t used = outputs_.row_set_bytes(report.parts, header.rows) + header.value_bytes;
+    needed_bytes_ = used - outputs_.row_set_bytes(report.parts, 0);
+    scan_.statistics.add(report);
+    const auto* groups = groups_.count != 0 ? at_offset<GroupTotals>(lease_.buffer(), groups_.offset) : nullptr;
+    // Without the list of parts, whose length would tell how many segments were skipped.
+    const size_t returned = (used > result_.count ? 0 : needed_bytes_) + (groups != nullptr ? groups->bytes() : 0);
+    if (!scan_.counts_are_secret) queue().devices[device_].count(kBytesOut, returned);
+    // Running the chunk again with more room is far cheaper than fetching the rows that found none.
+    const bool has_grown = groups != nullptr && groups->overflowed != 0 && scan_.work.group_sink()->grow();
+    if (has_grown || used > result_.count) {
+        abandon();
+        return has_grown ? Outcome::kTooManyGroups : Outcome::kTooLarge;
+    }
+    const uint64_t grouped_rows = groups != nullptr ? scan_.work.group_sink()->take(*groups) : 0;
+    const uint64_t undecided_rows = rows_.load(row_set, report.parts);
+    abandon();
+
+    scan_.count_rechecked(device_, undecided_rows);
+    queue().devices[device_].count(kRowsScanned, report.rows);
+    queue().devices[device_].count(kPagesResident, report.pages_resident + report.pages_skipped);
+    count_rows_read(scan_.reader.relation(), report.rows);
+    scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows - grouped_rows);
+    scan_.statistics.add(Measure::kPagesResident, report.pages_resident);
+    scan_.statistics.add(Measure::kPagesSkipped, report.pages_skipped);
+    return Outcome::kDone;
+}
+
+RunList ResidentChunk::blocks_of(Window window) const {
+    Vector<BlockNumber> blocks;
+    for (const ScanMap::Resident& resident : map_[map_.residents]) {
+        if (!overlaps(resident, window)) continue;
+        for (uint32_t page = 0; page < resident.segment->page_count; ++page) {
+            const BlockNumber block = resident.segment->blocks()[page];
+            const bool counts = resident.mask == SegmentUse::kAllPages || map_[map_.masks][resident.mask].has(page);
+            if (counts && block >= window.first && block < window.end) blocks.push_back(block);
+        }
+    }
+    std::sort(blocks.begin(), blocks.end());
+    RunList runs;
+    for (const BlockNumber block : blocks) runs.add(block, 1);
+    return runs;
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,131 @@
+#include "src/feed/stream_source.h"
+
+#include "src/runtime/settings.h"
+#include "src/runtime/shared_state.h"
+
+namespace pg_gpu {
+namespace {
+
+constexpr uint32_t kHostPages = 32;        // at a time, when no device takes them
+constexpr uint32_t kFirstPages = 16;       // when the scan may stop early
+constexpr uint32_t kMinPinnedPages = 128;  // a smaller chunk loses more to its launch than a copy costs
+
+uint32_t pinnable_of(uint32_t pages) { return std::min(pages, pin_share() / 2); }
+
+// There is none if a column has been dropped under an open cursor, as CASCADE can do.
+std::optional<TupleLayout> layout_for_filling(TupleDesc table, const ScanMap& map) {
+    ColumnSet kept;
+    for (const int16 attribute : std::span(map.attributes.data(), map.column_count)) {
+        const FormData_pg_attribute* form = TupleDescAttr(table, attribute - 1);
+        if (form->attisdropped) return std::nullopt;
+        kept.add(attribute, form->atttypid, form->atttypmod);
+    }
+    return TupleLayout(table, kept);
+}
+
+}  // namespace
+
+bool can_read_in_place(Relation relation, uint32_t chunk_pages) {
+    return settings.read_in_place && !RelationUsesLocalBuffers(relation) &&
+           pinnable_of(chunk_pages) >= std::min(chunk_pages, kMinPinnedPages) &&
+           std::all_of(devices().begin(), devices().end(),
+                       [](const DeviceStatus& device) { return !device.is_ready() || device.reads_in_place; });
+}
+
+StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler)
+    : scan_(scan),
+      supply_(supply),
+      filler_(filler),
+      layout_(RelationGetDescr(scan.reader.relation()), scan.work.columns()) {
+    if (filler != nullptr && filler->is_active())
+        filling_layout_ = layout_for_filling(RelationGetDescr(scan.reader.relation()), filler->map());
+    for (StreamedChunk*& one : chunks_) one = make<StreamedChunk>(scan);
+    // Until a scan constant is known, every row that needs it comes back to be rechecked.
+    page_limit_ = scan.work.is_provisional() ? 1 : scan.may_stop_early ? kFirstPages : UINT16_MAX;
+}
+
+Position StreamSource::position() const {
+    if (has_row()) return chunk(0).batch().position(next_row_);
+    const size_t waiting = is_consuming_ ? 1 : 0;
+    if (waiting < count_) return position_of(chunk(waiting).first_block());
+    const BlockNumber block = pending_.empty() ? supply_.next() : pending_.front();
+    return block == InvalidBlockNumber ? kEndOfHeap : position_of(block);
+}
+
+std::span<const BlockNumber> StreamSource::next_blocks(uint32_t count) {
+    if (pending_.empty()) supply_.take(count, pending_);
+    return {pending_.data(), std::min<size_t>(pending_.size(), count)};
+}
+
+bool StreamSource::start_on_device(StreamedChunk& next) {
+    const bool fills = filling_layout_ && filler_->is_active();
+    uint32_t pages =
+        std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages), fills ? kMaxSegmentPages : UINT32_MAX});
+    const uint32_t pinnable = pinnable_of(pages);
+    const bool in_place = can_read_in_place(scan_.reader.relation(), pages) && !scan_.reader.is_reading_from_disk() &&
+                          (pinnable <= spare_pins() || count_ > 0);
+    if (in_place && pinnable > spare_pins()) return false;  // a chunk in flight will free some
+    pages = in_place ? pinnable : std::min<uint32_t>(pages, max_lease_bytes() / kPageBytes);
+
+    const StreamedChunk::Feeding feeding{in_place, rows_are_few_ && !scan_.hides_rows,
+                                         fills ? *filling_layout_ : layout_, fills ? filler_ : nullptr};
+    std::span<const BlockNumber> blocks = next_blocks(pages);
+    while (!blocks.empty() && !next.reserve(blocks.size(), feeding, *this)) {
+        if (count_ > 0 || blocks.size() <= kHostPages) return false;
+        blocks = blocks.first(blocks.size() / 4);
+    }
+    if (blocks.empty()) return false;
+    const size_t accepted = next.submit(blocks);
+    if (accepted == 0) return start_on_device(next);  // the first page came from disk, so now it is copied
+    pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(accepted));
+    page_limit_ = std::min<uint32_t>(page_limit_ * 4, UINT16_MAX);
+    return true;
+}
+
+// Returns false if nothing more can be started now.
+bool StreamSource::start_chunk() {
+    StreamedChunk& next = chunk(count_);
+    if (!scan_.may_offload || !queue().any_device(DeviceState::kReady) || !start_on_device(next)) {
+        const std::span<const BlockNumber> blocks = count_ == 0 ? next_blocks(kHostPages) : std::span<BlockNumber>();
+        if (blocks.empty()) return false;
+        next.keep_on_host(blocks);
+        pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(blocks.size()));
+        if (scan_.may_offload) {
+            scan_.statistics.add(Measure::kFallbacks);
+            queue().devices[0].count(kFallbacks);
+        }
+    }
+    ++count_;
+    return true;
+}
+
+void StreamSource::advance() {
+    if (std::exchange(is_consuming_, false)) {
+        first_ = (first_ + 1) % kMaxDepth;
+        --count_;
+        depth_ = std::min(depth_ + 1, kMaxDepth);
+    }
+    while (count_ < depth_ && start_chunk()) {
+    }
+    if (count_ == 0) return;
+    if (chunk(0).is_in_flight()) chunk(0).harvest();
+    rows_are_few_ = chunk(0).gave_few_rows();
+    is_consuming_ = true;
+    next_row_ = 0;
+}
+
+Checked StreamSource::take(TupleTableSlot* slot) {
+    return chunk(0).batch().store(next_row_++, scan_.reader.relation(), slot);
+}
+
+void StreamSource::settle() {
+    for (size_t i = 0; i < count_; ++i) {
+        if (chunk(i).is_in_flight()) chunk(i).harvest();
+    }
+}
+
+void StreamSource::close() {
+    for (StreamedChunk* one : chunks_) one->abandon();
+}
+
+}  // namespace pg_gpu

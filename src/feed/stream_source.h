@@ -1,0 +1,49 @@
+// Rows from heap pages: keeps a few chunks in flight, and chooses how large each is and how it is fed.
+// Pages that no device can take are evaluated on the host, in their turn.
+#pragma once
+
+#include "src/feed/block_supply.h"
+#include "src/feed/streamed_chunk.h"
+
+namespace pg_gpu {
+
+class StreamSource final : public RowSource, LeaseHolder {
+public:
+    // The filler may be null.
+    StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler);
+
+    [[nodiscard]] Position position() const override;
+    [[nodiscard]] bool has_row() const override { return is_consuming_ && next_row_ < chunk(0).batch().size(); }
+    void advance() override;
+    Checked take(TupleTableSlot* slot) override;
+    void close() override;
+    void settle() override;
+
+private:
+    static constexpr size_t kMaxDepth = 3;
+
+    [[nodiscard]] StreamedChunk& chunk(size_t index) const { return *chunks_[(first_ + index) % kMaxDepth]; }
+    bool start_chunk();
+    bool start_on_device(StreamedChunk& next);
+    std::span<const BlockNumber> next_blocks(uint32_t count);
+
+    const ScanContext& scan_;
+    BlockSupply& supply_;
+    Filler* filler_;
+    TupleLayout layout_;
+    std::optional<TupleLayout> filling_layout_;
+    std::array<StreamedChunk*, kMaxDepth> chunks_{};
+    size_t first_ = 0;
+    size_t count_ = 0;
+    bool is_consuming_ = false;  // the first chunk's batch
+    size_t next_row_ = 0;
+    bool rows_are_few_ = scan_.expects_few_rows;  // by the last chunk, once there is one
+    Vector<BlockNumber> pending_;                 // taken from the supply, and not yet in a chunk
+    size_t depth_ = 1;
+    uint32_t page_limit_;
+};
+
+// Whether chunks of those pages that are in shared buffers need not be copied.
+bool can_read_in_place(Relation relation, uint32_t chunk_pages);
+
+}  // namespace pg_gpu

@@ -1,0 +1,103 @@
+#include "src/runtime/settings.h"
+
+#include "src/device/device_list.h"
+#include "src/runtime/table_names.h"
+#include "src/switches/switches.h"
+
+extern "C" {
+#include "utils/guc.h"
+}
+
+namespace pg_gpu {
+
+Settings settings;
+
+namespace {
+
+struct Limits {
+    int initial;
+    int minimum;
+    int maximum;
+};
+
+void define_switch(const char* name, const char* description, bool* value, bool initial) {
+    DefineCustomBoolVariable(name, description, nullptr, value, initial, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr,
+                             nullptr);
+}
+
+void define_number(const char* name, const char* description, int* value, Limits limits, GucContext scope,
+                   int unit = 0) {
+    DefineCustomIntVariable(name, description, nullptr, value, limits.initial, limits.minimum, limits.maximum, scope,
+                            unit, nullptr, nullptr, nullptr);
+}
+
+bool check_devices(char** value, void** /*extra*/, GucSource /*source*/) {
+    const DeviceList list = DeviceList::parse(*value);
+    if (list.problem != nullptr) GUC_check_errdetail("%s", list.problem);
+    return list.problem == nullptr;
+}
+
+bool check_exclusions(char** value, void** /*extra*/, GucSource /*source*/) {
+    if (parse_table_names(*value)) return true;
+    GUC_check_errdetail("Use a comma-separated list of table, schema.table or database.schema.table.");
+    return false;
+}
+
+bool check_prewarm(char** value, void** /*extra*/, GucSource /*source*/) {
+    const std::optional<Vector<TableName>> names = parse_table_names(*value);
+    const auto is_whole = [](const TableName& name) { return name.database != nullptr; };
+    if (names && std::all_of(names->begin(), names->end(), is_whole)) return true;
+    GUC_check_errdetail("Use a comma-separated list of database.schema.table.");
+    return false;
+}
+
+constexpr config_enum_entry kSchedulers[] = {{"round_robin", Settings::kRoundRobin, false},
+                                             {"least_loaded", Settings::kLeastLoaded, false},
+                                             {nullptr, 0, false}};
+
+}  // namespace
+
+void define_settings() {
+    define_switch("pg_gpu.enabled", "Lets the planner run WHERE clauses on a device.", &settings.enabled, true);
+    define_switch("pg_gpu.force", "Offloads whatever can be offloaded, at any cost.", &settings.force, false);
+    define_switch("pg_gpu.enable_cache", "Lets scans use and fill the devices' column cache.", &settings.enable_cache,
+                  true);
+    define_switch("pg_gpu.enable_aggregate", "Lets a device do the first step of grouping and aggregation.",
+                  &settings.enable_aggregate, true);
+    define_switch("pg_gpu.enable_top_rows", "Lets a device drop the rows that ORDER BY with LIMIT would.",
+                  &settings.enable_top_rows, true);
+    define_switch("pg_gpu.enable_join_filter", "Lets a device drop the rows that a hash join would.",
+                  &settings.enable_join_filter, true);
+    define_switch("pg_gpu.read_in_place", "Lets devices read pinned shared buffers instead of copies.",
+                  &settings.read_in_place, true);
+    DefineCustomStringVariable("pg_gpu.devices", "The devices to use: auto, or a list of GPU numbers, UUIDs and cpu.",
+                               nullptr, &settings.devices, "auto", PGC_SIGHUP, GUC_LIST_INPUT, check_devices, nullptr,
+                               nullptr);
+    DefineCustomEnumVariable("pg_gpu.scheduler", "How streamed chunks are shared among the devices.", nullptr,
+                             &settings.scheduler, Settings::kRoundRobin, kSchedulers, PGC_SIGHUP, 0, nullptr, nullptr,
+                             nullptr);
+    define_number("pg_gpu.loader_threads", "Threads that start chunks on the devices.", &settings.loader_threads,
+                  {2, 1, 32}, PGC_SIGHUP);
+    define_number("pg_gpu.poller_threads", "Threads that wait for the devices and wake backends.",
+                  &settings.poller_threads, {1, 1, 32}, PGC_SIGHUP);
+    define_number("pg_gpu.chunk_size", "The most heap that goes to a device at once.", &settings.chunk_pages,
+                  {1024, 1, 4096}, PGC_USERSET, GUC_UNIT_BLOCKS);
+    define_number("pg_gpu.queue_size", "Shared memory for the chunks of all sessions.", &settings.queue_megabytes,
+                  {256, 16, 65536}, PGC_POSTMASTER, GUC_UNIT_MB);
+    define_number("pg_gpu.cache_size", "Memory for cached columns on each device: 0 for none, -1 to choose.",
+                  &settings.cache_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
+    define_number("pg_gpu.cache_map_size", "Shared memory for knowing which pages are cached, used as needed.",
+                  &settings.cache_map_megabytes, {512, 1, 16384}, PGC_POSTMASTER, GUC_UNIT_MB);
+    DefineCustomStringVariable("pg_gpu.cache_exclude", "Tables that are never cached.", nullptr,
+                               &settings.cache_exclude, "", PGC_SUSET, GUC_LIST_INPUT, check_exclusions, nullptr,
+                               nullptr);
+    DefineCustomStringVariable("pg_gpu.prewarm", "Tables to load into the cache whenever the service starts.", nullptr,
+                               &settings.prewarm, "", PGC_SIGHUP, GUC_LIST_INPUT | GUC_SUPERUSER_ONLY, check_prewarm,
+                               nullptr, nullptr);
+    define_number("pg_gpu.device_timeout", "How long a device may make no progress before the service is restarted.",
+                  &settings.device_timeout_ms, {10000, 100, 3600000}, PGC_SIGHUP, GUC_UNIT_MS);
+    define_test_settings();
+    MarkGUCPrefixReserved("pg_gpu");
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,155 @@
+// gpu_cache_load(), gpu_cache_drop() and the function behind pg_stat_gpu_cache.
+#include "src/cache/directory.h"
+#include "src/cache/wal_position.h"
+#include "src/feed/loading.h"
+#include "src/sql/result_rows.h"
+
+extern "C" {
+#include "catalog/objectaddress.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
+#include "commands/dbcommands.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+void check_table(Oid relation) {
+    const char kind = get_rel_relkind(relation);
+    if (kind == '\0') {
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("relation with OID %u does not exist", relation));
+    }
+#if PG_VERSION_NUM >= 160000
+    const bool is_owner = object_ownercheck(RelationRelationId, relation, GetUserId());
+#else
+    const bool is_owner = pg_class_ownercheck(relation, GetUserId());
+#endif
+    if (!is_owner) aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(kind), get_rel_name(relation));
+    check_is_table(relation);
+}
+
+// Checked before the lock too, so that nobody can queue for a lock on another's table.
+Oid owned_table(Oid relation) {
+    directory();
+    check_table(relation);
+    LockRelationOid(relation, AccessShareLock);
+    check_table(relation);
+    return relation;
+}
+
+Vector<const char*> names_in(ArrayType* array) {
+    Datum* values = nullptr;
+    bool* nulls = nullptr;
+    int count = 0;
+    deconstruct_array(array, NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR, &values, &nulls, &count);
+    Vector<const char*> names;
+    for (int i = 0; i < count; ++i) {
+        if (nulls[i]) ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a column name must not be null"));
+        names.push_back(NameStr(*DatumGetName(values[i])));
+    }
+    return names;
+}
+
+// One table on one device.
+struct Holding {
+    Oid database;
+    Oid relation;
+    Oid root;
+    uint32_t device;
+    std::array<int16, kMaxColumns> attributes;  // 0 for a slot that no segment has
+    int64 bytes;
+    int64 segments;
+    int64 resident;
+    int64 stale;
+};
+
+Vector<Holding> list_holdings() {
+    Vector<Holding> holdings;
+    const DirectoryLock lock(LW_SHARED);
+    if (!directory().is_current()) return holdings;
+    directory().for_each_table([&](const CachedTable& table) {
+        for (uint32_t device = 0; device < kMaxDevices; ++device) {
+            Holding holding{table.file.database,
+                            table.relation,
+                            table.root,
+                            device,
+                            {},
+                            0,
+                            0,
+                            0,
+                            static_cast<int64>(table.stale_pages[device])};
+            uint64_t slots = 0;
+            for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) {
+                if (segment.device != device) return;
+                slots |= segment.slots;
+                holding.bytes += static_cast<int64>(segment.bytes);
+                holding.resident += segment.live_count;
+                ++holding.segments;
+            });
+            for (uint32_t slot = 0; slot < table.column_count; ++slot) {
+                if (((slots >> slot) & 1) != 0) holding.attributes[slot] = table.columns[slot].attribute;
+            }
+            if (holding.segments > 0 || holding.stale > 0) holdings.push_back(holding);
+        }
+    });
+    return holdings;
+}
+
+bool may_read_all_of(Oid relation) {
+    bool is_missing = false;
+    return pg_class_aclcheck_ext(relation, GetUserId(), ACL_SELECT, &is_missing) == ACLCHECK_OK && !is_missing &&
+           check_enable_rls(relation, InvalidOid, true) != RLS_ENABLED;
+}
+
+Datum column_names(Holding holding) {
+    std::sort(holding.attributes.begin(), holding.attributes.end());
+    Vector<Datum> names;
+    for (const int16 attribute : holding.attributes) {
+        const bool exists = attribute != 0 && OidIsValid(get_atttype(holding.relation, attribute));
+        const char* name = exists ? get_attname(holding.relation, attribute, true) : nullptr;
+        if (name != nullptr) names.push_back(DirectFunctionCall1(namein, CStringGetDatum(name)));
+    }
+    const ArrayType* array =
+        construct_array(names.data(), static_cast<int>(names.size()), NAMEOID, NAMEDATALEN, false, TYPALIGN_CHAR);
+    return PointerGetDatum(array);
+}
+
+}  // namespace
+
+SQL_FUNCTION(gpu_cache_load) {
+    if (PG_ARGISNULL(0)) PG_RETURN_NULL();
+    const Oid relation = owned_table(PG_GETARG_OID(0));
+    if (PG_ARGISNULL(1)) PG_RETURN_INT64(load_tree(relation, nullptr));
+    const Vector<const char*> names = names_in(PG_GETARG_ARRAYTYPE_P(1));
+    PG_RETURN_INT64(load_tree(relation, &names));
+}
+
+SQL_FUNCTION(gpu_cache_drop) {
+    drop_tree(owned_table(PG_GETARG_OID(0)));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(pg_stat_get_gpu_cache) {
+    if (!list_holdings().empty()) catch_up_follower(std::chrono::seconds(1), true);
+    const bool sees_all = has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+    ResultRows rows(fcinfo, 9);
+    for (const Holding& holding : list_holdings()) {
+        const bool is_local = holding.database == MyDatabaseId;
+        if (!sees_all && !(is_local && (may_read_all_of(holding.relation) || may_read_all_of(holding.root)))) continue;
+        const char* database = get_database_name(holding.database);
+        rows.datum(database != nullptr ? DirectFunctionCall1(namein, CStringGetDatum(database)) : 0,
+                   database == nullptr);
+        rows.datum(ObjectIdGetDatum(holding.relation)).datum(ObjectIdGetDatum(holding.relation), !is_local);
+        rows.integer(holding.device).datum(is_local ? column_names(holding) : 0, !is_local);
+        rows.integer(holding.bytes).integer(holding.segments).integer(holding.resident).integer(holding.stale);
+    }
+    return 0;
+}
+
+}  // namespace pg_gpu
