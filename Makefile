@@ -75,7 +75,7 @@ SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idira
 SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
 SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,sql planner executor feed cache compiler plan runtime))
 CUDA_SOURCES := $(wildcard src/device/cuda/*.cpp src/device/cuda/*.S)
-CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service device switches))
+CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service service/steps device switches))
 PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(CPU_ONLY_SOURCES)) $(CUDA_SOURCES),$(CPU_ONLY_SOURCES))
 
 PLAIN_BUILD := $(BUILD)/plain
@@ -156,7 +156,7 @@ $(BUILD)/fuzz/%.cpp.o: %.cpp $(BUILD)/host.flags
 	$(COMPILE) -O1 $(SANITIZE) -o $@ $<
 $(BUILD)/threads/%.cpp.o: %.cpp $(BUILD)/host.flags
 	@mkdir -p $(@D)
-	$(COMPILE) -O1 $(SANITIZE) -DPG_GPU_THREADED_JOBS -o $@ $<
+	$(COMPILE) -O1 $(SANITIZE) -DPG_GPU_THREADED_KERNELS -o $@ $<
 
 # Most of these need cuda.h, so without CUDA the tests that use them are skipped.
 test-driver: $(addprefix $(BUILD)/test-driver/,pg_gpu.so other_scan.so $(if $(WITH_CUDA),libcuda.so.1 spoiler.so hog))

@@ -1,39 +1,42 @@
-// The kernels by name, for the code that launches them.
+// Every kernel, for the code that launches them.
+//
+// A kernel is a task, which holds what that kernel needs as the device addresses it, and an overload of `run_kernel`.
 #pragma once
 
 #include <array>
+#include <variant>
 
-#include "kernels/base/warp.h"
-#include "kernels/job.h"
+#include "kernels/base/gauge.h"
+#include "kernels/scan/deform.h"
+#include "kernels/scan/emit.h"
+#include "kernels/scan/evaluate.h"
+#include "kernels/scan/pack.h"
 
 namespace pg_gpu {
 
-enum class Kernel : uint8_t {
-    kGather,
-    kDeform,
-    kSelect,
-    kEvaluateBasic,
-    kEvaluate,
-    kMeasure,
-    kPack,
-    kCount,
-    kEmit,
-    kDeliver,
-    kCollectGroups,
-    kThreshold,
-    kProbe
+template <class... Tasks>
+struct KernelList {
+    using Task = std::variant<Tasks...>;
+
+    // The entry points of kernels/entry_points.cu, by the task's index.
+    static constexpr std::array kNames = {Tasks::kName...};
 };
 
-// The entry points of kernels/entry_points.cu, in the order of Kernel.
-inline constexpr std::array kKernelNames = {
-    "gather",     "deform", "select_rows", "evaluate_basic", "evaluate",  "measure", "pack_columns",
-    "count_rows", "emit",   "deliver",     "collect_groups", "threshold", "probe"};
+using Kernels = KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask,
+                           CountTask, EmitTask, DeliverTask, CollectGroupsTask, ThresholdTask, GaugeTask>;
+
+struct Launch {
+    Kernels::Task task;
+    uint32_t work_items;        // how many workers the kernel could keep busy
+    uint32_t shared_bytes = 0;  // for each worker
+    Pacing pacing{};
+};
 
 // The kernels are compiled for blocks of at most this many warps.
 constexpr uint32_t kMaxBlockWarps = 4;
 
 // Runs one worker's share of a kernel on the calling thread.
-void run_on_host(Kernel kernel, const Job& job, Worker worker);
+void run_on_host(const Kernels::Task& task, const Pacing& pacing, Worker worker);
 
 // Applies an instruction's operator to up to three values. `program` holds its table, if it has one.
 Value apply_on_host(Instruction instruction, const Value* operands, uint32_t count, const Program* program);

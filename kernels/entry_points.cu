@@ -1,10 +1,8 @@
-// The kernels' build for the GPU. Each takes a job, and the bytes of dynamic shared memory that each warp has.
+// The kernels' build for the GPU. Each takes its pacing, its task, and the bytes of dynamic shared memory that each
+// warp has.
+#include <string_view>
+
 #include "kernels/catalog.h"
-#include "kernels/probe.h"
-#include "kernels/scan/deform.h"
-#include "kernels/scan/emit.h"
-#include "kernels/scan/evaluate.h"
-#include "kernels/scan/pack.h"
 
 namespace pg_gpu {
 namespace {
@@ -22,24 +20,25 @@ __device__ __forceinline__ Worker this_worker(uint32_t shared_bytes) {
 }  // namespace
 
 // The second bound is the blocks that should fit a multiprocessor, which caps the kernel's registers.
-#define ENTRY_POINT(name, kernel, blocks)                                          \
-    extern "C" __global__ void __launch_bounds__(kThreads, blocks)                 \
-        name(const __grid_constant__ Job job, uint32_t shared_bytes) {             \
-        if (!job.pacing.follows_a_pause()) kernel(job, this_worker(shared_bytes)); \
+#define ENTRY_POINT(name, Task, blocks)                                                                         \
+    static_assert(std::string_view(#name) == Task::kName);                                                      \
+    extern "C" __global__ void __launch_bounds__(kThreads, blocks)                                              \
+        name(const __grid_constant__ Pacing pacing, const __grid_constant__ Task task, uint32_t shared_bytes) { \
+        if (!pacing.follows_a_pause()) run_kernel(task, pacing, this_worker(shared_bytes));                     \
     }
 
-ENTRY_POINT(gather, gather_kernel, 8)
-ENTRY_POINT(deform, deform_kernel, 4)
-ENTRY_POINT(select_rows, select_kernel, 8)
-ENTRY_POINT(evaluate_basic, evaluate_kernel<true>, 6)
-ENTRY_POINT(evaluate, evaluate_kernel<false>, 7)
-ENTRY_POINT(measure, measure_kernel, 4)
-ENTRY_POINT(pack_columns, pack_kernel, 4)
-ENTRY_POINT(count_rows, count_kernel, 8)
-ENTRY_POINT(emit, emit_kernel, 8)
-ENTRY_POINT(deliver, deliver_kernel, 8)
-ENTRY_POINT(collect_groups, collect_groups_kernel, 8)
-ENTRY_POINT(threshold, threshold_kernel, 8)
-ENTRY_POINT(probe, probe_kernel, 8)
+ENTRY_POINT(gather, GatherTask, 8)
+ENTRY_POINT(deform, DeformTask, 4)
+ENTRY_POINT(select_rows, SelectTask, 8)
+ENTRY_POINT(evaluate_basic, BasicEvaluateTask, 6)
+ENTRY_POINT(evaluate, EvaluateTask, 7)
+ENTRY_POINT(measure, MeasureTask, 4)
+ENTRY_POINT(pack_columns, PackTask, 4)
+ENTRY_POINT(count_rows, CountTask, 8)
+ENTRY_POINT(emit, EmitTask, 8)
+ENTRY_POINT(deliver, DeliverTask, 8)
+ENTRY_POINT(collect_groups, CollectGroupsTask, 8)
+ENTRY_POINT(threshold, ThresholdTask, 8)
+ENTRY_POINT(gauge, GaugeTask, 8)
 
 }  // namespace pg_gpu

@@ -1,30 +1,10 @@
 // The kernels' build for the host.
 #include "kernels/catalog.h"
-#include "kernels/probe.h"
-#include "kernels/scan/deform.h"
-#include "kernels/scan/emit.h"
-#include "kernels/scan/evaluate.h"
-#include "kernels/scan/pack.h"
 
 namespace pg_gpu {
 
-void run_on_host(Kernel kernel, const Job& job, Worker worker) {
-    if (job.pacing.follows_a_pause()) return;
-    switch (kernel) {
-    case Kernel::kGather: return gather_kernel(job, worker);
-    case Kernel::kDeform: return deform_kernel(job, worker);
-    case Kernel::kSelect: return select_kernel(job, worker);
-    case Kernel::kEvaluateBasic:
-    case Kernel::kEvaluate: return evaluate_kernel<false>(job, worker);
-    case Kernel::kMeasure: return measure_kernel(job, worker);
-    case Kernel::kPack: return pack_kernel(job, worker);
-    case Kernel::kCount: return count_kernel(job, worker);
-    case Kernel::kEmit: return emit_kernel(job, worker);
-    case Kernel::kDeliver: return deliver_kernel(job, worker);
-    case Kernel::kCollectGroups: return collect_groups_kernel(job, worker);
-    case Kernel::kThreshold: return threshold_kernel(job, worker);
-    case Kernel::kProbe: return probe_kernel(job, worker);
-    }
+void run_on_host(const Kernels::Task& task, const Pacing& pacing, Worker worker) {
+    if (!pacing.follows_a_pause()) std::visit([&](const auto& one) { run_kernel(one, pacing, worker); }, task);
 }
 
 Value apply_on_host(Instruction instruction, const Value* operands, uint32_t count, const Program* program) {

@@ -1,7 +1,7 @@
 // Memory that several warps use at once.
 //
-// On the host one thread runs a whole job, so changes there are plain operations. PG_GPU_THREADED_JOBS, which only the
-// tests under ThreadSanitizer define, gives them the ordering that they have on a GPU.
+// On the host one thread runs a whole launch, so changes there are plain operations. PG_GPU_THREADED_KERNELS, which
+// only the tests under ThreadSanitizer define, gives them the ordering that they have on a GPU.
 #pragma once
 
 #include <utility>
@@ -15,7 +15,7 @@
 namespace pg_gpu {
 namespace atomic {
 
-#ifdef PG_GPU_THREADED_JOBS
+#ifdef PG_GPU_THREADED_KERNELS
 constexpr bool kHostHasThreads = true;
 #else
 constexpr bool kHostHasThreads = false;

@@ -33,6 +33,11 @@ namespace pg_gpu {
 using int128_t = __int128;
 using uint128_t = unsigned __int128;
 
+// The most that a GPU loads at once.
+struct alignas(16) WideWord {
+    uint64_t halves[2];
+};
+
 template <class T>
 PORTABLE constexpr T lesser(T a, T b) {
     return b < a ? b : a;

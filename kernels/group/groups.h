@@ -8,8 +8,8 @@
 // and then acquires all records so far at once, and remembers how far they reach.
 #pragma once
 
+#include "kernels/base/pace.h"
 #include "kernels/expression/registers.h"
-#include "kernels/job.h"
 
 namespace pg_gpu {
 
@@ -95,6 +95,27 @@ constexpr uint32_t kRecordLineBytes = 128;
 // overflow.
 constexpr size_t kMaxGroupResultBytes = size_t{256} << 20;
 
+struct GroupTable {
+    struct Place {
+        uint32_t line;
+        uint32_t result_offset;
+    };
+
+    GroupTotals* totals;
+    uint64_t* buckets;
+    uint64_t* accumulators;
+    uint64_t* hot_accumulators;  // the first groups have several copies of each, so that updates seldom collide
+    Place* places;               // of each group
+    uint8_t* records;
+    uint8_t* result;  // on the host
+    uint32_t bucket_mask;
+    uint32_t capacity;
+    uint32_t hot_groups;
+    uint32_t replicas;  // a power of two
+    uint32_t line_capacity;
+    uint32_t result_bytes;  // after the header
+};
+
 // Returns a line below which the lane may now read every record. It is 0 if some record is being written.
 PORTABLE uint32_t acquire_records(const GroupTable& table) {
     const uint32_t finished = atomic::acquire(&table.totals->finished_lines);
@@ -132,7 +153,7 @@ public:
     }
 
 private:
-    static constexpr uint64_t kBusySlot = 1;  // otherwise a slot has the hash in its high half, and a line plus 2
+    static constexpr uint64_t kBusyBucket = 1;  // otherwise a bucket has the hash in its high half, and a line plus 2
 
     // As a record holds it, except that a long string stays where it is.
     PORTABLE static Value key_of(GroupInput input, Value value) {
@@ -205,8 +226,8 @@ private:
         return true;
     }
 
-    // Fills a slot that this lane has made busy, and returns its new contents: 0 if there is no room.
-    [[nodiscard]] PORTABLE uint64_t create_group(uint64_t* slot) const {
+    // Fills a bucket that this lane has made busy, and returns its new contents: 0 if there is no room.
+    [[nodiscard]] PORTABLE uint64_t create_group(uint64_t* bucket) const {
         GroupTotals& totals = *table_.totals;
         uint64_t entry = 0;
         if (atomic::read(&totals.overflowed) == 0) {
@@ -216,7 +237,7 @@ private:
             if (write_record(size, line, lines)) entry = uint64_t{hash_} << 32 | (line + 2);
             atomic::release_adding(&totals.finished_lines, lines);
         }
-        atomic::release(slot, entry);
+        atomic::release(bucket, entry);
         return entry;
     }
 
@@ -264,28 +285,30 @@ private:
 
     PORTABLE static uint32_t line_of(uint64_t entry) { return static_cast<uint32_t>(entry) - 2; }
 
-    // Returns the slot's group, which this lane may then read. An empty slot gets the row's, or stays 0 for lack of
+    // Returns the bucket's group, which this lane may then read. An empty bucket gets the row's, or stays 0 for lack of
     // room.
-    [[nodiscard]] PORTABLE uint64_t occupy(uint64_t* slot) {
-        uint64_t entry = atomic::peek(slot);  // a slot that has a group never changes
+    [[nodiscard]] PORTABLE uint64_t occupy(uint64_t* bucket) {
+        uint64_t entry = atomic::peek(bucket);  // a bucket that has a group never changes
         if (line_of(entry) < acquired_lines_) return entry;
         met_new_record_ = true;
         // At the start every lane gets here at once. A warp's reads of one word are a single request, but its changes
         // are not.
         for (;;) {
-            entry = atomic::read(slot);
-            if (entry > kBusySlot) return atomic::acquire(slot);
-            if (entry == 0 && warp::is_first_with(slot) && atomic::compare_and_swap(slot, uint64_t{0}, kBusySlot) == 0)
-                return create_group(slot);
+            entry = atomic::read(bucket);
+            if (entry > kBusyBucket) return atomic::acquire(bucket);
+            if (entry == 0 && warp::is_first_with(bucket) &&
+                atomic::compare_and_swap(bucket, uint64_t{0}, kBusyBucket) == 0)
+                return create_group(bucket);
         }
     }
 
-    // The table has twice as many slots as it may have groups, so only keys that were made to collide take many probes.
+    // The table has twice as many buckets as it may have groups, so only keys that were made to collide take many
+    // probes.
     [[nodiscard]] PORTABLE const GroupRecord* find_group() {
         constexpr uint32_t kMaxProbes = 128;
         NO_UNROLL
         for (uint32_t probe = 0; probe < kMaxProbes; ++probe) {
-            const uint64_t entry = occupy(&table_.slots[(hash_ + probe) & table_.slot_mask]);
+            const uint64_t entry = occupy(&table_.buckets[(hash_ + probe) & table_.bucket_mask]);
             if (entry == 0) break;
             const auto* record = at_offset<GroupRecord>(table_.records, size_t{line_of(entry)} * kRecordLineBytes);
             if (entry >> 32 == hash_ && matches(record)) return record;
@@ -355,12 +378,19 @@ PORTABLE void fold_replicas(const GroupTable& table, const Grouping& grouping, u
     warp::sync();
 }
 
+struct CollectGroupsTask {
+    static constexpr const char* kName = "collect_groups";
+
+    GroupTable groups;
+    const Program* program;
+};
+
 // A warp takes a group, and writes it straight to the host.
-PORTABLE void collect_groups_kernel(const Job& job, Worker worker) {
-    const GroupTable& table = job.groups;
-    const Grouping& grouping = grouping_of(*job.program);
+PORTABLE void run_kernel(const CollectGroupsTask& task, const Pacing& pacing, Worker worker) {
+    const GroupTable& table = task.groups;
+    const Grouping& grouping = grouping_of(*task.program);
     if (worker.index == 0 && warp::lane() == 0) *reinterpret_cast<GroupTotals*>(table.result) = *table.totals;
-    for_each_item(job.pacing, worker, table.totals->groups(), [&](uint32_t number) {
+    for_each_item(pacing, worker, table.totals->groups(), [&](uint32_t number) {
         if (number < table.hot_groups) fold_replicas(table, grouping, number);
         const GroupTable::Place place = table.places[number];
         const auto* record = at_offset<uint64_t>(table.records, size_t{place.line} * kRecordLineBytes);

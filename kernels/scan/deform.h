@@ -4,8 +4,8 @@
 // every offset is read once and checked, and a row that fails a check is undecided.
 #pragma once
 
-#include "kernels/base/warp.h"
-#include "kernels/job.h"
+#include "kernels/base/pace.h"
+#include "kernels/scan/heap_pages.h"
 #include "kernels/values/stored.h"
 
 namespace pg_gpu {
@@ -106,16 +106,30 @@ private:
     bool sound_ = false;
 };
 
-struct alignas(16) WideWord {
-    uint64_t halves[2];
+struct HeapPages {
+    const StreamedPage* list;
+    uint32_t count;
+    const uint8_t* source;  // what StreamedPage::source indexes
+    uint8_t* copies;        // if not null, the pages are here instead, in order
+
+    [[nodiscard]] PORTABLE const uint8_t* data(uint32_t index) const {
+        return copies != nullptr ? copies + size_t{index} * kPageBytes
+                                 : source + size_t{list[index].source} * kPageBytes;
+    }
+};
+
+struct GatherTask {
+    static constexpr const char* kName = "gather";
+
+    HeapPages pages;
 };
 
 // Fetches scattered pages from host memory. A warp takes a page, with all of a lane's loads in flight at once.
-PORTABLE void gather_kernel(const Job& job, Worker worker) {
+PORTABLE void run_kernel(const GatherTask& task, const Pacing& /*pacing*/, Worker worker) {
     constexpr uint32_t kDepth = 8;
-    for (uint32_t page = worker.index; page < job.page_count; page += worker.count) {
-        const auto* from = at_offset<WideWord>(job.page_source, size_t{job.pages[page].source} * kPageBytes);
-        auto* to = at_offset<WideWord>(job.page_copies, size_t{page} * kPageBytes);
+    for (uint32_t page = worker.index; page < task.pages.count; page += worker.count) {
+        const auto* from = at_offset<WideWord>(task.pages.source, size_t{task.pages.list[page].source} * kPageBytes);
+        auto* to = at_offset<WideWord>(task.pages.copies, size_t{page} * kPageBytes);
         for (uint32_t i = warp::lane(); i < kPageBytes / sizeof(WideWord); i += kDepth * warp::kLanes) {
             WideWord words[kDepth];
             UNROLL
@@ -126,21 +140,16 @@ PORTABLE void gather_kernel(const Job& job, Worker worker) {
     }
 }
 
-PORTABLE const uint8_t* page_data(const Job& job, uint32_t index) {
-    return job.page_copies != nullptr ? job.page_copies + size_t{index} * kPageBytes
-                                      : job.page_source + size_t{job.pages[index].source} * kPageBytes;
-}
-
 // One lane would wait for each tuple in turn. So it asks for a page's tuples, and for the line pointers of the next.
-PORTABLE void prefetch_page([[maybe_unused]] const Job& job, [[maybe_unused]] uint32_t index) {
+PORTABLE void prefetch_page([[maybe_unused]] const HeapPages& pages, [[maybe_unused]] uint32_t index) {
 #ifndef __CUDA_ARCH__
     constexpr uint32_t kLineBytes = 64;
-    if (index + 1 >= job.page_count) return;
-    const uint32_t rows = job.pages[index + 1].first_row - job.pages[index].first_row;
+    if (index + 1 >= pages.count) return;
+    const uint32_t rows = pages.list[index + 1].first_row - pages.list[index].first_row;
     const uint32_t pointer_bytes = lesser(kPageHeaderBytes + 4 * rows, kPageBytes);
     for (uint32_t offset = 0; offset < pointer_bytes; offset += kLineBytes)
-        __builtin_prefetch(page_data(job, index + 1) + offset);
-    const uint8_t* page = page_data(job, index);
+        __builtin_prefetch(pages.data(index + 1) + offset);
+    const uint8_t* page = pages.data(index);
     for (uint32_t offset = kPageHeaderBytes; offset < pointer_bytes; offset += 4) {
         const uint8_t* tuple = page + *at_offset<uint16_t>(page, offset) % kPageBytes;
         __builtin_prefetch(tuple + kAttributeCountOffset);
@@ -149,22 +158,32 @@ PORTABLE void prefetch_page([[maybe_unused]] const Job& job, [[maybe_unused]] ui
 #endif
 }
 
-// Fills the job's only segment. A warp takes a page and a lane a row. Strings stay where they are in the page.
-PORTABLE void deform_kernel(const Job& job, Worker worker) {
-    const Segment& segment = *job.parts[0].segment;
-    for_each_item(job.pacing, worker, job.page_count, [&](uint32_t index) {
-        const StreamedPage page = job.pages[index];
-        const uint8_t* data = page_data(job, index);
-        prefetch_page(job, index + 1);
-        const uint32_t end_row = job.pages[index + 1].first_row;
+struct DeformTask {
+    static constexpr const char* kName = "deform";
+
+    HeapPages pages;
+    const uint16_t* items;
+    const Attribute* attributes;
+    uint32_t attribute_count;
+    const Segment* segment;  // that it fills
+};
+
+// A warp takes a page and a lane a row. Strings stay where they are in the page.
+PORTABLE void run_kernel(const DeformTask& task, const Pacing& pacing, Worker worker) {
+    const Segment& segment = *task.segment;
+    for_each_item(pacing, worker, task.pages.count, [&](uint32_t index) {
+        const StreamedPage page = task.pages.list[index];
+        const uint8_t* data = task.pages.data(index);
+        prefetch_page(task.pages, index + 1);
+        const uint32_t end_row = task.pages.list[index + 1].first_row;
         for (uint32_t row = page.first_row + warp::lane(); row < end_row; row += warp::kLanes) {
-            segment.locators[row] = make_locator(index, job.items[row]);
-            TupleReader reader(data, job.items[row]);
-            for (uint32_t attribute = 0; attribute < job.attribute_count; ++attribute) {
-                const Value value = reader.next(job.attributes, attribute);
-                const int8_t slot = job.attributes[attribute].column;
-                if (slot == Attribute::kNone) continue;
-                const Column& column = segment.columns()[slot];
+            segment.locators[row] = make_locator(index, task.items[row]);
+            TupleReader reader(data, task.items[row]);
+            for (uint32_t attribute = 0; attribute < task.attribute_count; ++attribute) {
+                const Value value = reader.next(task.attributes, attribute);
+                const int8_t position = task.attributes[attribute].column;
+                if (position == Attribute::kNone) continue;
+                const Column& column = segment.columns()[position];
                 reinterpret_cast<int64_t*>(column.low.data)[row] = value.low;
                 if (column.high.width != 0) reinterpret_cast<int64_t*>(column.high.data)[row] = value.high;
                 column.tag.data[row] = value.tag;

@@ -8,6 +8,25 @@
 
 namespace pg_gpu {
 
+struct EvaluateTask {
+    static constexpr const char* kName = "evaluate";
+
+    Tiles tiles;
+    const Program* program;
+    RowBitmaps bitmaps;
+    uint32_t first_instruction;
+    uint32_t batch_rows;
+    uint8_t* scratch;           // Scratch::kBytes for each worker, if the program makes strings
+    uint8_t* saved_workspaces;  // room for each worker's shared memory, should it pause inside a tile
+    GroupTable groups;
+    TopScores top;
+};
+
+// For a program that has only the basic operators. Only a GPU gains from a kernel of its own for that.
+struct BasicEvaluateTask : EvaluateTask {
+    static constexpr const char* kName = "evaluate_basic";
+};
+
 // How far a tile's rows have got through the program. Only the first lane changes it.
 struct TileProgress {
     uint32_t clause;       // its first instruction
@@ -41,16 +60,16 @@ PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_r
 // Takes a tile's rows through the program a clause at a time. Each clause leaves the list of rows packed.
 class TileEvaluator {
 public:
-    PORTABLE TileEvaluator(const Job& job, uint32_t worker, TileWorkspace& workspace, Batch batch)
-        : job_(job), worker_(worker), workspace_(workspace), batch_(batch) {}
+    PORTABLE TileEvaluator(const EvaluateTask& task, uint32_t worker, TileWorkspace& workspace, Batch batch)
+        : task_(task), worker_(worker), workspace_(workspace), batch_(batch) {}
 
     // Returns false if it has paused. The warp's shared memory then has all that it needs to go on.
     template <bool kBasic>
     PORTABLE bool run(Pace& pace) {
         const TileProgress& at = workspace_.progress;
-        while (at.clause < job_.program->instructions.count && at.rows > 0) {
+        while (at.clause < task_.program->instructions.count && at.rows > 0) {
             rows_ = workspace_.rows + at.batch;
-            batch_.rows = lesser(at.rows - at.batch, job_.batch_rows);
+            batch_.rows = lesser(at.rows - at.batch, task_.batch_rows);
             if (!run_clause<kBasic>(pace)) return false;
         }
         for (uint32_t i = warp::lane(); i < at.rows; i += warp::kLanes) pass(workspace_.rows[i]);
@@ -62,8 +81,8 @@ private:
     template <bool kBasic>
     PORTABLE bool run_clause(Pace& pace) {
         uint32_t index = workspace_.progress.instruction;
-        if (!kBasic && job_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
-        for (const Instruction* instructions = job_.program->instructions.in(job_.program);;) {
+        if (!kBasic && task_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
+        for (const Instruction* instructions = task_.program->instructions.in(task_.program);;) {
             const Instruction instruction = instructions[index++];
             if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
                 if constexpr (!kBasic)
@@ -93,7 +112,7 @@ private:
         } else if (instruction.opcode != kAggregate) {
             narrow(instruction, at);
         }
-        at.batch += job_.batch_rows;
+        at.batch += task_.batch_rows;
         at.instruction = at.clause;
         if (at.batch >= at.rows) at = {next, next, at.kept, 0, 0, at.has_undecided};
         warp::sync();
@@ -153,7 +172,7 @@ private:
 
     // Tags and high halves seldom differ between rows, so the first pass writes those of all.
     PORTABLE void load(const Instruction& instruction) const {
-        const Column& column = workspace_.tile.column(job_, static_cast<uint32_t>(instruction.immediate));
+        const Column& column = workspace_.tile.column(task_.tiles, static_cast<uint32_t>(instruction.immediate));
         const uint32_t first = instruction.result * batch_.registers.batch_rows;
         int64_t* low = batch_.registers.low + first;
         int64_t* high = batch_.registers.high() + first;
@@ -185,7 +204,7 @@ private:
     }
 
     PORTABLE void load_is_null(const Instruction& instruction) const {
-        const Plane tags = workspace_.tile.column(job_, static_cast<uint32_t>(instruction.immediate)).tag;
+        const Plane tags = workspace_.tile.column(task_.tiles, static_cast<uint32_t>(instruction.immediate)).tag;
         for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
             batch_.registers.write<false>(batch_.registers.cell(instruction.result, i),
                                           boolean(tags[segment_row(i)] == kNullTag));
@@ -193,27 +212,27 @@ private:
     }
 
     PORTABLE void aggregate() {
-        const Grouping& grouping = grouping_of(*job_.program);
-        const uint32_t replica = (worker_ * warp::kLanes + warp::lane()) & (job_.groups.replicas - 1);
+        const Grouping& grouping = grouping_of(*task_.program);
+        const uint32_t replica = (worker_ * warp::kLanes + warp::lane()) & (task_.groups.replicas - 1);
         bool met_new_record = false;
         NO_UNROLL
         for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
-            GroupedRow row(job_.groups, grouping, batch_.registers, i, workspace_.acquired_lines);
+            GroupedRow row(task_.groups, grouping, batch_.registers, i, workspace_.acquired_lines);
             if (!row.add(replica)) pass(rows_[i] | TileWorkspace::kUndecidedRow);
             met_new_record |= row.met_new_record();
         }
         if (!warp::any(met_new_record)) return;
         warp::sync();
         if (warp::lane() == 0)
-            workspace_.acquired_lines = greater(workspace_.acquired_lines, acquire_records(job_.groups));
+            workspace_.acquired_lines = greater(workspace_.acquired_lines, acquire_records(task_.groups));
         warp::sync();
     }
 
     // A row whose rank is undecided does not count towards the threshold, and always passes.
     [[nodiscard]] PORTABLE bool may_be_top(uint32_t index, Value rank) const {
         if (rank.is_undecided()) return true;
-        if (job_.has_threshold) return reaches_threshold(job_, rank.low);
-        offer_rank(job_, address_of(workspace_.tile.segment) + segment_row(index), rank.low);
+        if (task_.top.has_threshold) return task_.top.reaches_threshold(rank.low);
+        task_.top.offer(address_of(workspace_.tile.segment) + segment_row(index), rank.low);
         return true;
     }
 
@@ -245,7 +264,7 @@ private:
         }
     }
 
-    const Job& job_;
+    const EvaluateTask& task_;
     uint32_t worker_;
     TileWorkspace& workspace_;
     Batch batch_;
@@ -253,29 +272,29 @@ private:
 };
 
 // Lists the rows of a tile that the range tests left. Returns false if there are none.
-PORTABLE bool begin_tile(const Job& job, uint32_t index, TileWorkspace& workspace) {
-    const TileMask selected = TileMask::load(job.selected, index);
+PORTABLE bool begin_tile(const EvaluateTask& task, uint32_t index, TileWorkspace& workspace) {
+    const TileMask selected = TileMask::load(task.bitmaps.selected, index);
     if (!selected.any()) return false;
-    const TileMask unsure = TileMask::load(job.undecided, index);
+    const TileMask unsure = TileMask::load(task.bitmaps.undecided, index);
     TileMask::all(false).store(workspace.selected, 0);
     TileMask::all(false).store(workspace.undecided, 0);
     const uint32_t count = selected.list(workspace.rows, [&](uint32_t held, uint32_t bit) {
         const uint32_t flag = ((unsure.words[held] >> bit) & 1) * TileWorkspace::kUndecidedRow;
         return static_cast<uint16_t>((TileMask::position(held) * 32 + bit) | flag);
     });
-    const TileProgress start{job.first_instruction, job.first_instruction, count, 0, 0, unsure.any()};
+    const TileProgress start{task.first_instruction, task.first_instruction, count, 0, 0, unsure.any()};
     if (warp::lane() == 0) {
         workspace.progress = start;
-        workspace.tile = Tile::of(job, index);
+        workspace.tile = Tile::of(task.tiles, index);
     }
     warp::sync();
     return true;
 }
 
 // Saves a warp's shared memory, or restores it.
-PORTABLE void copy_workspace(const Job& job, Worker worker, bool saves) {
-    const uint32_t bytes = evaluate_shared_bytes(*job.program, job.batch_rows);
-    auto* saved = at_offset<uint64_t>(job.saved_workspaces, size_t{worker.index} * bytes);
+PORTABLE void copy_workspace(const EvaluateTask& task, Worker worker, bool saves) {
+    const uint32_t bytes = evaluate_shared_bytes(*task.program, task.batch_rows);
+    auto* saved = at_offset<uint64_t>(task.saved_workspaces, size_t{worker.index} * bytes);
     auto* shared = at_offset<uint64_t>(worker.shared, 0);
     warp::sync();
     NO_UNROLL
@@ -287,42 +306,52 @@ PORTABLE void copy_workspace(const Job& job, Worker worker, bool saves) {
 }
 
 template <bool kBasic>
-PORTABLE void evaluate_kernel(const Job& job, Worker worker) {
+PORTABLE void evaluate_tiles(const EvaluateTask& task, const Pacing& pacing, Worker worker) {
     constexpr uint32_t kInsideTile = 1U << 31;  // with the tile at which a warp has stopped
-    const Program& program = *job.program;
+    const Program& program = *task.program;
     auto& workspace = *reinterpret_cast<TileWorkspace*>(worker.shared);
     const RegisterFile registers = RegisterFile::place(worker.shared + sizeof(TileWorkspace), program.register_count,
-                                                       program.constants.count, job.batch_rows);
+                                                       program.constants.count, task.batch_rows);
     for (uint32_t i = warp::lane(); i < program.constants.count; i += warp::kLanes) {
         registers.write(registers.first_constant + i, program.constants.in(&program)[i].in(&program));
     }
     if (warp::lane() == 0) workspace.acquired_lines = 0;
 
-    Pace pace(job.pacing, worker);
+    Pace pace(pacing, worker);
     uint32_t index = pace.first_item();
-    if (index >= kInsideTile) copy_workspace(job, worker, false);
+    if (index >= kInsideTile) copy_workspace(task, worker, false);
     if (warp::lane() == 0)
-        workspace.scratch = {job.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
+        workspace.scratch = {task.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
     warp::sync();
-    while (index % kInsideTile < job.tile_count) {
-        if (index < kInsideTile && !begin_tile(job, index, workspace)) {
+    while (index % kInsideTile < task.tiles.count) {
+        if (index < kInsideTile && !begin_tile(task, index, workspace)) {
             index += worker.count;
             continue;
         }
         index %= kInsideTile;
-        if (!TileEvaluator(job, worker.index, workspace, {registers, &program, 0, &workspace.scratch})
+        if (!TileEvaluator(task, worker.index, workspace, {registers, &program, 0, &workspace.scratch})
                  .run<kBasic>(pace)) {
-            copy_workspace(job, worker, true);
+            copy_workspace(task, worker, true);
             return pace.stop_at(index + kInsideTile, true);
         }
         warp::sync();
-        TileMask::load(workspace.selected, 0).store(job.selected, index);
-        TileMask::load(workspace.undecided, 0).store(job.undecided, index);
+        TileMask::load(workspace.selected, 0).store(task.bitmaps.selected, index);
+        TileMask::load(workspace.undecided, 0).store(task.bitmaps.undecided, index);
         warp::sync();
         index += worker.count;
         if (pace.must_pause()) break;
     }
-    pace.stop_at(index, index < job.tile_count);
+    pace.stop_at(index, index < task.tiles.count);
 }
+
+PORTABLE void run_kernel(const EvaluateTask& task, const Pacing& pacing, Worker worker) {
+    evaluate_tiles<false>(task, pacing, worker);
+}
+
+#ifdef __CUDACC__
+PORTABLE void run_kernel(const BasicEvaluateTask& task, const Pacing& pacing, Worker worker) {
+    evaluate_tiles<true>(task, pacing, worker);
+}
+#endif
 
 }  // namespace pg_gpu

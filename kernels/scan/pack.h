@@ -2,8 +2,9 @@
 // widths and found them memory, the other packs them. A worker takes a slice of one column's rows.
 #pragma once
 
-#include "kernels/base/warp.h"
-#include "kernels/job.h"
+#include "kernels/base/pace.h"
+#include "kernels/scan/heap_pages.h"
+#include "kernels/scan/tiles.h"
 #include "kernels/values/bytes.h"
 
 namespace pg_gpu {
@@ -48,49 +49,58 @@ struct Measurement {
     uint32_t packed_bytes;  // the packing kernel's cursor
 };
 
-// The distinct strings of one column, while they are being found. Followed by each row's slot.
+// The distinct strings of one column, while they are being found. Followed by each row's bucket.
 struct Dictionary {
     static constexpr uint32_t kMaxEntries = 4096;
-    static constexpr uint32_t kSlots = 4 * kMaxEntries;
+    static constexpr uint32_t kBuckets = 4 * kMaxEntries;
 
-    uint32_t first_rows[kSlots];  // plus one; the measuring kernel needs them zero
-    uint16_t codes[kSlots];
+    uint32_t first_rows[kBuckets];  // plus one; the measuring kernel needs them zero
+    uint16_t codes[kBuckets];
 
-    [[nodiscard]] PORTABLE uint16_t* row_slots() { return at_offset<uint16_t>(this, sizeof(Dictionary)); }
+    [[nodiscard]] PORTABLE uint16_t* row_buckets() { return at_offset<uint16_t>(this, sizeof(Dictionary)); }
     PORTABLE static size_t bytes(uint32_t rows) {
         return align_up(sizeof(Dictionary) + rows * sizeof(uint16_t), size_t{256});
     }
 };
 
-// The dictionary of the job's column, which must hold bytes.
-PORTABLE Dictionary& dictionary_of(const Job& job, uint32_t column) {
-    uint32_t earlier = 0;
-    for (uint32_t i = 0; i < column; ++i) earlier += holds_bytes(job.storages[i]) ? 1 : 0;
-    return *at_offset<Dictionary>(job.dictionaries, earlier * Dictionary::bytes(job.parts[0].end_row));
-}
+// A streamed chunk's columns, as they have been deformed.
+struct FreshColumns {
+    const Segment* segment;  // which has them in order
+    uint32_t rows;
+    ChunkColumns columns;  // with the positions that they get when they are packed
+    Measurement* measurements;
+    uint8_t* dictionaries;
+
+    [[nodiscard]] PORTABLE uint32_t slice_count() const { return divide_up(rows, kSliceRows) * columns.count; }
+
+    // The column must hold bytes.
+    [[nodiscard]] PORTABLE Dictionary& dictionary_of(uint32_t column) const {
+        uint32_t earlier = 0;
+        for (uint32_t i = 0; i < column; ++i) earlier += holds_bytes(columns.storages[i]) ? 1 : 0;
+        return *at_offset<Dictionary>(dictionaries, earlier * Dictionary::bytes(rows));
+    }
+};
 
 PORTABLE void enter_string(Dictionary& dictionary, Measurement& measurement, const Column& column, uint32_t row) {
     constexpr uint32_t kMaxProbes = 32;
     if (atomic::read(&measurement.distinct) > Dictionary::kMaxEntries) return;
     const Bytes text = unpack<Bytes>(column[row]);
-    uint32_t slot = finish_hash(hash_bytes(text));
-    for (uint32_t probe = 0; probe < kMaxProbes; ++probe, ++slot) {
-        slot %= Dictionary::kSlots;
-        uint32_t holder = atomic::read(&dictionary.first_rows[slot]);
-        if (holder == 0) holder = atomic::compare_and_swap(&dictionary.first_rows[slot], 0, row + 1);
+    uint32_t bucket = finish_hash(hash_bytes(text));
+    for (uint32_t probe = 0; probe < kMaxProbes; ++probe, ++bucket) {
+        bucket %= Dictionary::kBuckets;
+        uint32_t holder = atomic::read(&dictionary.first_rows[bucket]);
+        if (holder == 0) holder = atomic::compare_and_swap(&dictionary.first_rows[bucket], 0, row + 1);
         if (holder == 0) {
-            dictionary.codes[slot] = static_cast<uint16_t>(atomic::add(&measurement.distinct, 1));
+            dictionary.codes[bucket] = static_cast<uint16_t>(atomic::add(&measurement.distinct, 1));
             atomic::add(&measurement.distinct_bytes, text.size);
         }
         if (holder == 0 || same_bytes(text, unpack<Bytes>(column[holder - 1]))) {
-            dictionary.row_slots()[row] = static_cast<uint16_t>(slot);
+            dictionary.row_buckets()[row] = static_cast<uint16_t>(bucket);
             return;
         }
     }
     atomic::set_bits(&measurement.distinct, 1U << 30);
 }
-
-PORTABLE uint32_t slice_count(const Job& job, uint32_t rows) { return divide_up(rows, kSliceRows) * job.column_count; }
 
 // One lane does better with a tight loop for each plane. Fresh planes are eight bytes wide or absent, and tags one.
 PORTABLE void measure_numbers(const Column& column, uint32_t first, uint32_t end, Measurement& own) {
@@ -130,17 +140,24 @@ PORTABLE void pack_numbers(const Column& column, const Column& to, uint32_t firs
 
 PORTABLE bool takes_tight_loops(Storage storage) { return warp::kLanes == 1 && !holds_bytes(storage); }
 
-PORTABLE void measure_kernel(const Job& job, Worker worker) {
-    const uint32_t rows = job.parts[0].end_row;
-    for_each_item(job.pacing, worker, slice_count(job, rows), [&](uint32_t work) {
-        const uint32_t index = work % job.column_count;
-        const uint32_t first = work / job.column_count * kSliceRows;
-        const Column& column = job.parts[0].segment->columns()[index];
-        Measurement& shared = job.measurements[index];
-        Dictionary* dictionary = holds_bytes(job.storages[index]) ? &dictionary_of(job, index) : nullptr;
+struct MeasureTask {
+    static constexpr const char* kName = "measure";
+
+    FreshColumns fresh;
+};
+
+PORTABLE void run_kernel(const MeasureTask& task, const Pacing& pacing, Worker worker) {
+    const FreshColumns& fresh = task.fresh;
+    const uint32_t rows = fresh.rows;
+    for_each_item(pacing, worker, fresh.slice_count(), [&](uint32_t work) {
+        const uint32_t index = work % fresh.columns.count;
+        const uint32_t first = work / fresh.columns.count * kSliceRows;
+        const Column& column = fresh.segment->columns()[index];
+        Measurement& shared = fresh.measurements[index];
+        Dictionary* dictionary = holds_bytes(fresh.columns.storages[index]) ? &fresh.dictionary_of(index) : nullptr;
         Measurement own{};
         const uint32_t end = lesser(first + kSliceRows, rows);
-        const bool is_tight = takes_tight_loops(job.storages[index]);
+        const bool is_tight = takes_tight_loops(fresh.columns.storages[index]);
         if (is_tight) measure_numbers(column, first, end, own);
         for (uint32_t row = first + warp::lane(); row < end && !is_tight; row += warp::kLanes) {
             const Value value = column[row];
@@ -160,21 +177,21 @@ PORTABLE void measure_kernel(const Job& job, Worker worker) {
 }
 
 // Every lane calls it, with `is_row` false past the last row. A string column's bytes start at `to.low.minimum`.
-PORTABLE void pack_row(const Job& job, uint32_t index, const Column& to, uint32_t row, bool is_row) {
-    Value value = is_row ? job.parts[0].segment->columns()[index][row] : absent(null);
+PORTABLE void pack_row(const FreshColumns& fresh, uint32_t index, const Column& to, uint32_t row, bool is_row) {
+    Value value = is_row ? fresh.segment->columns()[index][row] : absent(null);
     if (is_row) to.tag.store(row, value.tag);
     uint32_t entry = row;
     bool stores_entry = is_row;
     if (to.has_dictionary) {
-        Dictionary& dictionary = dictionary_of(job, index);
-        const uint32_t slot = value.is_present() ? dictionary.row_slots()[row] : 0;
-        entry = value.is_present() ? dictionary.codes[slot] : 0;
-        stores_entry = value.is_present() && dictionary.first_rows[slot] == row + 1;
+        Dictionary& dictionary = fresh.dictionary_of(index);
+        const uint32_t bucket = value.is_present() ? dictionary.row_buckets()[row] : 0;
+        entry = value.is_present() ? dictionary.codes[bucket] : 0;
+        stores_entry = value.is_present() && dictionary.first_rows[bucket] == row + 1;
         if (is_row) to.code.store(row, entry);
     }
-    if (holds_bytes(job.storages[index])) {
+    if (holds_bytes(fresh.columns.storages[index])) {
         const Bytes text = stores_entry && value.is_present() ? unpack<Bytes>(value) : Bytes{};
-        value.low = to.low.minimum + claim_together(&job.measurements[index].packed_bytes, text.size);
+        value.low = to.low.minimum + claim_together(&fresh.measurements[index].packed_bytes, text.size);
         append(reinterpret_cast<uint8_t*>(value.low), text);
     }
     if (!stores_entry) return;
@@ -182,25 +199,35 @@ PORTABLE void pack_row(const Job& job, uint32_t index, const Column& to, uint32_
     to.high.store(entry, value.is_present() ? value.high : to.high.minimum);
 }
 
-PORTABLE void pack_kernel(const Job& job, Worker worker) {
-    const uint32_t rows = job.parts[0].end_row;
-    const Segment& packed = *job.packed;
+struct PackTask {
+    static constexpr const char* kName = "pack_columns";
+
+    FreshColumns fresh;
+    const StreamedPage* pages;
+    uint32_t page_count;
+    const Segment* packed;
+};
+
+PORTABLE void run_kernel(const PackTask& task, const Pacing& pacing, Worker worker) {
+    const FreshColumns& fresh = task.fresh;
+    const uint32_t rows = fresh.rows;
+    const Segment& packed = *task.packed;
     const uint32_t stride = worker.count * warp::kLanes;
-    for (uint32_t page = worker.index * warp::kLanes + warp::lane(); page < job.page_count; page += stride) {
-        packed.blocks[page] = job.pages[page].block;
+    for (uint32_t page = worker.index * warp::kLanes + warp::lane(); page < task.page_count; page += stride) {
+        packed.blocks[page] = task.pages[page].block;
     }
     for (uint32_t row = worker.index * warp::kLanes + warp::lane(); row < rows; row += stride) {
-        packed.locators[row] = job.parts[0].segment->locators[row];
+        packed.locators[row] = fresh.segment->locators[row];
     }
-    for_each_item(job.pacing, worker, slice_count(job, rows), [&](uint32_t work) {
-        const uint32_t index = work % job.column_count;
-        const uint32_t first = work / job.column_count * kSliceRows;
-        const Column& to = packed.columns()[job.column_slots[index]];
+    for_each_item(pacing, worker, fresh.slice_count(), [&](uint32_t work) {
+        const uint32_t index = work % fresh.columns.count;
+        const uint32_t first = work / fresh.columns.count * kSliceRows;
+        const Column& to = packed.columns()[fresh.columns.positions[index]];
         const uint32_t end = lesser(first + kSliceRows, rows);
-        if (takes_tight_loops(job.storages[index]))
-            return pack_numbers(job.parts[0].segment->columns()[index], to, first, end);
+        if (takes_tight_loops(fresh.columns.storages[index]))
+            return pack_numbers(fresh.segment->columns()[index], to, first, end);
         for (uint32_t row = first; row < end; row += warp::kLanes) {
-            pack_row(job, index, to, row + warp::lane(), row + warp::lane() < rows);
+            pack_row(fresh, index, to, row + warp::lane(), row + warp::lane() < rows);
         }
     });
 }

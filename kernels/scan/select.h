@@ -2,8 +2,8 @@
 // It needs few registers whatever the instruction set grows to, and runs at the speed of memory.
 #pragma once
 
-#include "kernels/base/warp.h"
-#include "kernels/job.h"
+#include "kernels/base/pace.h"
+#include "kernels/scan/tiles.h"
 
 namespace pg_gpu {
 
@@ -159,15 +159,23 @@ PORTABLE TileMask on_live_pages(const Tile& tile, const TileMask& rows) {
     });
 }
 
-PORTABLE void select_kernel(const Job& job, Worker worker) {
-    const auto tests = job.program->tests;
-    for_each_item(job.pacing, worker, job.tile_count, [&](uint32_t index) {
-        const Tile tile = Tile::of(job, index);
+struct SelectTask {
+    static constexpr const char* kName = "select_rows";
+
+    Tiles tiles;
+    const Program* program;
+    RowBitmaps bitmaps;
+};
+
+PORTABLE void run_kernel(const SelectTask& task, const Pacing& pacing, Worker worker) {
+    const auto tests = task.program->tests;
+    for_each_item(pacing, worker, task.tiles.count, [&](uint32_t index) {
+        const Tile tile = Tile::of(task.tiles, index);
         TileMask selected = rows_in_part(tile);
         TileMask unsure = TileMask::all(false);
         for (uint32_t i = 0; i < tests.count && selected.any(); ++i) {
-            const RangeTest test = tests.in(job.program)[i];
-            const Column& column = tile.column(job, test.column);
+            const RangeTest test = tests.in(task.program)[i];
+            const Column& column = tile.column(task.tiles, test.column);
             TileMask passing = TileMask::all(test.kind != RangeTest::kIsNull);
             if (test.kind == RangeTest::kInside || test.kind == RangeTest::kOutside) {
                 passing = rows_between(column.low, tile.first_row, test.first, test.last);
@@ -182,8 +190,8 @@ PORTABLE void select_kernel(const Job& job, Worker worker) {
             selected = selected & passing;
         }
         if (tile.part->live_pages != nullptr) selected = on_live_pages(tile, selected);
-        selected.store(job.selected, index);
-        (unsure & selected).store(job.undecided, index);
+        selected.store(task.bitmaps.selected, index);
+        (unsure & selected).store(task.bitmaps.undecided, index);
     });
 }
 

@@ -4,8 +4,7 @@
 // buckets and keeps each bucket's lowest rank. The k-th lowest of those is the threshold for a second pass.
 #pragma once
 
-#include "kernels/base/warp.h"
-#include "kernels/job.h"
+#include "kernels/base/pace.h"
 #include "kernels/values/bytes.h"
 
 namespace pg_gpu {
@@ -20,29 +19,40 @@ PORTABLE uint32_t top_bucket_count(uint32_t wanted) {
 // A bucket holds a maximum that starts at zero, so the best rank has the highest score. The threshold follows them.
 PORTABLE uint64_t score_of(int64_t rank) { return ~(rank ^ (uint64_t{1} << 63)); }
 
-PORTABLE void offer_rank(const Job& job, uint64_t row_number, int64_t rank) {
-    uint64_t* bucket =
-        &job.top_scores[finish_hash(mix_hash(0, row_number)) & (top_bucket_count(job.program->top_rows) - 1)];
-    if (atomic::peek(bucket) < score_of(rank)) atomic::raise_to(bucket, score_of(rank));
-}
+struct TopScores {
+    uint64_t* scores;
+    uint32_t wanted;
+    bool has_threshold;  // in the second pass
 
-PORTABLE bool reaches_threshold(const Job& job, int64_t rank) {
-    return score_of(rank) >= job.top_scores[top_bucket_count(job.program->top_rows)];
-}
+    PORTABLE void offer(uint64_t row_number, int64_t rank) const {
+        uint64_t* bucket = &scores[finish_hash(mix_hash(0, row_number)) & (top_bucket_count(wanted) - 1)];
+        if (atomic::peek(bucket) < score_of(rank)) atomic::raise_to(bucket, score_of(rank));
+    }
+
+    [[nodiscard]] PORTABLE bool reaches_threshold(int64_t rank) const {
+        return score_of(rank) >= scores[top_bucket_count(wanted)];
+    }
+};
+
+struct ThresholdTask {
+    static constexpr const char* kName = "threshold";
+
+    TopScores top;
+};
 
 // One warp finds the threshold a bit at a time.
-PORTABLE void threshold_kernel(const Job& job, Worker worker) {
+PORTABLE void run_kernel(const ThresholdTask& task, const Pacing& /*pacing*/, Worker worker) {
     if (worker.index != 0) return;
-    const uint32_t wanted = job.program->top_rows;
+    const uint32_t wanted = task.top.wanted;
     const uint32_t buckets = top_bucket_count(wanted);
     uint64_t threshold = 0;
     for (uint64_t bit = uint64_t{1} << 63; bit != 0; bit >>= 1) {
         uint32_t reaching = 0;
         for (uint32_t i = warp::lane(); i < buckets; i += warp::kLanes)
-            reaching += job.top_scores[i] >= (threshold | bit) ? 1 : 0;
+            reaching += task.top.scores[i] >= (threshold | bit) ? 1 : 0;
         if (warp::sum(reaching) >= wanted) threshold |= bit;
     }
-    if (warp::lane() == 0) job.top_scores[buckets] = threshold;
+    if (warp::lane() == 0) task.top.scores[buckets] = threshold;
 }
 
 }  // namespace pg_gpu

@@ -50,11 +50,11 @@ struct CachedSegment {
     uint32_t device;
     SegmentHandle handle;
     uint64_t bytes;
-    uint64_t slots;     // a bit for each of the table's columns that it has
-    uint64_t horizon;   // no snapshot with an older xmin may use it
-    XLogRecPtr stamp;   // it shows every change up to here
-    uint64_t number;    // among the table's publications
-    bool trusts_flags;  // some pages were judged by their all-visible flag, which a standby's snapshot may not do
+    uint64_t positions;  // a bit for each of the table's columns that it has
+    uint64_t horizon;    // no snapshot with an older xmin may use it
+    XLogRecPtr stamp;    // it shows every change up to here
+    uint64_t number;     // among the table's publications
+    bool trusts_flags;   // some pages were judged by their all-visible flag, which a standby's snapshot may not do
     uint32_t rows;
     uint32_t page_count;
     uint32_t live_count;

@@ -105,9 +105,9 @@ ColumnKey column_key(Relation relation, AttrNumber attribute) {
     return {attribute, form->atttypid, form->atttypmod, hash};
 }
 
-std::optional<uint32_t> slot_of(const CachedTable& table, AttrNumber attribute) {
-    for (uint32_t slot = 0; slot < table.column_count; ++slot) {
-        if (table.columns[slot].attribute == attribute) return slot;
+std::optional<uint32_t> position_of(const CachedTable& table, AttrNumber attribute) {
+    for (uint32_t position = 0; position < table.column_count; ++position) {
+        if (table.columns[position].attribute == attribute) return position;
     }
     return std::nullopt;
 }
@@ -116,8 +116,8 @@ CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns) 
     CachedTable* table = directory().find(file_of(relation));
     if (table == nullptr || table->relation != RelationGetRelid(relation)) return nullptr;
     for (const ColumnKey& column : columns) {
-        const std::optional<uint32_t> slot = slot_of(*table, column.attribute);
-        if (slot && table->columns[*slot] != column) return nullptr;
+        const std::optional<uint32_t> position = position_of(*table, column.attribute);
+        if (position && table->columns[*position] != column) return nullptr;
     }
     return table;
 }

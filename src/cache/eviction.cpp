@@ -48,9 +48,10 @@ uint64_t room_on(uint32_t device) {
     return limit - std::min(limit, directory().bytes_on(device));
 }
 
-bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_slots) {
-    uint64_t freed = evict_from(table, device, bytes,
-                                [&](const CachedSegment& segment) { return (outdated_slots & ~segment.slots) != 0; });
+bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_positions) {
+    uint64_t freed = evict_from(table, device, bytes, [&](const CachedSegment& segment) {
+        return (outdated_positions & ~segment.positions) != 0;
+    });
     freed += evict_coldest(device, bytes - std::min(bytes, freed), [&](const CachedTable& other) {
         const bool is_same_tree = other.root == table.root && other.file.database == table.file.database;
         return !is_same_tree && other.last_use < table.previous_use;

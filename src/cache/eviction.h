@@ -12,9 +12,9 @@ uint64_t room_on(uint32_t device);
 
 // Evicts segments of `bytes` on a device for a table's sake, and returns whether there were any to evict.
 // A table displaces only those that have not been used since before its last two scans, and never its own tree:
-// so a one-off scan evicts nothing, and a table larger than the cache keeps a stable part. `outdated_slots`, if not
+// so a one-off scan evicts nothing, and a table larger than the cache keeps a stable part. `outdated_positions`, if not
 // zero, also lets it displace its own segments that lack any of them.
-bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_slots);
+bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_positions);
 
 // Marks up to about `pages` more pages as stale, so that the scan which refills them replaces worn-out and tiny
 // segments with whole ones. Without this, single-page changes would pile up for ever. A worn segment stays until the

@@ -35,13 +35,13 @@ struct ScanMap {
     // The scan's columns and, if it fills, the others that the table has cached.
     uint32_t column_count;
     std::array<int16, kMaxColumns> attributes;
-    std::array<uint8_t, kMaxColumns> slots;
+    std::array<uint8_t, kMaxColumns> positions;
     bool has_outputs;  // every resident segment has all of the scan's columns
 
     // If it fills.
     uint64_t table_id;  // 0 if not
     uint64_t publications;
-    uint64_t outdated_slots;  // see make_room
+    uint64_t outdated_positions;  // see make_room
 
     template <class T>
     [[nodiscard]] std::span<const T> operator[](Section<T> section) const {

@@ -54,14 +54,14 @@ Vector<ColumnKey> keys_of(Relation relation, const ColumnSet& columns) {
 }
 
 // Nothing if the table has not got them all.
-std::optional<uint64_t> slots_of(const CachedTable& table, std::span<const ColumnKey> columns) {
-    uint64_t slots = 0;
+std::optional<uint64_t> positions_of(const CachedTable& table, std::span<const ColumnKey> columns) {
+    uint64_t positions = 0;
     for (const ColumnKey& column : columns) {
-        const std::optional<uint32_t> slot = slot_of(table, column.attribute);
-        if (!slot) return std::nullopt;
-        slots |= uint64_t{1} << *slot;
+        const std::optional<uint32_t> position = position_of(table, column.attribute);
+        if (!position) return std::nullopt;
+        positions |= uint64_t{1} << *position;
     }
-    return slots;
+    return positions;
 }
 
 class Surveyor {
@@ -81,7 +81,7 @@ public:
         Directory& cache = directory();
         cache.lock(LW_SHARED);
         CachedTable* table = find_cached(request_.relation, keys_);
-        if (table == nullptr || !slots_of(*table, keys_) || table->live_pages < request_.end_block) {
+        if (table == nullptr || !positions_of(*table, keys_) || table->live_pages < request_.end_block) {
             cache.unlock();
             const Oid root = tree_root_of(request_.relation);
             cache.lock(LW_EXCLUSIVE);
@@ -139,11 +139,11 @@ private:
         return *run.follower_caught_up || request_.purpose == SurveyRequest::kLoad;
     }
 
-    // Gives the table an entry, and each of the scan's columns a slot.
+    // Gives the table an entry, and each of the scan's columns a position.
     CachedTable* prepare_to_fill(Oid root) {
         Directory& cache = directory();
         CachedTable* table = find_cached(request_.relation, keys_);
-        const auto is_new = [&](const ColumnKey& column) { return !slot_of(*table, column.attribute); };
+        const auto is_new = [&](const ColumnKey& column) { return !position_of(*table, column.attribute); };
         if (table == nullptr || table->column_count + std::count_if(keys_.begin(), keys_.end(), is_new) > kMaxColumns) {
             if (CachedTable* outdated = cache.find(file_of(request_.relation))) cache.drop(*outdated);
             table = cache.add(file_of(request_.relation), RelationGetRelid(request_.relation), root);
@@ -174,15 +174,15 @@ private:
 
     // Adding a column means streaming the table again. That is not worth it for output alone if the result would
     // find no room, and it must not push the table's other columns out unless it is asked for twice running.
-    uint64_t choose_slots(CachedTable& table, uint64_t all, uint64_t required) {
+    uint64_t choose_positions(CachedTable& table, uint64_t all, uint64_t required) {
         bool lacks = false;
         for_each_in<CachedSegment>(table.segments,
-                                   [&](const CachedSegment& one) { lacks = lacks || (all & ~one.slots) != 0; });
+                                   [&](const CachedSegment& one) { lacks = lacks || (all & ~one.positions) != 0; });
         if (table.last_use_lacked_columns != lacks)
             table.last_use_lacked_columns = lacks;
         else if (lacks)
-            header_.outdated_slots = required;
-        if (request_.purpose == SurveyRequest::kLoad) header_.outdated_slots = all;
+            header_.outdated_positions = required;
+        if (request_.purpose == SurveyRequest::kLoad) header_.outdated_positions = all;
         bool has_room = false;
         for (uint32_t id = 0; id < devices().size(); ++id)
             has_room = has_room || room_on(id) > devices()[id].cache_limit / 8;
@@ -192,9 +192,9 @@ private:
 
     void divide_pages(CachedTable& table) {
         note_use(table);
-        const uint64_t all = slots_of(table, keys_).value_or(0);
-        const uint64_t slots =
-            choose_slots(table, all, slots_of(table, {keys_.data(), request_.required_columns}).value_or(0));
+        const uint64_t all = positions_of(table, keys_).value_or(0);
+        const uint64_t positions =
+            choose_positions(table, all, positions_of(table, {keys_.data(), request_.required_columns}).value_or(0));
         {
             const InContext in(TopMemoryContext);
             pins_ = make<SegmentPins>();
@@ -207,7 +207,7 @@ private:
         bool overshoots = false;
         for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
             overshoots = overshoots || segment.last_block >= request_.end_block;
-            if (suits_snapshot(segment) && (slots & ~segment.slots) == 0) return use(segment);
+            if (suits_snapshot(segment) && (positions & ~segment.positions) == 0) return use(segment);
             (suits_snapshot(segment) ? lacking : too_new) += segment.live_count;
             unusable.push_back(&segment);
         });
@@ -265,18 +265,18 @@ private:
     // A new segment also gets the columns that the table's others have, so that one version of a page serves all.
     void describe_columns(const CachedTable& table, bool fills) {
         uint64_t listed = 0;
-        const auto list = [&](uint32_t slot) {
-            header_.attributes[header_.column_count] = table.columns[slot].attribute;
-            header_.slots[header_.column_count++] = static_cast<uint8_t>(slot);
-            listed |= uint64_t{1} << slot;
+        const auto list = [&](uint32_t position) {
+            header_.attributes[header_.column_count] = table.columns[position].attribute;
+            header_.positions[header_.column_count++] = static_cast<uint8_t>(position);
+            listed |= uint64_t{1} << position;
         };
         const size_t own = header_.has_outputs ? keys_.size() : request_.required_columns;
-        for (size_t i = 0; i < own; ++i) list(slot_of(table, keys_[i].attribute).value_or(0));
+        for (size_t i = 0; i < own; ++i) list(position_of(table, keys_[i].attribute).value_or(0));
         if (!fills) return;
         header_.table_id = table.id;
         header_.publications = table.publications;
         uint64_t held = 0;
-        for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) { held |= segment.slots; });
+        for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) { held |= segment.positions; });
         const TupleDesc description = RelationGetDescr(request_.relation);
         for (uint64_t rest = held & ~listed; rest != 0; rest &= rest - 1) {
             const ColumnKey& column = table.columns[std::countr_zero(rest)];
@@ -341,10 +341,10 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     if (table == nullptr) return residency;
     const Instant futile = table->futile_load_time;
     residency.load_was_futile = futile != Instant() && Clock::now() < futile + std::chrono::minutes(1);
-    const std::optional<uint64_t> slots = slots_of(*table, {keys.data(), required});
-    if (!slots) return residency;
+    const std::optional<uint64_t> positions = positions_of(*table, {keys.data(), required});
+    if (!positions) return residency;
     for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
-        if ((*slots & ~segment.slots) == 0) residency.pages += segment.live_count;
+        if ((*positions & ~segment.positions) == 0) residency.pages += segment.live_count;
     });
     return residency;
 }

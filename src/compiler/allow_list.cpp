@@ -31,17 +31,17 @@ constexpr Order kUuids{op<compare_uuids>, {}, op<in_wide_set>, false};
 constexpr Order kNetworks{op<compare_networks>, {}, op<in_bytes_set>, false};
 constexpr Order kDocuments{op<compare_json>, {}, {}, false};
 
-constexpr Step kEnumRank{op<enum_rank>, Given::kEnumRanks};
-constexpr Step kInstantAsLocal{op<instant_to_local>, Given::kSessionZone};
+constexpr RecipeStep kEnumRank{op<enum_rank>, Given::kEnumRanks};
+constexpr RecipeStep kInstantAsLocal{op<instant_to_local>, Given::kSessionZone};
 
-constexpr Step kDateAsInstant{op<date_to_instant>, Given::kSessionZone};
-constexpr Step kLocalAsInstant{op<local_to_instant>, Given::kSessionZone};
+constexpr RecipeStep kDateAsInstant{op<date_to_instant>, Given::kSessionZone};
+constexpr RecipeStep kLocalAsInstant{op<local_to_instant>, Given::kSessionZone};
 
 template <auto kFunction>
-constexpr Step by_character{op<kFunction>, Given::kEncoding};
+constexpr RecipeStep by_character{op<kFunction>, Given::kEncoding};
 
 template <Function kWhich>
-constexpr Step library{op<library_function<kWhich>>};
+constexpr RecipeStep library{op<library_function<kWhich>>};
 
 // clang-format off
 constexpr TextCast kTextCasts[] = {

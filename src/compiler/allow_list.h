@@ -11,21 +11,21 @@ struct Call;
 // What an operator takes from its instruction.
 enum class Given : uint8_t { kNothing, kEncoding, kSessionZone, kEnumRanks };
 
-struct Step {
+struct RecipeStep {
     Operator operation{};
     Given given = Given::kNothing;
 
-    constexpr Step() = default;
-    constexpr Step(Operator what, Given with = Given::kNothing) : operation(what), given(with) {}  // NOLINT
+    constexpr RecipeStep() = default;
+    constexpr RecipeStep(Operator what, Given with = Given::kNothing) : operation(what), given(with) {}  // NOLINT
 };
 
 // How to translate a call of a built-in function.
 struct Recipe {
     Oid function;
-    Step step{};  // applied to the arguments; if there is none, the result is the first argument
-    Step then{};  // applied to the result
+    RecipeStep step{};  // applied to the arguments; if there is none, the result is the first argument
+    RecipeStep then{};  // applied to the result
     Operand (*translate)(Translator&, const Call&) = nullptr;  // takes the place of `step`, which it is given
-    Step first{};                                              // applied to the first argument beforehand
+    RecipeStep first{};                                        // applied to the first argument beforehand
     bool searches_text = false;                                // so its collation must be deterministic
 };
 
@@ -52,8 +52,8 @@ struct Order {
 struct Ordering {
     Oid function;
     const Order* order;
-    Step left{};  // brings each side to the kind that `order` compares
-    Step right{};
+    RecipeStep left{};  // brings each side to the kind that `order` compares
+    RecipeStep right{};
 };
 
 struct Comparison {

@@ -3,7 +3,7 @@
 
 #include "src/server.h"
 
-#include "kernels/job.h"
+#include "kernels/scan/heap_pages.h"
 
 namespace pg_gpu {
 

@@ -57,7 +57,7 @@ bool JoinKeys::can_filter(Oid equality, Oid collation) {
 JoinKeys::JoinKeys(Oid equality, Oid other_type)
     : ordering_(find_comparison(equality).value_or(Comparison{}).ordering), layout_(TypeLayout::of(other_type)) {}
 
-Operand JoinKeys::fingerprint(ProgramBuilder& builder, Operand key, const Step& conversion) const {
+Operand JoinKeys::fingerprint(ProgramBuilder& builder, Operand key, const RecipeStep& conversion) const {
     const Order& order = *ordering_->order;
     // Equal enums have equal OIDs, so they need no ranks.
     if (conversion.operation && conversion.given == Given::kNothing) key = builder.apply(conversion.operation, {key});

@@ -29,7 +29,7 @@ public:
     void translate(Translator& translator, const Node* column) const;
 
 private:
-    Operand fingerprint(ProgramBuilder& builder, Operand key, const Step& conversion) const;
+    Operand fingerprint(ProgramBuilder& builder, Operand key, const RecipeStep& conversion) const;
 
     const Ordering* ordering_;
     TypeLayout layout_;

@@ -111,7 +111,7 @@ std::optional<RangeTest> comparison_test(Translator& translator, const OpExpr* c
     const std::optional<Comparison> comparison = find_comparison(clause->opno);
     if (!comparison) return std::nullopt;
     // Local times that a zone skips come out later than those just after them, and an enum's OIDs are in no order.
-    const Step& conversion = column_first ? comparison->ordering->left : comparison->ordering->right;
+    const RecipeStep& conversion = column_first ? comparison->ordering->left : comparison->ordering->right;
     if (conversion.operation == op<local_to_instant> || conversion.operation == op<enum_rank>) return std::nullopt;
     std::optional<RangeTest> test = test_on(translator, subject.column, RangeTest::kInside);
     if (!test) return std::nullopt;

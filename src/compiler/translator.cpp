@@ -209,12 +209,12 @@ Operand Translator::follow(const Recipe& recipe, const Call& call) {
     return apply(recipe.then, apply(recipe.step, operands));
 }
 
-Operand Translator::apply(const Step& step, std::span<const Operand> operands, Oid type) {
+Operand Translator::apply(const RecipeStep& step, std::span<const Operand> operands, Oid type) {
     if (!step.operation) return operands.front();
     return apply_with_bounds(builder_, step.operation, operands, immediate_for(step, type));
 }
 
-int64_t Translator::immediate_for(const Step& step, Oid type) {
+int64_t Translator::immediate_for(const RecipeStep& step, Oid type) {
     if (builder_.refusal() != nullptr) return 0;
     if (step.given == Given::kEncoding) return require_simple_encoding();
     if (step.given == Given::kSessionZone) return add_zone(builder_, session_timezone);

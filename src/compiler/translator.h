@@ -20,7 +20,7 @@ struct Argument {
 struct Call {
     std::span<const Argument> arguments;
     Oid collation;
-    Step step{};  // of its recipe
+    RecipeStep step{};  // of its recipe
 };
 
 // What is needed, beside an Ordering, to compare values.
@@ -49,15 +49,15 @@ public:
     Operand refuse(const char* reason) { return builder_.refuse(reason); }
 
     // `type` is the operands', for a step that needs to know.
-    Operand apply(const Step& step, std::span<const Operand> operands, Oid type = InvalidOid);
-    Operand apply(const Step& step, std::initializer_list<Operand> operands) {
+    Operand apply(const RecipeStep& step, std::span<const Operand> operands, Oid type = InvalidOid);
+    Operand apply(const RecipeStep& step, std::initializer_list<Operand> operands) {
         return apply(step, std::span(operands.begin(), operands.size()));
     }
-    Operand apply(const Step& step, Operand operand, Oid type = InvalidOid) {
+    Operand apply(const RecipeStep& step, Operand operand, Oid type = InvalidOid) {
         return apply(step, std::span(&operand, 1), type);
     }
     // Adds the step's table, if it has one.
-    int64_t immediate_for(const Step& step, Oid type);
+    int64_t immediate_for(const RecipeStep& step, Oid type);
     Operand apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate);
     Operand call_operator(Oid operator_oid, const Call& call);
     Operand compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind);

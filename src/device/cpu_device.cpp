@@ -14,7 +14,7 @@
 namespace pg_gpu {
 namespace {
 
-constexpr uint32_t kMaxLanes = 32;
+constexpr uint32_t kMaxChannels = 32;
 
 std::string processor_name() {
     const std::string name = system_value("/proc/cpuinfo", "model name");
@@ -31,10 +31,10 @@ public:
     void clear(void* device, size_t bytes) override {
         steps_.emplace_back([=] { memset(device, 0, bytes); });
     }
-    void launch(Kernel kernel, const Job& job, uint32_t /*work_items*/, uint32_t shared_bytes) override {
+    void launch(const Launch& launch) override {
         steps_.emplace_back([=, this] {
-            shared_.resize(std::max<size_t>(shared_.size(), divide_up<size_t>(shared_bytes, sizeof(int128_t))));
-            run_on_host(kernel, job, {0, 1, reinterpret_cast<uint8_t*>(shared_.data())});
+            shared_.resize(std::max<size_t>(shared_.size(), divide_up<size_t>(launch.shared_bytes, sizeof(int128_t))));
+            run_on_host(launch.task, launch.pacing, {0, 1, reinterpret_cast<uint8_t*>(shared_.data())});
         });
     }
     void mark(Mark mark) override {
@@ -100,7 +100,7 @@ public:
             attributes.emplace_back("core clock", clock.substr(0, clock.find('.')) + " MHz");
         }
         if (const long size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) attributes.emplace_back("L2 size", bytes(size));
-        description_.lanes = std::clamp(cores + 2, 3U, kMaxLanes);
+        description_.channels = std::clamp(cores + 2, 3U, kMaxChannels);
         description_.most_workers = description_.evaluating_workers = 1;
         description_.max_batch_rows = 256;
         description_.preferred_shared_bytes = 32 << 10;

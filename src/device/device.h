@@ -37,8 +37,7 @@ public:
     virtual void copy_in(void* device, const void* host, size_t bytes) = 0;
     virtual void copy_out(void* host, const void* device, size_t bytes) = 0;
     virtual void clear(void* device, size_t bytes) = 0;
-    // `work_items` is how many workers the kernel could keep busy.
-    virtual void launch(Kernel kernel, const Job& job, uint32_t work_items, uint32_t shared_bytes = 0) = 0;
+    virtual void launch(const Launch& launch) = 0;
     virtual void mark(Mark mark) = 0;
 
     // Sets the mark kEnd. Returns whether the stream will ring `bell` on reaching it; if not, it must be polled.
@@ -50,7 +49,7 @@ public:
 struct DeviceDescription {
     std::vector<std::pair<std::string, std::string>> attributes;
     std::vector<std::string> log_lines;
-    uint32_t lanes;                   // how many streams keep it busy
+    uint32_t channels;                // how many streams keep it busy
     uint32_t most_workers;            // of any launch
     uint32_t evaluating_workers;      // how many are worth giving the interpreter's memory
     uint32_t max_batch_rows;          // beyond which the interpreter gains nothing

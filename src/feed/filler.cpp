@@ -33,7 +33,7 @@ Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanSta
       statistics_(statistics),
       is_active_(map.table_id != 0),
       bytes_per_page_(BLCKSZ / 2.0 * (map.column_count + 1) / (RelationGetDescr(relation)->natts + 1)) {
-    for (uint32_t i = 0; i < map.column_count; ++i) slots_ |= uint64_t{1} << map.slots[i];
+    for (uint32_t i = 0; i < map.column_count; ++i) positions_ |= uint64_t{1} << map.positions[i];
 }
 
 CachedTable* Filler::find_table() {
@@ -48,7 +48,7 @@ void Filler::make_room_ahead(CachedTable& table, size_t pages) {
     for (uint32_t id = 0; id < devices().size(); ++id) {
         // Slabs are never quite full.
         const uint64_t wanted = bytes + devices()[id].cache_limit / 16;
-        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), map_.outdated_slots);
+        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), map_.outdated_positions);
     }
 }
 
@@ -67,8 +67,8 @@ std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
 void Filler::on_no_room(const Report& report) {
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();
-    const bool made_room =
-        table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes, map_.outdated_slots);
+    const bool made_room = table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes,
+                                                         map_.outdated_positions);
     refusals_ = made_room ? 0 : refusals_ + 1;
     if (refusals_ >= static_cast<int>(2 * devices().size())) is_active_ = false;
 }
@@ -89,7 +89,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Repo
     segment->device = report.device;
     segment->bytes = report.segment_bytes;
     segment->rows = static_cast<uint32_t>(report.rows);
-    segment->slots = slots_;
+    segment->positions = positions_;
     segment->stamp = fill.stamp;
     segment->horizon = TransactionIdIsValid(fill.newest) ? full_xmin_ - (xmin_ - fill.newest) + 1 : 0;
     segment->trusts_flags = fill.trusts_flags;
@@ -103,7 +103,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Repo
         const CachedSegment* rival = directory().owner(*table, block);
         const bool has_changed = table->range_of(block)->last_changes[block % PageRange::kPages] > fill.stamp;
         const bool was_refilled =
-            rival != nullptr && rival->number > map_.publications && (slots_ & ~rival->slots) == 0;
+            rival != nullptr && rival->number > map_.publications && (positions_ & ~rival->positions) == 0;
         if (!fill.settled.has(index) || has_changed || was_refilled) continue;
         segment->live.set(index);
         ++kept;

@@ -43,7 +43,7 @@ private:
     const ScanMap& map_;
     ScanStatistics& statistics_;
     bool is_active_;
-    uint64_t slots_ = 0;
+    uint64_t positions_ = 0;
     double bytes_per_page_;  // of the last segment, or a guess
     int refusals_ = 0;       // in a row
 };

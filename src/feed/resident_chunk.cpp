@@ -18,8 +18,7 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     const Program& program = scan_.work.program();
     BlockLayout block;
     block.add<uint8_t>(program.size);
-    Request request{};
-    request.source = Request::Source::kResident;
+    ResidentRequest request{};
     request.first_block = window.first;
     request.end_block = window.end;
     request.masks = block.add<PageMask>(masks);
@@ -32,9 +31,10 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
         block.add<uint8_t>(align_up<size_t>(outputs_.row_set_bytes(segments, 0) + row_bytes, 16), 256);
     scan_.plan_groups(program, rows, block, request);
     groups_ = request.group_result;
-    request.column_slots = map_.slots;
-    request.column_count = outputs_.all->size();
-    for (uint32_t i = 0; i < request.column_count; ++i) request.storages[i] = (*outputs_.all)[i].layout.storage;
+    std::ranges::copy(map_.positions, request.columns.positions);
+    request.columns.count = outputs_.all->size();
+    for (uint32_t i = 0; i < request.columns.count; ++i)
+        request.columns.storages[i] = (*outputs_.all)[i].layout.storage;
     request.output_count = outputs_.columns.size();
     std::copy(outputs_.columns.begin(), outputs_.columns.end(), request.outputs.begin());
     if (!lease_.acquire(block.size(), 0, holder)) return false;

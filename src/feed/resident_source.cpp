@@ -32,7 +32,7 @@ ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, cons
     }
     // A GPU is filled by one chunk. The CPU device gives each chunk one core.
     const DeviceStatus& status = queue().devices[device];
-    const uint32_t cores = status.kind == DeviceKind::kCpu ? std::min(available_cores(), status.lanes.load()) : 1;
+    const uint32_t cores = status.kind == DeviceKind::kCpu ? std::min(available_cores(), status.channels.load()) : 1;
     const uint32_t shares = std::max(cores, expected.processes);
     const uint32_t windows = windows_for(shares, rows, expected.groups);
     widest_ = std::clamp(divide_up(end_block_, windows), kNarrowestShare, kWidestWindow);

@@ -64,7 +64,7 @@ struct ScanContext {
     }
 
     // Adds room for the groups to a request, if its program has any.
-    void plan_groups(const Program& program, uint64_t max_rows, BlockLayout& block, Request& request) const {
+    void plan_groups(const Program& program, uint64_t max_rows, BlockLayout& block, ScanRequest& request) const {
         if (program.grouping == 0) return;
         const GroupSink::Room room = work.group_sink()->room(max_rows);
         request.group_capacity = room.groups;

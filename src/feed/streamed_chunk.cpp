@@ -20,15 +20,14 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     BlockLayout block;
     block.add<uint8_t>(program.size);
     request_ = {};
-    request_.source = in_place ? Request::Source::kPagesInPlace : Request::Source::kCopiedPages;
-    request_.column_count = layout.column_count;
-    request_.storages = layout.storages;
-    if (filler_ != nullptr) request_.column_slots = filler_->map().slots;
-    request_.measurements = block.add<Measurement>(filler_ != nullptr ? layout.column_count : 0);
+    request_.is_in_place = in_place;
+    request_.columns = layout.columns;
+    if (filler_ != nullptr) std::ranges::copy(filler_->map().positions, request_.columns.positions);
+    request_.measurements = block.add<Measurement>(filler_ != nullptr ? layout.columns.count : 0);
     request_.attributes = {block.add<uint8_t>(layout.block.size()).offset, layout.attribute_count};
     request_.parts = block.add<Part>(1);
     request_.first_tiles = block.add<uint32_t>(1);
-    request_.segment = block.add<uint8_t>(Segment::header_bytes(layout.column_count));
+    request_.segment = block.add<uint8_t>(Segment::header_bytes(layout.columns.count));
     request_.pages = {block.add<StreamedPage>(pages + 1).offset, 0};
     request_.items = {block.add<uint16_t>(row_capacity_).offset, 0};
     request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
@@ -47,7 +46,7 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
 }
 
 bool StreamedChunk::add_page(Buffer buffer) {
-    const bool in_place = request_.source == Request::Source::kPagesInPlace;
+    const bool in_place = request_.is_in_place;
     const uint32_t index = request_.pages.count;
     if (request_.items.count + MaxHeapTuplesPerPage > row_capacity_ ||
         (in_place && scan_.reader.is_reading_from_disk())) {

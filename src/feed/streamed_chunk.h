@@ -53,7 +53,7 @@ private:
     Filler* filler_ = nullptr;
     std::optional<Fill> fill_;
     ChunkLease lease_;
-    Request request_{};
+    StreamedRequest request_{};
     uint32_t row_capacity_ = 0;
     Vector<BlockNumber> blocks_;
     Vector<Buffer> pins_;

@@ -21,8 +21,9 @@ Constant default_constant(Datum datum, const TypeLayout& layout) {
 
 }  // namespace
 
-TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_count(columns.size()) {
-    for (const ColumnSet::Member& column : columns) {
+TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& wanted) {
+    columns.count = wanted.size();
+    for (const ColumnSet::Member& column : wanted) {
         attribute_count = std::max<uint32_t>(attribute_count, column.attribute);
         row_bytes += deformed_bytes(column.layout.storage);
     }
@@ -32,9 +33,9 @@ TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& columns) : column_cou
         Attribute attribute{form->attlen,      alignment_in_bytes(form->attalign),
                             Storage::kInteger, Attribute::kNone,
                             Attribute::kNone,  {absent(null), false}};
-        if (const std::optional<uint32_t> column = columns.find(form->attnum)) {
-            const TypeLayout& layout = columns[*column].layout;
-            attribute.storage = storages[*column] = layout.storage;
+        if (const std::optional<uint32_t> column = wanted.find(form->attnum)) {
+            const TypeLayout& layout = wanted[*column].layout;
+            attribute.storage = columns.storages[*column] = layout.storage;
             attribute.column = static_cast<int8_t>(*column);
             attribute.fixed_scale = layout.fixed_scale;
             bool is_null = true;

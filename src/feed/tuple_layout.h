@@ -1,6 +1,7 @@
 // Tells the deform kernel how to get a set of columns out of a table's tuples.
 #pragma once
 
+#include "kernels/scan/tiles.h"
 #include "src/compiler/column_set.h"
 
 extern "C" {
@@ -14,8 +15,7 @@ struct TupleLayout {
 
     Vector<uint8_t> block;  // the Attributes, then the bytes of their missing values
     uint32_t attribute_count = 0;
-    uint32_t column_count;
-    std::array<Storage, kMaxColumns> storages{};
+    ChunkColumns columns{};               // without their positions
     size_t row_bytes = sizeof(uint32_t);  // of device memory, once deformed
 };
 

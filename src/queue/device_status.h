@@ -65,14 +65,14 @@ struct DeviceStatus {
     std::atomic<DeviceState> state;
     std::atomic<DeviceKind> kind;
     std::atomic<bool> reads_in_place;
-    std::atomic<uint32_t> lanes;  // how many chunks it works on at once
+    std::atomic<uint32_t> channels;  // how many chunks it works on at once
     std::atomic<uint64_t> free_memory;
     // Measured when it is opened; 0 if it shares the host's memory.
     std::atomic<double> copy_bandwidth;  // host to device, bytes a second
     std::atomic<double> memory_bandwidth;
     std::atomic<double> launch_seconds;
-    std::atomic<uint64_t> lane_bytes;   // of device memory that chunks work in
-    std::atomic<uint64_t> cache_bytes;  // of device memory that the cache holds
+    std::atomic<uint64_t> channel_bytes;  // of device memory that chunks work in
+    std::atomic<uint64_t> cache_bytes;    // of device memory that the cache holds
     std::atomic<uint64_t> cache_limit;
     std::atomic<uint32_t> failures;  // in a row
     std::atomic<Instant> retry_time;

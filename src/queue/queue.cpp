@@ -51,9 +51,10 @@ void Queue::destroy() { munmap(this, bytes()); }
 
 void Queue::submit(Slot& slot) {
     const auto index = static_cast<uint32_t>(&slot - slots.data());
-    slot.source = slot.request.source;
-    slot.pages = slot.request.pages.count;
-    slot.keeps = slot.request.keeps;
+    slot.source = source_of(slot.request);
+    const auto* streamed = std::get_if<StreamedRequest>(&slot.request);
+    slot.pages = streamed != nullptr ? streamed->pages.count : 0;
+    slot.keeps = streamed != nullptr && streamed->keeps;
     slot.signals = {};
     slot.queued_time = Clock::now();
     slot.state_ = Slot::State::kQueued;

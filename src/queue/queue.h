@@ -39,7 +39,7 @@ public:
     std::atomic<Instant> progress_time;  // when it was claimed, or a launch of it last paused
     PauseSignals signals;
     // These three are the request's, for looking at before the chunk is claimed.
-    std::atomic<Request::Source> source;
+    std::atomic<Source> source;
     std::atomic<uint32_t> pages;
     std::atomic<bool> keeps;
     std::atomic<int32_t> device;  // that has it or must have it, or kAnyDevice

@@ -4,8 +4,11 @@
 // the program, then the sections named here. The result and any copied pages come after that.
 #pragma once
 
+#include <variant>
+
 #include "kernels/scan/pack.h"
-#include "src/queue/probe.h"
+#include "kernels/scan/row_set.h"
+#include "src/queue/gauge.h"
 #include "src/queue/segment_handles.h"
 
 namespace pg_gpu {
@@ -38,50 +41,62 @@ struct SegmentUse {
     uint32_t mask;  // of its pages that count, in the chunk's list
 };
 
-struct Request {
-    enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident, kProbe };
-    static bool is_streamed(Source source) { return source <= Source::kPagesInPlace; }  // so any device will do
-
-    Source source;
+// What a scan of either kind asks.
+struct ScanRequest {
     size_t input_bytes;
-    uint32_t column_count;
-    std::array<Storage, kMaxColumns> storages;
-    std::array<uint8_t, kMaxColumns> column_slots;  // in the segments that are read or made
+    ChunkColumns columns;  // with their positions in the segments that are read or made
 
-    // Heap pages.
-    bool keeps;  // their columns, as a segment
+    // For a program that aggregates.
+    uint32_t group_capacity;
+    Section<uint8_t> group_result;
+
+    // Left blank for the service, which needs memory that the device can copy from.
+    Section<Part> parts;
+    Section<uint32_t> first_tiles;
+};
+
+// Heap pages.
+struct StreamedRequest : ScanRequest {
+    bool is_in_place;  // they are in shared buffers, and not among the copies
+    bool keeps;        // their columns, as a segment
     Section<Attribute> attributes;
     Section<StreamedPage> pages;  // not counting the entry that ends the list
     Section<uint16_t> items;
     Section<uint8_t> copies;
+    Section<uint8_t> result;  // the bitmap of selected rows, then that of undecided ones, in whole tiles
 
-    // Resident segments: their rows in a window of blocks.
+    // Left blank for the service.
+    Section<uint8_t> segment;
+    Section<Measurement> measurements;
+    Section<uint8_t> packed_header;
+};
+
+// The rows of resident segments, in a window of blocks.
+struct ResidentRequest : ScanRequest {
     Section<SegmentUse> uses;
     Section<PageMask> masks;
     uint32_t first_block;
     uint32_t end_block;
     uint32_t output_count;
     std::array<uint8_t, kMaxColumns> outputs;
+    Section<uint8_t> result;  // a row set
 
-    // For a program that aggregates.
-    uint32_t group_capacity;
-    Section<uint8_t> group_result;
-
-    // A probe has no program. Its buffer is the host memory that it measures, and its kernel time is the answer.
-    Probe probe;
-
-    // Left blank for the service, which needs memory that the device can copy from.
-    Section<Part> parts;
-    Section<uint32_t> first_tiles;
-    Section<uint8_t> segment;
-    Section<Measurement> measurements;
-    Section<uint8_t> packed_header;
-    Section<RowSetHeader> totals;
-
-    // For heap pages: the bitmap of selected rows, then that of undecided ones, in whole tiles. For resident
-    // segments: a row set.
-    Section<uint8_t> result;
+    Section<RowSetHeader> totals;  // left blank for the service
 };
+
+// A gauge has no program. Its buffer is the host memory that it measures, and its kernel time is the answer.
+using Request = std::variant<StreamedRequest, ResidentRequest, Gauge>;
+
+// What a request needs of the device that takes it.
+enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident, kGauge };
+
+inline bool is_streamed(Source source) { return source <= Source::kPagesInPlace; }  // so any device will do
+
+inline Source source_of(const Request& request) {
+    if (const auto* streamed = std::get_if<StreamedRequest>(&request))
+        return streamed->is_in_place ? Source::kPagesInPlace : Source::kCopiedPages;
+    return std::holds_alternative<ResidentRequest>(request) ? Source::kResident : Source::kGauge;
+}
 
 // Device memory that each row of a streamed chunk takes for a column.
 inline size_t deformed_bytes(Storage storage) { return (uses_high(storage) ? 2 : 1) * sizeof(int64_t) + 1; }

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "src/service/gauging.h"
 #include "src/service/log.h"
-#include "src/service/probing.h"
 
 namespace pg_gpu {
 
@@ -21,10 +21,10 @@ Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, st
       store_(*device_, queue, id) {
     map_shared_buffers(shared_buffers);
     status().reads_in_place = shared_buffers_ != nullptr;
-    status().lanes = device_->description().lanes;
+    status().channels = device_->description().channels;
     status().copy_bandwidth = status().memory_bandwidth = status().launch_seconds = 0;
     if (!device_->description().shares_host_memory)
-        probe_briefly(*device_, {queue.arena(), queue.arena_bytes()}, status());
+        gauge_briefly(*device_, {queue.arena(), queue.arena_bytes()}, status());
     status().free_memory = device_->free_memory();
     announce(candidate);
 }

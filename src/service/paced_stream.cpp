@@ -21,8 +21,8 @@ void PacedStream::clear(void* device, size_t bytes) {
     add([=, this](bool /*resumes*/) { stream_->clear(device, bytes); });
 }
 
-void PacedStream::launch(Kernel kernel, const Job& job, uint32_t work_items, uint32_t shared_bytes) {
-    Job paced = job;
+void PacedStream::launch(const Launch& launch) {
+    Launch paced = launch;
     paced.pacing = {context_.mapped(&slot_->signals),
                     state(),
                     state() + 1,
@@ -31,7 +31,7 @@ void PacedStream::launch(Kernel kernel, const Job& job, uint32_t work_items, uin
                     false};
     add([=, this](bool resumes) mutable {
         paced.pacing.resumes = resumes;
-        stream_->launch(kernel, paced, work_items, shared_bytes);
+        stream_->launch(paced);
     });
 }
 

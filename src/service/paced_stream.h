@@ -18,7 +18,7 @@ public:
     void copy_in(void* device, const void* host, size_t bytes) override;
     void copy_out(void* host, const void* device, size_t bytes) override;
     void clear(void* device, size_t bytes) override;
-    void launch(Kernel kernel, const Job& job, uint32_t work_items, uint32_t shared_bytes = 0) override;
+    void launch(const Launch& launch) override;
     void mark(Mark mark) override;
     bool end(Doorbell& bell) override;
     bool has_ended() override;

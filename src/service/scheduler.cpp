@@ -4,8 +4,8 @@ namespace pg_gpu {
 
 void Scheduler::add(Context& context) {
     Pool pool;
-    for (uint32_t i = 0; i < context.device().description().lanes; ++i) {
-        pool.free.push_back(pool.lanes.emplace_back(std::make_unique<Lane>(context)).get());
+    for (uint32_t i = 0; i < context.device().description().channels; ++i) {
+        pool.free.push_back(pool.channels.emplace_back(std::make_unique<Channel>(context)).get());
     }
     const std::lock_guard lock(mutex_);
     pools_.at(context.id()) = std::move(pool);
@@ -13,14 +13,14 @@ void Scheduler::add(Context& context) {
 
 bool Scheduler::can_serve(uint32_t device, const Slot& slot) const {
     const Pool& pool = pools_[device];
-    if (!Request::is_streamed(slot.source) && slot.device != static_cast<int32_t>(device)) return false;
-    return !pool.lanes.empty() &&
-           (slot.source != Request::Source::kPagesInPlace || pool.lanes.front()->context().shared_buffers() != nullptr);
+    if (!is_streamed(slot.source) && slot.device != static_cast<int32_t>(device)) return false;
+    return !pool.channels.empty() &&
+           (slot.source != Source::kPagesInPlace || pool.channels.front()->context().shared_buffers() != nullptr);
 }
 
-// A resident chunk is short, so streamed ones leave it a lane.
-bool Scheduler::has_lane(uint32_t device, const Slot& slot) const {
-    return pools_[device].free.size() > (slot.source == Request::Source::kResident ? 0 : 1);
+// A resident chunk is short, so streamed ones leave it a channel.
+bool Scheduler::has_channel(uint32_t device, const Slot& slot) const {
+    return pools_[device].free.size() > (slot.source == Source::kResident ? 0 : 1);
 }
 
 bool Scheduler::card_has_room(const Slot& slot) const {
@@ -35,7 +35,7 @@ bool Scheduler::card_has_room(const Slot& slot) const {
 
 // Ties go to the devices in turn. Columns stay where they were streamed, and are then far faster on a card.
 std::optional<uint32_t> Scheduler::device_for(const Slot& slot, uint64_t queued_pages) const {
-    const bool weighs_load = queue_.weighs_load && Request::is_streamed(slot.source);
+    const bool weighs_load = queue_.weighs_load && is_streamed(slot.source);
     const bool needs_card = weighs_load && slot.keeps && card_has_room(slot);
     std::optional<uint32_t> best;
     double least = 0;
@@ -45,7 +45,7 @@ std::optional<uint32_t> Scheduler::device_for(const Slot& slot, uint64_t queued_
         if (!weighs_load) return device;
         // Waiting for a device that is full holds up the whole queue.
         const double seconds =
-            pools_[device].load.seconds_for(has_lane(device, slot) ? slot.pages.load() : queued_pages);
+            pools_[device].load.seconds_for(has_channel(device, slot) ? slot.pages.load() : queued_pages);
         if (best && seconds >= least) continue;
         best = device;
         least = seconds;
@@ -70,7 +70,7 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
             const std::optional<uint32_t> device = device_for(slot, queued_pages);
             if (!device) {
                 if (slot.claim()) slot.finish(false);
-            } else if (has_lane(*device, slot) &&
+            } else if (has_channel(*device, slot) &&
                        (oldest == nullptr || slot.queued_time.load() < oldest->queued_time.load())) {
                 oldest = &slot;
                 chosen = *device;
@@ -85,23 +85,23 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
         }
         oldest->device = static_cast<int32_t>(chosen);
         queue_.progress_time = Clock::now();
-        if (Request::is_streamed(oldest->source)) turn_ = chosen + 1;
-        Lane* lane = pools_[chosen].free.back();
+        if (is_streamed(oldest->source)) turn_ = chosen + 1;
+        Channel* channel = pools_[chosen].free.back();
         pools_[chosen].free.pop_back();
-        lane->streamed_pages = oldest->pages;
-        if (lane->streamed_pages > 0) add_load(chosen, lane->streamed_pages);
-        return Assignment{oldest, lane};
+        channel->streamed_pages = oldest->pages;
+        if (channel->streamed_pages > 0) add_load(chosen, channel->streamed_pages);
+        return Assignment{oldest, channel};
     }
 }
 
-void Scheduler::release(Lane& lane, bool has_run) {
+void Scheduler::release(Channel& channel, bool has_run) {
     bool has_waiting = false;
     {
         const std::lock_guard lock(mutex_);
-        Pool& pool = pools_[lane.context().id()];
-        if (lane.streamed_pages > 0) pool.load.finish(lane.streamed_pages, has_run);
+        Pool& pool = pools_[channel.context().id()];
+        if (channel.streamed_pages > 0) pool.load.finish(channel.streamed_pages, has_run);
         pool.has_refused = pool.has_refused || !has_run;
-        pool.free.push_back(&lane);
+        pool.free.push_back(&channel);
         queue_.progress_time = Clock::now();
         queue_.for_each_queued([&](Slot& /*slot*/) { has_waiting = true; });
     }
@@ -114,8 +114,8 @@ void Scheduler::trim(uint32_t device) {
     const std::lock_guard lock(mutex_);
     Pool& pool = pools_[device];
     const Instant since = std::exchange(pool.has_refused, false) ? Instant::max() : Clock::now() - kPatience;
-    for (Lane* lane : pool.free) {
-        if (!lane->memory().was_needed_since(since)) unneeded.push_back(lane->memory().surrender());
+    for (Channel* channel : pool.free) {
+        if (!channel->memory().was_needed_since(since)) unneeded.push_back(channel->memory().surrender());
     }
 }
 

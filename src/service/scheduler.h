@@ -1,11 +1,11 @@
-// Pairs queued chunks with free lanes: oldest chunk first, on the device that pg_gpu.scheduler picks. Thread-safe.
+// Pairs queued chunks with free channels: oldest chunk first, on the device that pg_gpu.scheduler picks. Thread-safe.
 #pragma once
 
 #include <mutex>
 #include <optional>
 
+#include "src/service/channel.h"
 #include "src/service/device_load.h"
-#include "src/service/lane.h"
 
 namespace pg_gpu {
 
@@ -13,7 +13,7 @@ class Scheduler {
 public:
     struct Assignment {
         Slot* slot;
-        Lane* lane;
+        Channel* channel;
     };
 
     explicit Scheduler(Queue& queue) : queue_(queue) {}
@@ -23,22 +23,22 @@ public:
 
     // Claims a chunk that can start now. Chunks that no open device can serve are failed.
     std::optional<Assignment> assign();
-    void release(Lane& lane, bool has_run);
+    void release(Channel& channel, bool has_run);
 
-    // Frees the memory of the device's idle lanes: of those that have not needed it lately, or of all after a chunk has
-    // been refused.
+    // Frees the memory of the device's idle channels: of those that have not needed it lately, or of all after a chunk
+    // has been refused.
     void trim(uint32_t device);
 
 private:
     struct Pool {
-        std::vector<std::unique_ptr<Lane>> lanes;
-        std::vector<Lane*> free;
+        std::vector<std::unique_ptr<Channel>> channels;
+        std::vector<Channel*> free;
         DeviceLoad load;
         bool has_refused = false;  // since it was last trimmed
     };
 
     [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;
-    [[nodiscard]] bool has_lane(uint32_t device, const Slot& slot) const;
+    [[nodiscard]] bool has_channel(uint32_t device, const Slot& slot) const;
     [[nodiscard]] std::optional<uint32_t> device_for(const Slot& slot, uint64_t queued_pages) const;
     [[nodiscard]] bool card_has_room(const Slot& slot) const;
     void add_load(uint32_t device, uint32_t pages);

@@ -7,7 +7,7 @@ SegmentStore::SegmentStore(Device& device, Queue& queue, uint32_t device_id)
     // The host's memory is the database's first, so a device that has none of its own takes little of it.
     const size_t free = device.free_memory();
     automatic_limit_ = device.description().takes_host_memory ? std::min(free / 16, size_t{1} << 30) : free / 5 * 4;
-    headroom_ = std::min(free / 10, size_t{1} << 30);  // for the lanes
+    headroom_ = std::min(free / 10, size_t{1} << 30);  // for the channels
     update_status();
 }
 

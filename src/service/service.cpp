@@ -1,4 +1,4 @@
-// The service's threads. Loaders take chunks from the queue and start them on a lane; pollers wait for the lanes
+// The service's threads. Loaders take chunks from the queue and start them on a channel; pollers wait for the channels
 // and wake the backends; the main thread opens devices, and a keeper tends them. None ever stops: the supervisor
 // ends the process.
 #include "src/service/service.h"
@@ -24,8 +24,8 @@ using namespace std::chrono_literals;
 
 // Waking a sleeping thread can take as long as a whole resident scan, so a thread that has just had work for a
 // GPU spins for a while first.
-Duration spin_after_work(const Lane& lane) {
-    return !lane.rings_when_done() && can_spare_a_core() ? Duration(2ms) : Duration::zero();
+Duration spin_after_work(const Channel& channel) {
+    return !channel.rings_when_done() && can_spare_a_core() ? Duration(2ms) : Duration::zero();
 }
 
 [[noreturn]] void exit_on(const std::exception& error) {
@@ -51,10 +51,10 @@ public:
 
     Doorbell& bell() { return bell_; }
 
-    void watch(Lane& lane) {
+    void watch(Channel& channel) {
         {
             const std::lock_guard lock(mutex_);
-            arrivals_.push_back(&lane);
+            arrivals_.push_back(&channel);
         }
         bell_.ring();
     }
@@ -64,13 +64,13 @@ public:
             const uint32_t seen = bell_.rings();
             {
                 const std::lock_guard lock(mutex_);
-                for (Lane* lane : arrivals_) spin_until_ = Clock::now() + spin_after_work(*lane);
-                lanes_.insert(lanes_.end(), arrivals_.begin(), arrivals_.end());
+                for (Channel* channel : arrivals_) spin_until_ = Clock::now() + spin_after_work(*channel);
+                channels_.insert(channels_.end(), arrivals_.begin(), arrivals_.end());
                 arrivals_.clear();
             }
-            std::erase_if(lanes_, [this](Lane* lane) { return complete(*lane); });
-            const bool must_poll =
-                std::any_of(lanes_.begin(), lanes_.end(), [](Lane* lane) { return !lane->rings_when_done(); });
+            std::erase_if(channels_, [this](Channel* channel) { return complete(*channel); });
+            const bool must_poll = std::any_of(channels_.begin(), channels_.end(),
+                                               [](Channel* channel) { return !channel->rings_when_done(); });
             if (Clock::now() < spin_until_) {
                 // A pause between queries, which take a lock in the driver that loaders need too.
                 static_cast<void>(bell_.spin(seen, 2us));
@@ -81,26 +81,26 @@ public:
     }
 
 private:
-    bool complete(Lane& lane) {
+    bool complete(Channel& channel) {
         try {
-            if (!lane.poll()) return false;
+            if (!channel.poll()) return false;
         } catch (const DeviceError& error) {
-            exit_on_fault(lane.context(), error);
+            exit_on_fault(channel.context(), error);
         }
-        spin_until_ = Clock::now() + spin_after_work(lane);
-        const SegmentHandle kept = lane.slot().report.segment;
+        spin_until_ = Clock::now() + spin_after_work(channel);
+        const SegmentHandle kept = channel.slot().report.segment;
         // A chunk that was given up says nothing of the device.
-        const bool was_refused = !lane.has_succeeded() && lane.slot().is_wanted();
-        if (!lane.slot().finish(lane.has_succeeded())) lane.context().queue().segments.release(kept);
-        scheduler_.release(lane, !was_refused);
+        const bool was_refused = !channel.has_succeeded() && channel.slot().is_wanted();
+        if (!channel.slot().finish(channel.has_succeeded())) channel.context().queue().segments.release(kept);
+        scheduler_.release(channel, !was_refused);
         return true;
     }
 
     Scheduler& scheduler_;
     Doorbell bell_;
     std::mutex mutex_;
-    std::vector<Lane*> arrivals_;
-    std::vector<Lane*> lanes_;
+    std::vector<Channel*> arrivals_;
+    std::vector<Channel*> channels_;
     Instant spin_until_;
 };
 
@@ -129,7 +129,7 @@ private:
         for (;;) {
             const uint32_t seen = queue_.work.rings();
             if (const std::optional<Scheduler::Assignment> work = scheduler_.assign()) {
-                spin = start(*work->slot, *work->lane);
+                spin = start(*work->slot, *work->channel);
             } else if (!queue_.work.spin(seen, std::exchange(spin, Duration::zero()))) {
                 queue_.work.sleep(seen, 1h);
             }
@@ -137,19 +137,19 @@ private:
     }
 
     // Returns how long it is worth spinning for more.
-    Duration start(Slot& slot, Lane& lane) {
+    Duration start(Slot& slot, Channel& channel) {
         Poller& poller = pollers_[next_poller_++ % pollers_.size()];
         try {
-            if (!lane.start(slot, poller.bell())) {
+            if (!channel.start(slot, poller.bell())) {
                 slot.finish(false);
-                scheduler_.release(lane, false);
+                scheduler_.release(channel, false);
                 return Duration::zero();
             }
         } catch (const DeviceError& error) {
-            exit_on_fault(lane.context(), error);
+            exit_on_fault(channel.context(), error);
         }
-        const Duration spin = spin_after_work(lane);
-        poller.watch(lane);
+        const Duration spin = spin_after_work(channel);
+        poller.watch(channel);
         return spin;
     }
 

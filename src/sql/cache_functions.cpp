@@ -84,16 +84,17 @@ Vector<Holding> list_holdings() {
                             0,
                             0,
                             static_cast<int64>(table.stale_pages[device])};
-            uint64_t slots = 0;
+            uint64_t positions = 0;
             for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) {
                 if (segment.device != device) return;
-                slots |= segment.slots;
+                positions |= segment.positions;
                 holding.bytes += static_cast<int64>(segment.bytes);
                 holding.resident += segment.live_count;
                 ++holding.segments;
             });
-            for (uint32_t slot = 0; slot < table.column_count; ++slot) {
-                if (((slots >> slot) & 1) != 0) holding.attributes[slot] = table.columns[slot].attribute;
+            for (uint32_t position = 0; position < table.column_count; ++position) {
+                if (((positions >> position) & 1) != 0)
+                    holding.attributes[position] = table.columns[position].attribute;
             }
             if (holding.segments > 0 || holding.stale > 0) holdings.push_back(holding);
         }

@@ -79,7 +79,7 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         for (const auto& counter : std::span(device.counters).first(kKernelNanoseconds))
             rows.integer(static_cast<int64>(counter));
         rows.datum(Float8GetDatum(static_cast<double>(device.counters[kKernelNanoseconds]) / 1e6));
-        rows.integer(static_cast<int64>(device.cache_bytes + device.lane_bytes));
+        rows.integer(static_cast<int64>(device.cache_bytes + device.channel_bytes));
         rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
         rows.integer(queue_depth(id)).integer(queue_bytes).integer(lag);
         rows.integer(queue().restarts).text_or_null(device.last_error.read().data());

@@ -1,5 +1,5 @@
 // Makes a real kernel fault. Named in LD_AUDIT, it comes between the service and the driver's cuLaunchKernel. When the
-// file that SPOILER_TRIGGER names exists, it removes that, and points the program of every later launch at no memory.
+// file that SPOILER_TRIGGER names exists, it removes that, and points the pacing of every later launch at no memory.
 #include <cuda.h>
 #include <link.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "kernels/job.h"
+#include "kernels/base/pace.h"
 
 namespace {
 
@@ -19,9 +19,9 @@ std::atomic<bool> is_triggered;
 CUresult launch(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned threads_x,
                 unsigned threads_y, unsigned threads_z, unsigned shared_bytes, CUstream stream, void** arguments,
                 void** extra) {
-    auto& job = *static_cast<pg_gpu::Job*>(arguments[0]);
-    if (trigger != nullptr && job.program != nullptr && unlink(trigger) == 0) is_triggered = true;
-    if (is_triggered) job.program = reinterpret_cast<const pg_gpu::Program*>(uintptr_t{64});
+    auto& pacing = *static_cast<pg_gpu::Pacing*>(arguments[0]);
+    if (trigger != nullptr && pacing.paused_launch != nullptr && unlink(trigger) == 0) is_triggered = true;
+    if (is_triggered) pacing.paused_launch = reinterpret_cast<uint32_t*>(uintptr_t{64});
     return real_launch(function, blocks_x, blocks_y, blocks_z, threads_x, threads_y, threads_z, shared_bytes, stream,
                        arguments, extra);
 }

@@ -34,7 +34,7 @@ struct CUctx_st {
 };
 struct CUmod_st {};
 struct CUfunc_st {
-    pg_gpu::Kernel kernel;
+    size_t kernel;  // its index among the tasks
 };
 struct CUstream_st {};
 struct CUevent_st {
@@ -61,6 +61,13 @@ thread_local CUcontext current = nullptr;
 int number_from(const char* variable, int otherwise) {
     const char* text = getenv(variable);
     return text != nullptr ? static_cast<int>(strtol(text, nullptr, 10)) : otherwise;
+}
+
+template <class... Tasks>
+pg_gpu::Kernels::Task task_at(pg_gpu::KernelList<Tasks...> /*list*/, size_t kernel, const void* argument) {
+    constexpr std::array kReaders = {
+        +[](const void* task) { return pg_gpu::Kernels::Task(*static_cast<const Tasks*>(task)); }...};
+    return kReaders.at(kernel)(argument);
 }
 
 size_t card_bytes() { return static_cast<size_t>(number_from("STAND_IN_CUDA_MEMORY", 1024)) << 20; }
@@ -219,10 +226,10 @@ CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) { return crea
 CUresult cuModuleUnload(CUmodule module) { return destroy(module); }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
-    static std::array<CUfunc_st, pg_gpu::kKernelNames.size()> functions;
+    static std::array<CUfunc_st, pg_gpu::Kernels::kNames.size()> functions;
     for (size_t i = 0; i < functions.size(); ++i) {
-        if (strcmp(name, pg_gpu::kKernelNames[i]) != 0) continue;
-        functions[i].kernel = static_cast<pg_gpu::Kernel>(i);
+        if (strcmp(name, pg_gpu::Kernels::kNames[i]) != 0) continue;
+        functions[i].kernel = i;
         return answer(function, &functions[i]);
     }
     return CUDA_ERROR_NOT_FOUND;
@@ -244,9 +251,10 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction /*f
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads,
                         unsigned /*y*/, unsigned /*z*/, unsigned block_bytes, CUstream /*stream*/, void** arguments,
                         void** /*extra*/) {
-    return in_context(pg_gpu::kKernelNames.at(static_cast<size_t>(function->kernel)), [&] {
-        const pg_gpu::Job& job = *static_cast<pg_gpu::Job*>(arguments[0]);
-        const uint32_t warp_bytes = *static_cast<uint32_t*>(arguments[1]);
+    return in_context(pg_gpu::Kernels::kNames.at(function->kernel), [&] {
+        const auto& pacing = *static_cast<pg_gpu::Pacing*>(arguments[0]);
+        const auto task = task_at(pg_gpu::Kernels(), function->kernel, arguments[1]);
+        const uint32_t warp_bytes = *static_cast<uint32_t*>(arguments[2]);
         if (blocks == 0 || threads > 64 || block_bytes > kMaxSharedBytes || threads / 32 * warp_bytes > block_bytes) {
             return CUDA_ERROR_INVALID_VALUE;
         }
@@ -254,9 +262,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
         const uint32_t warps = blocks * threads / 32;
         for (uint32_t index = warps; index-- > 0;) {
             std::vector<uint8_t> shared(warp_bytes, 0xA5);
-            if (!pg_gpu::warp::run_emulated([&] {
-                    run_on_host(function->kernel, job, {index, warps, shared.data()});
-                })) {
+            if (!pg_gpu::warp::run_emulated([&] { run_on_host(task, pacing, {index, warps, shared.data()}); })) {
                 stand_in::break_card(current->card, CUDA_ERROR_LAUNCH_FAILED);
             }
         }

@@ -66,19 +66,12 @@ protected:
 
     void deform(const Image& page, const uint16_t* items) {
         const StreamedPage pages[] = {{0, 0, 0}, {0, 0, kTuples}};
-        const Part part{&segment_.header, nullptr, 0, kTuples};
         uint32_t next_item = 0;
         PauseSignals signals{};
-        Job job{};
-        job.pacing = {&signals, &signals.paused_launch, &next_item, 1, Pacing::kSliceTicks, false};
-        job.pages = pages;
-        job.items = items;
-        job.attributes = kAttributes;
-        job.page_source = page.data();
-        job.page_count = 1;
-        job.attribute_count = std::size(kAttributes);
-        job.parts = &part;
-        for (; next_item < job.page_count; job.pacing.resumes = true) deform_kernel(job, {0, 1, nullptr});
+        Pacing pacing{&signals, &signals.paused_launch, &next_item, 1, Pacing::kSliceTicks, false};
+        const DeformTask task{
+            {pages, 1, page.data(), nullptr}, items, kAttributes, std::size(kAttributes), &segment_.header};
+        for (; next_item < task.pages.count; pacing.resumes = true) run_kernel(task, pacing, {0, 1, nullptr});
     }
 
     Image damaged_page() {

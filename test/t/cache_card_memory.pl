@@ -14,7 +14,7 @@ $cluster->query('CREATE TABLE large (id int, body text); ALTER TABLE large ALTER
                  INSERT INTO large SELECT id, repeat(md5(id::text), 240) FROM generate_series(1, 2800) id');
 my $LARGE = q{SELECT id FROM large WHERE body LIKE 'a%'};
 
-# A lane that is first needed once the card is full has no memory.
+# A channel that is first needed once the card is full has no memory.
 my $LOST = qr/(?:, fallbacks \d+)?/;
 
 trace_is($cluster, qr/^not cached 2800, kept \d{2,4}$LOST$/, 'a scan fills the card', $LARGE);

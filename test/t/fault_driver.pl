@@ -23,7 +23,7 @@ $workload->survives('a card with no free memory', sub {
     $cluster->wait_for_service;
     set_fault($cluster, 'cuMemAlloc', 'OUT_OF_MEMORY');
     my $service = $cluster->wait_for_service;
-    # This needs more memory than any lane has yet.
+    # This needs more memory than any channel has yet.
     my $node = $cluster->analyzed('SELECT * FROM steady WHERE word || word || id = word', 'SET pg_gpu.force = on;
         CREATE TEMP TABLE steady AS SELECT s.* FROM steady s, generate_series(1, 100)');
     cmp_ok($node->{Fallbacks}, '>', 0, 'without memory, chunks fall back');

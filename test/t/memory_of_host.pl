@@ -65,7 +65,7 @@ cmp_ok($cluster->analyzed($SCAN, $STREAM)->{Fallbacks}, '>', 0, 'a chunk whose m
 like($cluster->query('SELECT state, last_error FROM pg_stat_gpu'), qr/^ready\|allocating 4 MB .* 6 MB of available memory/, 'with the reason');
 describe_host();
 offload_ok($cluster, 'and the next is not');
-cmp_ok($cluster->query('SELECT memory_bytes FROM pg_stat_gpu'), '>', 0, 'lanes keep their memory after a scan');
+cmp_ok($cluster->query('SELECT memory_bytes FROM pg_stat_gpu'), '>', 0, 'channels keep their memory after a scan');
 $cluster->poll('SELECT memory_bytes = 0 FROM pg_stat_gpu');
 offload_ok($cluster, 'but give it back when idle, and take it again');
 

@@ -20,7 +20,7 @@ is($cluster->query(q{SELECT string_agg(concat(peer_id, ':', pg_size_pretty(bytes
 $cluster->poll("SELECT ($FREE) = $free");
 is($cluster->query('SELECT sum(chunks + fallbacks + memory_bytes + queue_bytes) FROM pg_stat_gpu'), 0, 'and leaves nothing behind');
 
-set_fault($cluster, 'probe', 'dawdle', 0);
+set_fault($cluster, 'gauge', 'dawdle', 0);
 like($cluster->try_query(q{SET statement_timeout = '300ms'; SELECT * FROM gpu_probe(0)}), qr/57014/, 'a probe can be cancelled');
 end_fault($cluster);
 offload_ok($cluster, 'scans go on afterwards');

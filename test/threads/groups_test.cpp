@@ -16,18 +16,18 @@ constexpr uint32_t kPasses = 3;
 
 TEST(Groups, AreSharedWithoutARace) {
     GroupTotals totals{};
-    std::vector<uint64_t> slots(4096);
+    std::vector<uint64_t> buckets(4096);
     std::vector<uint64_t> counts(kGroups);
     std::vector<GroupTable::Place> places(kGroups);
     std::vector<uint8_t> records(size_t{kGroups} * kRecordLineBytes);
     const GroupTable table{.totals = &totals,
-                           .slots = slots.data(),
+                           .buckets = buckets.data(),
                            .accumulators = counts.data(),
                            .hot_accumulators = nullptr,
                            .places = places.data(),
                            .records = records.data(),
                            .result = nullptr,
-                           .slot_mask = 4095,
+                           .bucket_mask = 4095,
                            .capacity = kGroups,
                            .hot_groups = 0,
                            .replicas = 1,

@@ -54,7 +54,7 @@ public:
         limit_ = random_() % kRows;
         stream();
         if (!complete()) return;
-        const auto* bitmap = at_offset<uint32_t>(buffer(), slot_.request.result.offset);
+        const auto* bitmap = at_offset<uint32_t>(buffer(), std::get<StreamedRequest>(slot_.request).result.offset);
         uint32_t selected = 0;
         for (const uint32_t word : std::span(bitmap, kTileWords)) selected += std::popcount(word);
         EXPECT_EQ(selected, limit_ + 1);
@@ -66,7 +66,8 @@ public:
 
         scan(report);
         if (complete(report.segment)) {
-            EXPECT_EQ(at_offset<RowSetHeader>(buffer(), slot_.request.result.offset)->rows, limit_ + 1);
+            EXPECT_EQ(at_offset<RowSetHeader>(buffer(), std::get<ResidentRequest>(slot_.request).result.offset)->rows,
+                      limit_ + 1);
             ++tally_.resident;
             slot_.give_up();
         }
@@ -77,14 +78,14 @@ private:
     [[nodiscard]] uint8_t* buffer() const { return queue_.buffer(slot_); }
 
     // The program selects the rows up to the limit.
-    Request& begin(BlockLayout& block, Request::Source source) {
+    template <class Kind>
+    Kind& begin(BlockLayout& block) {
         Program& program = *block.add<Program>(1).in(buffer()) = {};
         program.tests = block.add<RangeTest>(1).narrowed();
         program.size = block.size();
         *program.tests.in(buffer()) = {0, limit_, 0, RangeTest::kInside};
-        Request& request = slot_.request = {};
-        request.source = source;
-        request.column_count = 1;
+        Kind& request = slot_.request.emplace<Kind>();
+        request.columns.count = 1;
         request.parts = block.add<Part>(1);
         request.first_tiles = block.add<uint32_t>(1);
         return request;
@@ -92,8 +93,8 @@ private:
 
     void stream() {
         BlockLayout block;
-        Request& request =
-            begin(block, random_() % 2 == 0 ? Request::Source::kCopiedPages : Request::Source::kPagesInPlace);
+        auto& request = begin<StreamedRequest>(block);
+        request.is_in_place = random_() % 2 != 0;
         request.keeps = true;
         request.measurements = block.add<Measurement>(1);
         request.attributes = block.add<Attribute>(1);
@@ -114,7 +115,7 @@ private:
 
     void scan(const Report& kept) {
         BlockLayout block;
-        Request& request = begin(block, Request::Source::kResident);
+        auto& request = begin<ResidentRequest>(block);
         request.end_block = kPages;
         request.totals = block.add<RowSetHeader>(1);
         request.input_bytes = block.size();

@@ -33,12 +33,12 @@ public:
         CUmodule module = nullptr;
         driver().load_module(&module, pg_gpu_kernel_image);
         module_.reset(module);
-        for (const char* name : kKernelNames) kernels_.push_back(load_kernel(name));
+        for (const char* name : Kernels::kNames) kernels_.push_back(load_kernel(name));
 
         constexpr uint32_t kResidentWarps = 32;                     // enough to hide the latency of memory
         constexpr uint32_t kReservedBytes = 1024 / kMaxBlockWarps;  // by the driver, of each block's shared memory
         description_.attributes = describe(device);
-        description_.lanes = 12;
+        description_.channels = 12;
         description_.most_workers =
             multiprocessors_ * attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize;
         description_.evaluating_workers = 28 * multiprocessors_;
@@ -99,15 +99,17 @@ public:
     }
 
     // The grid is as large as can be resident at once, and each warp strides over the work.
-    void launch(CUstream stream, Kernel which, Job job, uint32_t work_items, uint32_t shared_bytes) const {
-        const LoadedKernel& kernel = kernels_[static_cast<size_t>(which)];
-        shared_bytes = align_up(shared_bytes, 16U);
+    void launch(CUstream stream, Launch launch) const {
+        const LoadedKernel& kernel = kernels_[launch.task.index()];
+        uint32_t shared_bytes = align_up(launch.shared_bytes, 16U);
         const uint32_t warps = std::clamp(max_shared_bytes_ / std::max(shared_bytes, 1U), 1U, kernel.max_warps);
         const uint32_t block_bytes = warps * shared_bytes;
         int resident = 0;
         enter().resident_blocks(&resident, kernel.function, static_cast<int>(warps * kWarpSize), block_bytes);
-        const uint32_t blocks = std::clamp(divide_up(work_items, warps), 1U, std::max(resident, 1) * multiprocessors_);
-        std::array<void*, 2> arguments = {&job, &shared_bytes};
+        const uint32_t blocks =
+            std::clamp(divide_up(launch.work_items, warps), 1U, std::max(resident, 1) * multiprocessors_);
+        void* task = std::visit([](auto& one) -> void* { return &one; }, launch.task);
+        std::array<void*, 3> arguments = {&launch.pacing, task, &shared_bytes};
         driver().launch(kernel.function, blocks, 1, 1, warps * kWarpSize, 1, 1, block_bytes, stream, arguments.data(),
                         nullptr);
     }
@@ -162,9 +164,7 @@ public:
     void clear(void* device, size_t bytes) override {
         device_.enter().fill(device_address(device), 0, bytes, stream_.get());
     }
-    void launch(Kernel kernel, const Job& job, uint32_t work_items, uint32_t shared_bytes) override {
-        device_.launch(stream_.get(), kernel, job, work_items, shared_bytes);
-    }
+    void launch(const Launch& launch) override { device_.launch(stream_.get(), launch); }
     void mark(Mark mark) override { device_.enter().record_event(marks_[mark].get(), stream_.get()); }
     bool end(Doorbell& /*bell*/) override {
         mark(kEnd);

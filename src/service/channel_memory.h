@@ -1,14 +1,14 @@
-// A lane's working memory. It grows to the largest chunk and is then reused, so a scan allocates nothing. It is given
-// back when no chunk has needed most of it for a while.
+// A channel's working memory. It grows to the largest chunk and is then reused, so a scan allocates nothing. It is
+// given back when no chunk has needed most of it for a while.
 #pragma once
 
 #include "src/service/context.h"
 
 namespace pg_gpu {
 
-class LaneMemory {
+class ChannelMemory {
 public:
-    explicit LaneMemory(Context& context) : context_(context) {}
+    explicit ChannelMemory(Context& context) : context_(context) {}
 
     // Returns null if the device has no memory. What it held is not kept.
     uint8_t* reserve(size_t bytes);

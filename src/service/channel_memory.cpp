@@ -1,8 +1,8 @@
-#include "src/service/lane_memory.h"
+#include "src/service/channel_memory.h"
 
 namespace pg_gpu {
 
-uint8_t* LaneMemory::reserve(size_t bytes) {
+uint8_t* ChannelMemory::reserve(size_t bytes) {
     bytes += kOverreadBytes;
     const size_t roomy = align_up(bytes + bytes / 4, size_t{4} << 20);
     if (2 * roomy > capacity_) needed_time_ = Clock::now();
@@ -10,15 +10,15 @@ uint8_t* LaneMemory::reserve(size_t bytes) {
     surrender();
     try {
         memory_ = context_.device().allocate(roomy);
-        context_.status().lane_bytes += capacity_ = roomy;
+        context_.status().channel_bytes += capacity_ = roomy;
     } catch (const OutOfDeviceMemory& error) {
         context_.status().last_error.assign(error.what());
     }
     return get();
 }
 
-DeviceMemory LaneMemory::surrender() {
-    context_.status().lane_bytes -= std::exchange(capacity_, 0);
+DeviceMemory ChannelMemory::surrender() {
+    context_.status().channel_bytes -= std::exchange(capacity_, 0);
     return std::move(memory_);
 }
 

@@ -1,4 +1,4 @@
-#include "src/service/segment_plan.h"
+#include "src/service/steps/segment_plan.h"
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ public:
         return reinterpret_cast<T*>(address_of(base_) + layout_.add<T>(count, 32).offset);
     }
 
-    // Kernels read it in whole tiles, which must not reach into a segment that another lane is writing.
+    // Kernels read it in whole tiles, which must not reach into a segment that another channel is writing.
     Plane plane(size_t count, int64_t minimum, int64_t maximum) {
         const uint32_t width = width_for(wrapping_subtract(maximum, minimum));
         const Plane plane{array<uint8_t>(count * width), minimum, maximum, width};
@@ -59,18 +59,18 @@ private:
 
 }  // namespace
 
-uint32_t slot_count(const Job& job) {
-    return job.column_count == 0 ? 0 : *std::max_element(job.column_slots, job.column_slots + job.column_count) + 1;
+uint32_t SegmentShape::position_count() const {
+    return columns.count == 0 ? 0 : *std::max_element(columns.positions, columns.positions + columns.count) + 1;
 }
 
-size_t plan_segment(const Job& job, uint32_t rows, std::span<const Measurement> measurements, uint8_t* base,
-                    Segment& header) {
+size_t plan_segment(const SegmentShape& shape, uint8_t* base, Segment& header) {
     Planner planner(base);
-    planner.array<uint8_t>(Segment::header_bytes(slot_count(job)));
-    header = {planner.array<uint32_t>(job.page_count), planner.array<uint32_t>(rows)};
-    std::fill_n(header.columns(), slot_count(job), Column{});
-    for (uint32_t i = 0; i < job.column_count; ++i) {
-        header.columns()[job.column_slots[i]] = planner.column(rows, job.storages[i], measurements[i]);
+    planner.array<uint8_t>(Segment::header_bytes(shape.position_count()));
+    header = {planner.array<uint32_t>(shape.pages), planner.array<uint32_t>(shape.rows)};
+    std::fill_n(header.columns(), shape.position_count(), Column{});
+    for (uint32_t i = 0; i < shape.columns.count; ++i) {
+        header.columns()[shape.columns.positions[i]] =
+            planner.column(shape.rows, shape.columns.storages[i], shape.measurements[i]);
     }
     return planner.size();
 }

@@ -4,14 +4,14 @@
 #include <span>
 
 #include "src/device/device.h"
-#include "src/queue/probe.h"
+#include "src/queue/gauge.h"
 
 namespace pg_gpu {
 
 // `memory` is as kernels address it, and `host` as the host does. The time to measure is from kCopiedIn to kComputed.
-void issue_probe(Stream& stream, const Probe& probe, uint8_t* memory, uint8_t* host);
+void issue_gauge(Stream& stream, const Gauge& gauge, uint8_t* memory, uint8_t* host);
 
 // Fills in the figures that the planner uses. `host` must be mapped for the device, and is only read.
-void probe_briefly(Device& device, std::span<uint8_t> host, DeviceStatus& status);
+void gauge_briefly(Device& device, std::span<uint8_t> host, DeviceStatus& status);
 
 }  // namespace pg_gpu

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "kernels/probe.h"
+#include "kernels/base/gauge.h"
 #include "src/queue/doorbell.h"
 
 namespace pg_gpu {
 
-struct Probe {
+struct Gauge {
     enum Kind : uint8_t { kCopyIn, kCopyOut, kMemory, kLaunch, kChaseDevice, kChaseHost, kChasePeer };
 
     Kind kind;

@@ -1,0 +1,123 @@
+// A chunk of segments that are on the device already: select rows, and send them back.
+#include "src/service/steps/selection.h"
+
+namespace pg_gpu {
+namespace {
+
+// A segment's pages that lie in a window of blocks, and how many of them, and of their rows, count.
+struct Overlap {
+    Overlap(const StoredSegment& segment, const ResidentRequest& request, const PageMask* live) {
+        const std::vector<uint32_t>& blocks = segment.blocks;
+        const bool is_inside = request.first_block <= blocks.front() && blocks.back() < request.end_block;
+        const auto page_at = [&](uint32_t block) {
+            return static_cast<uint32_t>(std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin());
+        };
+        const uint32_t first = is_inside ? 0 : page_at(request.first_block);
+        const uint32_t end = is_inside ? static_cast<uint32_t>(blocks.size()) : page_at(request.end_block);
+        first_row = segment.first_rows[first];
+        end_row = segment.first_rows[end];
+        pages = end - first;
+        rows = end_row - first_row;
+        if (live == nullptr) return;
+        live->for_each_clear(first, end, [&](uint32_t page) {
+            --pages;
+            rows -= segment.first_rows[page + 1] - segment.first_rows[page];
+        });
+    }
+
+    uint32_t first_row;
+    uint32_t end_row;
+    uint32_t pages;
+    uint32_t rows;
+};
+
+class ResidentScan final : public Step {
+public:
+    ResidentScan(const Workplace& place, const ResidentRequest& request)
+        : place_(place), request_(request), use_(place.context.store().begin_use()) {}
+    ~ResidentScan() override { place_.context.store().end_use(use_); }
+
+    bool start() override;
+    // The backend counts the rows and pages, since it alone knows whether the chunk must be run again.
+    void count() const override { count_scan(place_, request_); }
+
+private:
+    bool list_parts();
+
+    Workplace place_;
+    const ResidentRequest& request_;
+    uint64_t use_;  // of the segment store
+    uint32_t part_count_ = 0;
+    uint32_t tile_count_ = 0;
+};
+
+// Fills in the parts, leaving out segments that the range tests rule out whole. Their masks' addresses are for now
+// in the chunk's buffer.
+bool ResidentScan::list_parts() {
+    uint8_t* buffer = place_.buffer();
+    Report& report = place_.slot.report;
+    const Program& program = program_in(place_);
+    const std::span tests(program.tests.in(&program), program.tests.count);
+    const std::span uses(request_.uses.in(buffer), request_.uses.count);
+    return place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
+        const PageMask* live = use.mask == SegmentUse::kAllPages ? nullptr : &request_.masks.in(buffer)[use.mask];
+        const Overlap overlap(segment, request_, live);
+        const bool may_match = std::all_of(tests.begin(), tests.end(), [&](const RangeTest& test) {
+            return may_pass(test, segment.columns.at(request_.columns.positions[test.column]));
+        });
+        (may_match ? report.pages_resident : report.pages_skipped) += overlap.pages;
+        report.rows += overlap.rows;
+        if (!may_match || overlap.rows == 0) return;
+        request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.memory.start, 0),
+                                                  live == nullptr ? nullptr : live->words.data(), overlap.first_row,
+                                                  overlap.end_row};
+        request_.first_tiles.in(buffer)[part_count_++] = tile_count_;
+        tile_count_ += tiles_spanned(overlap.first_row, overlap.end_row);
+    });
+}
+
+bool ResidentScan::start() {
+    if (!list_parts()) return false;
+    place_.slot.report.parts = part_count_;
+
+    BlockLayout layout;
+    layout.add<uint8_t>(request_.input_bytes);
+    const Selection selection(place_, request_, tile_count_, layout);
+    const auto tile_runs = layout.add<RowRun>(tile_count_, Workplace::kAlignment);
+    const auto row_set = layout.add<uint8_t>(place_.is_host() ? 0 : request_.result.count, Workplace::kAlignment);
+    uint8_t* memory = place_.memory.reserve(layout.size());
+    if (memory == nullptr) return false;
+
+    uint8_t* buffer = place_.buffer();
+    for (Part& part : std::span(request_.parts.in(buffer), part_count_)) {
+        if (part.live_pages == nullptr) continue;
+        part.live_pages = at_offset<uint32_t>(memory, address_of(part.live_pages) - address_of(buffer));
+    }
+    *request_.totals.in(buffer) = {};
+    uint8_t* delivered = request_.result.in(place_.mapped_buffer());
+    const RowSetBuffer result{request_.totals.in(memory), place_.is_host() ? delivered : row_set.in(memory),
+                              request_.result.count, part_count_, request_.output_count};
+
+    constexpr uint32_t kDeliverWarps = 128;
+    Stream& stream = place_.stream;
+    copy_input(place_, request_);
+    stream.mark(Stream::kCopiedIn);
+    if (part_count_ > 0) {
+        EmitTask emit{selection.tiles(part_count_), selection.bitmaps(), tile_runs.in(memory), result, {}};
+        std::ranges::copy(request_.outputs, emit.outputs);
+        selection.issue(emit.tiles);
+        stream.launch({CountTask{emit.tiles, emit.bitmaps, tile_runs.in(memory), result}, part_count_});
+        stream.launch({emit, tile_count_, kEmitSharedBytes});
+    }
+    stream.mark(Stream::kComputed);
+    stream.launch({DeliverTask{result, delivered}, kDeliverWarps});
+    return true;
+}
+
+}  // namespace
+
+std::unique_ptr<Step> make_step(const Workplace& place, const ResidentRequest& request) {
+    return std::make_unique<ResidentScan>(place, request);
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,170 @@
+// A chunk of heap pages: copy in, deform, select rows, and perhaps keep the columns as a segment.
+#include <numeric>
+
+#include "src/service/steps/segment_plan.h"
+#include "src/service/steps/selection.h"
+
+namespace pg_gpu {
+namespace {
+
+// Enough warps to fill the link to the host. More only lengthen its queue, in which commands wait too.
+constexpr uint32_t kGatherWarps = 48;
+
+// Where a streamed chunk's columns go: every plane at full width, since nothing is known of the values yet.
+class DeformedColumns {
+public:
+    DeformedColumns(const StreamedRequest& request, BlockLayout& layout)
+        : count_(request.columns.count), locators_(layout.add<uint32_t>(request.items.count, 256)) {
+        const uint32_t rows = request.items.count;
+        for (uint32_t i = 0; i < count_; ++i) {
+            planes_.at(i) = {layout.add<int64_t>(rows, 256),
+                             layout.add<int64_t>(uses_high(request.columns.storages[i]) ? rows : 0),
+                             layout.add<uint8_t>(rows)};
+        }
+    }
+
+    void describe(Segment& segment, uint8_t* memory) const {
+        const auto wide = [&](Section<int64_t> plane) {
+            return plane.count == 0 ? Plane{} : Plane{memory + plane.offset, INT64_MIN, INT64_MAX, 8};
+        };
+        segment = {nullptr, locators_.in(memory)};
+        for (uint32_t i = 0; i < count_; ++i) {
+            const Planes& planes = planes_[i];
+            segment.columns()[i] = {
+                wide(planes.low), wide(planes.high), {planes.tag.in(memory), 0, 0xFF, 1}, {}, false};
+        }
+    }
+
+private:
+    struct Planes {
+        Section<int64_t> low;
+        Section<int64_t> high;
+        Section<uint8_t> tag;
+    };
+
+    uint32_t count_;
+    Section<uint32_t> locators_;
+    std::array<Planes, kMaxColumns> planes_{};
+};
+
+class StreamedScan final : public Step {
+public:
+    StreamedScan(const Workplace& place, const StreamedRequest& request) : place_(place), request_(request) {}
+
+    bool start() override;
+    bool follow_up() override;
+    void count() const override;
+
+private:
+    [[nodiscard]] uint32_t rows() const { return request_.items.count; }
+    [[nodiscard]] uint32_t page_count() const { return request_.pages.count; }
+    [[nodiscard]] size_t page_bytes() const { return size_t{page_count()} * kPageBytes; }
+    HeapPages fetch_pages(uint8_t* copies) const;
+
+    Workplace place_;
+    const StreamedRequest& request_;
+    FreshColumns fresh_{};
+};
+
+// The host's kernels read pages where they are.
+HeapPages StreamedScan::fetch_pages(uint8_t* copies) const {
+    const uint8_t* source =
+        request_.is_in_place ? place_.context.shared_buffers() : request_.copies.in(place_.mapped_buffer());
+    const HeapPages pages{request_.pages.in(place_.memory.get()), page_count(), source,
+                          place_.is_host() ? nullptr : copies};
+    if (place_.is_host()) return pages;
+    if (request_.is_in_place) {
+        place_.stream.launch({GatherTask{pages}, std::min(pages.count, kGatherWarps)});
+    } else {
+        place_.stream.copy_in(copies, request_.copies.in(place_.buffer()), page_bytes());
+    }
+    return pages;
+}
+
+bool StreamedScan::start() {
+    place_.slot.report.rows = rows();
+    const uint32_t tile_count = tiles_spanned(0, rows());
+    const size_t string_columns =
+        std::ranges::count_if(std::span(request_.columns.storages, request_.columns.count), holds_bytes);
+    BlockLayout layout;
+    layout.add<uint8_t>(request_.input_bytes);
+    const auto copies = layout.add<uint8_t>(place_.is_host() ? 0 : page_bytes(), Workplace::kAlignment);
+    const Selection selection(place_, request_, tile_count, layout);
+    const auto dictionaries =
+        layout.add<uint8_t>(request_.keeps ? string_columns * Dictionary::bytes(rows()) : 0, Workplace::kAlignment);
+    const DeformedColumns columns(request_, layout);
+    uint8_t* memory = place_.memory.reserve(layout.size());
+    if (memory == nullptr) return false;
+
+    uint8_t* buffer = place_.buffer();
+    const auto measurements = request_.measurements;
+    fresh_ = {at_offset<Segment>(memory, request_.segment.offset), rows(), request_.columns, measurements.in(memory),
+              dictionaries.in(memory)};
+    std::fill_n(measurements.in(buffer), measurements.count, Measurement{});
+    columns.describe(*at_offset<Segment>(buffer, request_.segment.offset), memory);
+    *request_.parts.in(buffer) = {fresh_.segment, nullptr, 0, rows()};
+    *request_.first_tiles.in(buffer) = 0;
+    Tiles tiles = selection.tiles(1);
+    std::iota(std::begin(tiles.columns.positions), std::end(tiles.columns.positions), 0);
+
+    Stream& stream = place_.stream;
+    copy_input(place_, request_);
+    const HeapPages pages = fetch_pages(copies.in(memory));
+    stream.mark(Stream::kCopiedIn);
+    const auto attributes = request_.attributes.narrowed();
+    stream.launch(
+        {DeformTask{pages, request_.items.in(memory), attributes.in(memory), attributes.count, fresh_.segment},
+         pages.count});
+    selection.issue(tiles);
+    if (dictionaries.count > 0) stream.clear(fresh_.dictionaries, dictionaries.bytes());
+    if (measurements.count > 0) stream.launch({MeasureTask{fresh_}, fresh_.slice_count()});
+    stream.mark(Stream::kComputed);
+    if (rows() > 0)
+        stream.copy_out(request_.result.in(buffer), selection.bitmaps().selected, 2 * bitmap_bytes(tile_count));
+    if (measurements.count > 0) stream.copy_out(measurements.in(buffer), fresh_.measurements, measurements.bytes());
+    return true;
+}
+
+// Packs the columns into a segment. If that finds no room, it is no failure.
+bool StreamedScan::follow_up() {
+    if (!request_.keeps) return false;
+    uint8_t* buffer = place_.buffer();
+    const SegmentShape shape{request_.columns, page_count(), rows(), request_.measurements.in(buffer)};
+    Segment& header = *at_offset<Segment>(buffer, request_.packed_header.offset);
+    Report& report = place_.slot.report;
+    report.segment_bytes = plan_segment(shape, nullptr, header);
+    StoredSegment* segment = place_.context.store().create(report.segment_bytes);
+    if (segment == nullptr) return false;
+    report.segment = segment->handle;
+    plan_segment(shape, segment->memory.start, header);
+    segment->columns.assign(header.columns(), header.columns() + shape.position_count());
+    for (const StreamedPage& page : std::span(request_.pages.in(buffer), page_count())) {
+        segment->blocks.push_back(page.block);
+        segment->first_rows.push_back(page.first_row);
+    }
+    segment->first_rows.push_back(rows());
+
+    const PackTask task{fresh_, request_.pages.in(place_.memory.get()), page_count(),
+                        at_offset<Segment>(segment->memory.start, 0)};
+    place_.stream.mark(Stream::kStart);
+    place_.stream.copy_in(segment->memory.start, &header, Segment::header_bytes(shape.position_count()));
+    place_.stream.launch({task, std::max(fresh_.slice_count(), divide_up(rows(), kSliceRows))});
+    return true;
+}
+
+void StreamedScan::count() const {
+    count_scan(place_, request_);
+    DeviceStatus& status = place_.context.status();
+    status.count(kRowsScanned, rows());
+    status.count(kPagesStreamed, page_count());
+    if (request_.is_in_place) status.count(kPagesInPlace, page_count());
+    status.count(kBytesIn, page_bytes());
+}
+
+}  // namespace
+
+std::unique_ptr<Step> make_step(const Workplace& place, const StreamedRequest& request) {
+    return std::make_unique<StreamedScan>(place, request);
+}
+
+}  // namespace pg_gpu
