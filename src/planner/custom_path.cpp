@@ -7,6 +7,7 @@
 #include "src/planner/brin_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/path_walk.h"
+#include "src/planner/scan_policy.h"
 #include "src/planner/statement.h"
 #include "src/queue/doorbell.h"
 #include "src/runtime/extension.h"
@@ -20,6 +21,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
@@ -89,7 +91,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
 
 const CustomPathMethods kPathMethods = {"GpuScan", make_plan, nullptr};
 
-Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, List* children, int workers) {
+Path* make_path(RelOptInfo* table, const Finish& finish, const ScanEstimate& scan, const Prices& prices, List* children,
+                int workers) {
     CustomPath* custom = makeNode(CustomPath);
     Path& path = custom->path;
     path.pathtype = T_CustomScan;
@@ -98,11 +101,13 @@ Path* make_path(RelOptInfo* table, const Finish& finish, const ScanCost& cost, L
     path.parallel_aware = workers > 0;
     path.parallel_safe = table->consider_parallel && finish.is_parallel_safe;
     path.parallel_workers = workers;
-    cost.apply_to(path);
+    const PathCost cost = price_scan(scan, prices, workers);
+    path.rows = clamp_row_est(cost.rows);
+    path.startup_cost = cost.startup;
+    path.total_cost = cost.total;
     if (finish.kind != ScanPlan::kGroups)
         custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    custom->custom_private =
-        as_private(make<PathDetails>(PathDetails{cost.plan(), cost.offloaded(path), finish.expressions}));
+    custom->custom_private = as_private(make<PathDetails>(PathDetails{scan.plan, cost.offloaded, finish.expressions}));
     custom->custom_paths = children;
     custom->methods = &kPathMethods;
     return &path;
@@ -190,11 +195,12 @@ ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish
     if (finish.kind == ScanPlan::kRows ? split.device == NIL : split.finish_refusal != nullptr) return {};
     IndexPath* index = find_brin_path(table);
     List* children = index != nullptr ? lappend(NIL, brin_child_path(root, table, index)) : NIL;
-    const ScanCost cost(root, table, split, finish, index);
-    Path* whole = make_path(table, finish, cost, children, 0);
-    const double pages = table->pages * (index != nullptr ? index->indexselectivity : 1);
-    const int workers = whole->parallel_safe ? compute_parallel_worker(table, pages, -1, most_workers(cost.plan())) : 0;
-    return {whole, workers > 0 ? make_path(table, finish, cost, children, workers) : nullptr};
+    const Prices prices = current_prices(table);
+    const ScanEstimate scan = estimate_scan(root, table, split, finish, index, prices);
+    Path* whole = make_path(table, finish, scan, prices, children, 0);
+    const double pages = scan.pages * scan.visited_share;
+    const int workers = whole->parallel_safe ? compute_parallel_worker(table, pages, -1, most_workers(scan.plan)) : 0;
+    return {whole, workers > 0 ? make_path(table, finish, scan, prices, children, workers) : nullptr};
 }
 
 ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish) {

@@ -1,7 +1,7 @@
 // Paths that scan a table, or a whole tree of partitions, on a device, and the plans that they become.
 #pragma once
 
-#include "src/planner/scan_cost.h"
+#include "src/planner/clause_split.h"
 
 namespace pg_gpu {
 

@@ -2,10 +2,6 @@
 
 #include "src/runtime/shared_state.h"
 
-extern "C" {
-#include "optimizer/optimizer.h"
-}
-
 namespace pg_gpu {
 namespace {
 
@@ -28,8 +24,6 @@ RowRates slowed(RowRates card, RowRates cpu, double factor) {
 }
 
 }  // namespace
-
-Cost RowRates::of(const QualCost& clauses) const { return tuple * cpu_tuple_cost + clause * clauses.per_tuple; }
 
 // Cards work side by side, but each has an equal share of the cache, so the slowest sets the pace.
 DeviceRates DeviceRates::current() {

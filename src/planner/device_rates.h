@@ -13,7 +13,9 @@ struct RowRates {
     double tuple;   // of cpu_tuple_cost
     double clause;  // of the clauses' cost on the host
 
-    [[nodiscard]] Cost of(const QualCost& clauses) const;
+    [[nodiscard]] Cost of(Cost tuple_cost, Cost clauses_cost) const {
+        return tuple * tuple_cost + clause * clauses_cost;
+    }
 };
 
 struct DeviceRates {

@@ -1,47 +1,62 @@
-// What a GpuScan costs, in the planner's units.
+// What a GpuScan costs, in the planner's units. The cost depends on the arguments alone: this reads no catalog, setting
+// or shared state, and decides nothing about the scan.
 #pragma once
 
-#include "src/planner/clause_split.h"
+#include "src/plan/scan_plan.h"
+#include "src/planner/device_rates.h"
 
 namespace pg_gpu {
 
-class ScanCost {
-public:
-    // `index` may be null.
-    ScanCost(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
-             const IndexPath* index);
+// Costs are stated relative to a sequential scan's, so that they follow the server's own cost settings.
+struct Prices {
+    Cost tuple;
+    Cost scattered_page;
+    Cost sequential_page;
+    bool leader_participates;
+    DeviceRates device;
 
-    // Sets the rows and costs of a path whose number of workers is set.
-    void apply_to(Path& path) const;
-
-    // The part of the path's cost that is not the evaluation of expressions on the host.
-    [[nodiscard]] Cost offloaded(const Path& path) const;
-
-    // What the executor is told, apart from the clauses.
-    [[nodiscard]] const ScanPlan& plan() const { return plan_; }
-
-private:
-    // For groups and top rows, of which there are more the more chunks there are.
-    struct Reduction {
-        double selected_rows;
-        double tuples;
-        double chunk_rows;
-        double streamed_chunks;
-    };
-
-    ScanPlan plan_;
-    std::optional<Reduction> reduction_;
-    bool delays_ = false;
-    double rows_;
-    Cost startup_;
-    Cost undivided_;  // what no number of workers shortens: the disk, and the device's pass over resident rows
-    Cost feeding_;
-    Cost serial_surcharge_ = 0;
-    Cost host_;
-    Cost rechecks_;
+    // As for a bitmap scan, pages cost more the further apart they are.
+    [[nodiscard]] Cost page(double visited_share) const {
+        return std::lerp(scattered_page, sequential_page, std::sqrt(visited_share));
+    }
 };
 
-// Whether the table is large, or is a part of one that is, so that it is worth a first fill.
-bool is_in_large_tree(const PlannerInfo* root, const RelOptInfo* table);
+// How a scan is to run, and how much work that is expected to be.
+struct ScanEstimate {
+    ScanPlan plan;  // without its clauses
+
+    double pages = 0;
+    double tuples = 0;
+    double visited_share = 1;  // of the pages, by a BRIN index
+    double passing_rows = 0;   // all of its clauses
+    double returned_rows = 0;  // and its join filter
+    double rechecked_rows = 0;
+    double output_bytes = 0;  // of a row
+
+    QualCost device_clauses{};
+    QualCost host_clauses{};
+    QualCost outputs{};
+    Cost finishing = 0;  // the keys and aggregates of a row, or its rank
+    Cost index = 0;
+
+    bool copies_pages = false;
+    bool fetches_outputs = false;  // from the heap, even for resident rows
+    bool earns_fill_credit = false;
+    bool is_best_indexed = false;  // of stock's paths
+    bool may_have_workers = false;
+
+    // Whether it reads all of its rows to return groups or the top rows, of which each chunk has its own.
+    [[nodiscard]] bool reduces() const { return plan.finish == ScanPlan::kGroups || plan.finish == ScanPlan::kTopRows; }
+    [[nodiscard]] double chunks() const;
+};
+
+struct PathCost {
+    double rows;  // of each process
+    Cost startup;
+    Cost total;
+    Cost offloaded;  // the part that is not the evaluation of expressions on the host
+};
+
+PathCost price_scan(const ScanEstimate& scan, const Prices& prices, int workers);
 
 }  // namespace pg_gpu

@@ -4,6 +4,7 @@
 #include "src/node_walk.h"
 #include "src/planner/aggregate_path.h"
 #include "src/planner/brin_path.h"
+#include "src/planner/cache_outlook.h"
 #include "src/planner/clause_split.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
@@ -179,7 +180,7 @@ EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* 
     if (settings.force) return false;
     const IndexPath* brin = find_brin_path(table);
     if (brin != nullptr && brin->indexselectivity * table->pages < kMinimumBrinPages) return true;
-    const bool is_partition = table->reloptkind == RELOPT_OTHER_MEMBER_REL && is_in_large_tree(root, table);
+    const bool is_partition = table->reloptkind == RELOPT_OTHER_MEMBER_REL && TableTree(root, table).is_large();
     const BlockNumber least = std::max(is_partition ? kMinimumPartitionPages : kMinimumPages,
                                        kMinimumPartitionPages * bms_num_members(table->live_parts));
     const Cost cheap = least * seq_page_cost / share_read(root, table);

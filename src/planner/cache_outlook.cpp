@@ -1,0 +1,51 @@
+#include "src/planner/cache_outlook.h"
+
+#include "src/cache/eligibility.h"
+#include "src/cache/survey.h"
+#include "src/executor/replanning.h"
+#include "src/runtime/shared_state.h"
+
+extern "C" {
+#include "access/xact.h"
+}
+
+namespace pg_gpu {
+
+TableTree::TableTree(const PlannerInfo* root, const RelOptInfo* table) : top(table), pages(table->pages) {
+    if (table->reloptkind != RELOPT_OTHER_MEMBER_REL) return;
+    top = root->simple_rel_array[bms_singleton_member(table->top_parent_relids)];
+    pages = std::max(pages, root->total_table_pages);
+}
+
+bool TableTree::is_large() const {
+    constexpr double kLargeTablePages = 1024;
+    return pages >= kLargeTablePages;
+}
+
+double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns) {
+    double row_bytes = sizeof(uint32_t);
+    for (const ColumnSet::Member& column : columns) {
+        const int32 width = table->attr_widths[column.attribute - table->min_attr];
+        row_bytes += holds_bytes(column.layout.storage) ? std::max(width, 16) : 4;
+    }
+    return row_bytes;
+}
+
+CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,
+                           const ColumnSet& columns) {
+    if (why_transaction_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
+        return {};
+    double limit = 0;
+    for (const DeviceStatus& device : devices())
+        limit += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
+    const double bytes =
+        table->tuples * cached_row_bytes(table, columns) * tree.pages / std::max<double>(table->pages, 1);
+    const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required.size());
+    const double share = std::min(static_cast<double>(residency.pages) / std::max<double>(table->pages, 1), 1.0);
+    // A transaction that has written may have written this table, and such pages are not kept.
+    return {share, bytes <= limit && tree.is_large(),
+            bytes * (1 - share) <= static_cast<double>(residency.free_bytes) && !residency.load_was_futile &&
+                !TransactionIdIsValid(GetTopTransactionIdIfAny())};
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,36 @@
+// What the cache has, and could have, of a scan's columns.
+#pragma once
+
+#include "src/compiler/column_set.h"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+#include "utils/rel.h"
+}
+
+namespace pg_gpu {
+
+// The top of a table's tree of partitions or children, and about how large the tree is.
+struct TableTree {
+    TableTree(const PlannerInfo* root, const RelOptInfo* table);
+
+    // So that it is worth a first fill.
+    [[nodiscard]] bool is_large() const;
+
+    const RelOptInfo* top;
+    double pages;
+};
+
+struct CacheOutlook {
+    double resident_share = 0;
+    bool is_worth_filling = false;
+    bool can_load_now = false;
+};
+
+double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns);
+
+// `columns` begin with the required ones.
+CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,
+                           const ColumnSet& columns);
+
+}  // namespace pg_gpu

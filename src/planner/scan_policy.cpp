@@ -1,0 +1,179 @@
+#include "src/planner/scan_policy.h"
+
+#include "src/feed/stream_source.h"
+#include "src/node_walk.h"
+#include "src/planner/cache_outlook.h"
+#include "src/planner/path_walk.h"
+#include "src/planner/scan_security.h"
+#include "src/planner/toast_sample.h"
+#include "src/runtime/settings.h"
+
+extern "C" {
+#include "access/table.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/spccache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// Loading first pays if streamed chunks would return more groups than this share of their rows.
+constexpr double kManyGroups = 0.05;
+constexpr double kHandfulOfRows = 100;
+// To keep more bytes of a row than this, a fill must copy whole pages.
+constexpr double kWidestCopiedOutputs = 128;
+
+// The planner charges an index for reading from disk, so it may be several times as fast as its cost says. A first fill
+// must not take its place on credit.
+bool is_best_indexed(const RelOptInfo* table) {
+    const Path* cheapest = cheapest_plain_path(table);
+    return cheapest != nullptr && index_part(without_projection(cheapest)) != nullptr;
+}
+
+ColumnSet with_outputs(const RelOptInfo* table, ColumnSet columns) {
+    any_node(as<Node>(table->reltarget->exprs), [&](const Node* node) {
+        const Var* column = as<Var>(node);
+        if (IsA(node, Var) && column->varattno > 0 && column->varno == static_cast<int>(table->relid))
+            columns.add(column->varattno, column->vartype, column->vartypmod);
+        return false;
+    });
+    return columns;
+}
+
+class Estimator {
+public:
+    Estimator(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+              const Prices& prices)
+        : root_(root), table_(table), split_(split), finish_(finish), prices_(prices), tree_(root, table) {}
+
+    ScanEstimate estimate(const IndexPath* index) {
+        describe_plan();
+        count_rows();
+        cost_expressions();
+        if (index != nullptr) {
+            scan_.visited_share = index->indexselectivity;
+            scan_.index = index->indextotalcost;
+        }
+        scan_.is_best_indexed = is_best_indexed(table_);
+        scan_.may_have_workers = table_->consider_parallel && max_parallel_workers_per_gather > 0;
+
+        Relation relation = table_open(planner_rt_fetch(table_->relid, root_)->relid, NoLock);
+        scan_.copies_pages = !fits_buffers() || !can_read_in_place(relation, settings.chunk_pages);
+        const CacheOutlook outlook = choose_kept_columns(relation);
+        // A cost must not tell of hidden rows.
+        if (!plan_.hides_rows)
+            scan_.rechecked_rows =
+                table_->tuples * toasted_share(root_, table_, relation, split_.device, split_.columns);
+        table_close(relation, NoLock);
+
+        plan_.resident_share = outlook.resident_share;
+        scan_.earns_fill_credit = outlook.is_worth_filling && (index != nullptr || !scan_.is_best_indexed);
+        plan_.loads_first = scan_.reduces() && outlook.is_worth_filling && outlook.can_load_now && has_many_groups();
+        return scan_;
+    }
+
+private:
+    void describe_plan() {
+        plan_.finish = finish_.kind;
+        plan_.keeps_groups_together = finish_.keeps_groups_together;
+        plan_.sort_operator = finish_.sort_operator;
+        plan_.nulls_first = finish_.nulls_first;
+        plan_.may_stop_early = !scan_.reduces() && (root_->tuple_fraction > 0 || root_->limit_tuples >= 0);
+        plan_.is_partition = tree_.top != table_;
+        note_hidden_rows(root_, split_, plan_);
+    }
+
+    void count_rows() {
+        scan_.pages = table_->pages;
+        scan_.tuples = table_->tuples;
+        scan_.passing_rows = table_->rows;
+        scan_.returned_rows = table_->rows * finish_.selectivity;
+        scan_.output_bytes = table_->reltarget->width;
+        plan_.groups = std::min(finish_.groups, table_->rows);
+        if (scan_.reduces()) {
+            plan_.selected_rows = std::min(finish_.kind == ScanPlan::kGroups ? 0 : 2 * finish_.rows, table_->rows);
+        } else if (split_.host == NIL) {
+            plan_.selected_rows = scan_.returned_rows;
+        } else {
+            const double share = clauselist_selectivity(root_, split_.device, 0, JOIN_INNER, nullptr);
+            plan_.selected_rows = table_->tuples * share * finish_.selectivity;
+        }
+    }
+
+    void cost_expressions() {
+        cost_qual_eval(&scan_.device_clauses, split_.device, root_);
+        cost_qual_eval(&scan_.host_clauses, split_.host, root_);
+        scan_.outputs = table_->reltarget->cost;
+        const PathTarget* target = finish_.target;
+        scan_.finishing = target != nullptr ? target->cost.per_tuple + cpu_operator_cost * list_length(target->exprs)
+                                            : cpu_operator_cost;
+    }
+
+    [[nodiscard]] bool fits_buffers() const { return tree_.pages <= NBuffers; }
+
+    // Every partition is expected to give at least one row, which says nothing.
+    [[nodiscard]] bool returns_many() const {
+        return plan_.selected_rows > kHandfulOfRows ||
+               (!scan_.reduces() && plan_.selected_rows > 1 && tree_.top->rows * finish_.selectivity > kHandfulOfRows);
+    }
+
+    // Whether it is cheaper to fetch the selected rows than to scan the table, even if every page comes from disk.
+    [[nodiscard]] bool fetching_beats_scanning() const {
+        return plan_.selected_rows * prices_.page(0) < table_->pages * prices_.page(1);
+    }
+
+    [[nodiscard]] bool has_many_groups() const {
+        return std::min(scan_.chunks() * plan_.groups, table_->rows) >
+               kManyGroups * scan_.visited_share * table_->tuples;
+    }
+
+    // Decides whether the columns that the scan only returns are cached too, and gives the outlook for that choice.
+    CacheOutlook choose_kept_columns(Relation relation) {
+        const ColumnSet& required = split_.columns;
+        const ColumnSet wanted = returns_many() ? with_outputs(table_, required) : required;
+        const double output_bytes = cached_row_bytes(table_, wanted) - cached_row_bytes(table_, required);
+        // Forced scans keep their outputs however wide they are.
+        const auto outputs_exceed = [&](double bytes) { return output_bytes > bytes && !settings.force; };
+        const auto outlook_for = [&](const ColumnSet& columns) {
+            return plan_.passes_hidden_rows ? CacheOutlook{}
+                                            : cache_outlook(relation, table_, tree_, required, columns);
+        };
+        if (!outputs_exceed(prices_.device.widest_outputs)) {
+            const CacheOutlook outlook = outlook_for(wanted);
+            const bool would_copy_much =
+                scan_.copies_pages && outputs_exceed(kWidestCopiedOutputs) && outlook.resident_share <= 0.5;
+            if (!would_copy_much || (!fits_buffers() && !fetching_beats_scanning())) {
+                plan_.keeps_outputs = returns_many();
+                return outlook;
+            }
+        }
+        scan_.fetches_outputs = true;
+        return outlook_for(required);
+    }
+
+    PlannerInfo* root_;
+    RelOptInfo* table_;
+    const ClauseSplit& split_;
+    const Finish& finish_;
+    const Prices& prices_;
+    TableTree tree_;
+    ScanEstimate scan_;
+    ScanPlan& plan_ = scan_.plan;
+};
+
+}  // namespace
+
+Prices current_prices(const RelOptInfo* table) {
+    Prices prices{cpu_tuple_cost, 0, 0, parallel_leader_participation, DeviceRates::current()};
+    get_tablespace_page_costs(table->reltablespace, &prices.scattered_page, &prices.sequential_page);
+    return prices;
+}
+
+ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+                           const IndexPath* index, const Prices& prices) {
+    return Estimator(root, table, split, finish, prices).estimate(index);
+}
+
+}  // namespace pg_gpu
