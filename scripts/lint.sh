@@ -1,20 +1,24 @@
 #!/usr/bin/env bash
-# make lint: checks the layout of all C++ and CUDA, and analyses all C++ and shell.
+# make lint: checks the layout and the includes of all C++ and CUDA, and analyses all C++ and shell.
 # Every check runs even if one fails.
 #
-#   CHECKS     some of: format tidy shell
+#   CHECKS     some of: format layers tidy shell
 #   JOBS       how many clang-tidy processes run at once (2)
 #   PG_CONFIG  the PostgreSQL whose headers clang-tidy reads
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
 
-ALL_CHECKS=(format tidy shell)
+ALL_CHECKS=(format layers tidy shell)
 read -ra checks <<< "${CHECKS:-${ALL_CHECKS[*]}}"
 
 check_format() {
     find src kernels test -regextype egrep -regex '.*\.(c|cpp|h|hpp|cu|cuh)' -print0 |
         xargs -0 clang-format --dry-run -Werror
+}
+
+check_layers() {
+    find src kernels -type f -print0 | xargs -0 awk -f scripts/layers.awk
 }
 
 check_tidy() {

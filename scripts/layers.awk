@@ -1,0 +1,33 @@
+# Fails if a source file includes one from a higher layer, or is in no layer. A layer is a folder or a single file.
+
+BEGIN {
+    # From the top down.
+    count = split("src/module.cpp src/sql src/planner src/executor src/feed src/cache src/compiler src/plan" \
+                  " src/runtime src/node_walk.h src/server.h src/compat" \
+                  " src/service src/device src/queue src/switches" \
+                  " kernels kernels/scan kernels/group kernels/sort kernels/expression kernels/values kernels/base", layers)
+    for (i = 1; i <= count; i++) depth[layers[i]] = i
+}
+
+function layer_of(path) {
+    while (path != "" && !(path in depth)) if (!sub(/\/[^\/]*$/, "", path)) path = ""
+    return path
+}
+
+function complain(problem) {
+    print FILENAME ":" FNR ": " problem
+    failed = 1
+}
+
+FNR == 1 {
+    own = layer_of(FILENAME)
+    if (own == "" || (own == "kernels" && FILENAME ~ /\/.*\//)) complain("its folder is not listed in scripts/layers.awk")
+}
+
+/^#include "(src|kernels)\// {
+    split($0, parts, "\"")
+    other = layer_of(parts[2])
+    if (own != "" && other != "" && depth[other] < depth[own]) complain(own " must not include " other ", which is above it")
+}
+
+END { exit failed }
