@@ -6,11 +6,13 @@
 #include "src/planner/clause_split.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
+#include "src/planner/group_estimate.h"
 #include "src/planner/scan_path.h"
 #include "src/planner/statement.h"
 #include "src/runtime/settings.h"
 
 extern "C" {
+#include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -41,10 +43,6 @@ struct Finalizer {
         return costs;
     }
 };
-
-double estimate_groups(PlannerInfo* root, List* keys, double rows) {
-    return keys == NIL ? 1 : estimate_num_groups(root, keys, rows, nullptr, nullptr);
-}
 
 Path* finalize(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* output, Path* path, const Finalizer& finalizer,
                PathTarget* target) {
@@ -117,6 +115,13 @@ void offer(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, PathTarget*
     add_path(output, finalize(root, input, output, gather, finalizer, target));
 }
 
+// A copy with NULL in the place of each key, so that a column is left only where it is needed by itself.
+Node* without_keys(const Node* expression, const List* keys) {
+    if (list_member(keys, expression)) return as<Node>(makeNullConst(BOOLOID, -1, InvalidOid));
+    if (IsA(expression, Aggref) || IsA(expression, PlaceHolderVar)) return as<Node>(expression);
+    return with_children(expression, [&](const Node* child) { return without_keys(child, keys); });
+}
+
 // The grouping expressions, then the aggregates in their partial form and any other columns that are used above.
 PathTarget* partial_target(PlannerInfo* root, const PathTarget& final_target, const Finalizer& finalizer) {
     PathTarget* target = create_empty_pathtarget();
@@ -130,6 +135,7 @@ PathTarget* partial_target(PlannerInfo* root, const PathTarget& final_target, co
             others = lappend(others, expression);
         }
     }
+    if (others != NIL) others = as<List>(without_keys(as<Node>(others), target->exprs));
     for (Node* needed : each(pull_var_clause(
              as<Node>(others), PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS))) {
         if (IsA(needed, Aggref))

@@ -1,0 +1,208 @@
+#include "src/planner/group_estimate.h"
+
+#include "src/compiler/scan_constants.h"
+#include "src/node_walk.h"
+#include "src/planner/column_range.h"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+#include "parser/scansup.h"
+#include "utils/builtins.h"
+#include "utils/datetime.h"
+#include "utils/fmgroids.h"
+#include "utils/selfuncs.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+constexpr double kUnknown = HUGE_VAL;
+
+// Bounds on an expression's values. Either may be kUnknown.
+struct Spread {
+    double span = kUnknown;  // from the least to the greatest, in the units of as_magnitude
+    double count = kUnknown;
+
+    [[nodiscard]] Spread in_buckets_of(double width) const {
+        return {span, width > 0 && width != kUnknown ? std::min(count, std::ceil(span / width) + 1) : count};
+    }
+    [[nodiscard]] Spread times(double factor) const {
+        return {factor > 0 && factor != kUnknown ? span * factor : kUnknown, count};
+    }
+    [[nodiscard]] Spread at_most(double values) const { return {kUnknown, std::min(count, values)}; }
+};
+
+struct TimeUnit {
+    int token;
+    double seconds;
+    double cycle;  // how many values it has as a field, if they repeat
+};
+
+constexpr double kDay = SECS_PER_DAY;
+constexpr double kYear = DAYS_PER_YEAR * kDay;
+constexpr TimeUnit kTimeUnits[] = {{DTK_MINUTE, 60, 60},
+                                   {DTK_HOUR, 3600, 24},
+                                   {DTK_DAY, kDay, 31},
+                                   {DTK_DOW, kDay, 7},
+                                   {DTK_ISODOW, kDay, 7},
+                                   {DTK_DOY, kDay, 366},
+                                   {DTK_WEEK, 7 * kDay, 53},
+                                   {DTK_MONTH, kYear / 12, 12},
+                                   {DTK_QUARTER, kYear / 4, 4},
+                                   {DTK_YEAR, kYear, kUnknown},
+                                   {DTK_ISOYEAR, kYear, kUnknown},
+                                   {DTK_DECADE, 10 * kYear, kUnknown},
+                                   {DTK_CENTURY, 100 * kYear, kUnknown}};
+
+const Const* as_known(const Node* node) {
+    return IsA(node, Const) && !as<Const>(node)->constisnull ? as<Const>(node) : nullptr;
+}
+
+// The server's own reading of a unit, in any of its spellings.
+int unit_token(const Node* name) {
+    if (as_known(name) == nullptr) return UNKNOWN_FIELD;
+    const char* spelled = TextDatumGetCString(as_known(name)->constvalue);
+    char* lower = downcase_truncate_identifier(spelled, static_cast<int>(strlen(spelled)), false);
+    int token = 0;
+    int kind = DecodeUnits(0, lower, &token);
+    if (kind == UNKNOWN_FIELD) kind = DecodeSpecial(0, lower, &token);
+    return kind == UNITS || kind == RESERV ? token : UNKNOWN_FIELD;
+}
+
+const TimeUnit* find_unit(int token) {
+    const TimeUnit* found = std::ranges::find(kTimeUnits, token, &TimeUnit::token);
+    return found != std::end(kTimeUnits) ? found : nullptr;
+}
+
+Spread truncated(const Node* unit_name, Spread time) {
+    const int token = unit_token(unit_name);
+    const TimeUnit* unit = find_unit(token);
+    return time.in_buckets_of(unit != nullptr ? unit->seconds : token == DTK_SECOND ? 1 : kUnknown);
+}
+
+Spread field(const Node* unit_name, Spread time) {
+    const int token = unit_token(unit_name);
+    if (token == DTK_EPOCH) return time;
+    const TimeUnit* unit = find_unit(token);
+    return unit != nullptr ? time.in_buckets_of(unit->seconds).at_most(unit->cycle) : time.at_most(kUnknown);
+}
+
+// Of a constant, without its sign.
+double size_of(const Node* node) {
+    const Const* known = as_known(node);
+    return known != nullptr ? std::abs(as_magnitude(known->constvalue, known->consttype).value_or(kUnknown)) : kUnknown;
+}
+
+Spread spread_of(PlannerInfo* root, const Node* node);
+
+// What is known of any function: it has no more values than the combinations of its arguments.
+Spread spread_of_any(PlannerInfo* root, const Node* node) {
+    double count = 1;
+    any_child(node, [&](const Node* child) { return (count *= spread_of(root, child).count) == kUnknown; });
+    return {kUnknown, count};
+}
+
+// Each function here gives buckets, or keeps the span for one that does. Nothing if it is another, or if an argument
+// that should be constant is not.
+std::optional<Spread> spread_of_call(PlannerInfo* root, Oid function, std::span<Node*> arguments) {
+    const size_t place = std::ranges::find_if_not(arguments, as_known) - arguments.begin();
+    if (place == arguments.size() || !std::ranges::all_of(arguments.subspan(place + 1), as_known)) return std::nullopt;
+    const auto input = [&] { return spread_of(root, arguments[place]); };
+    const auto if_at = [&](size_t wanted, auto spread) {
+        return place == wanted ? std::optional(spread()) : std::nullopt;
+    };
+    switch (function) {
+    case F_DATE_TRUNC_TEXT_TIMESTAMP:
+    case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
+    case F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT: return if_at(1, [&] { return truncated(arguments[0], input()); });
+    case F_DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP:
+    case F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ:
+        return if_at(1, [&] { return input().in_buckets_of(size_of(arguments[0])); });
+    case F_EXTRACT_TEXT_DATE:
+    case F_EXTRACT_TEXT_TIMESTAMP:
+    case F_EXTRACT_TEXT_TIMESTAMPTZ:
+    case F_DATE_PART_TEXT_TIMESTAMP:
+    case F_DATE_PART_TEXT_TIMESTAMPTZ: return if_at(1, [&] { return field(arguments[0], input()); });
+    case F_DATE_TIMESTAMP:
+    case F_DATE_TIMESTAMPTZ: return input().in_buckets_of(kDay);
+    case F_TIMEZONE_TEXT_TIMESTAMP:
+    case F_TIMEZONE_TEXT_TIMESTAMPTZ:
+    case F_TIMESTAMP_DATE:
+    case F_TIMESTAMPTZ_DATE:
+    case F_TIMESTAMP_TIMESTAMPTZ:
+    case F_TIMESTAMPTZ_TIMESTAMP:
+    case F_TO_TIMESTAMP_FLOAT8:
+    case F_FLOAT8_INT4:
+    case F_FLOAT8_INT8:
+    case F_FLOAT8_FLOAT4:
+    case F_NUMERIC_INT4:
+    case F_NUMERIC_INT8: return input();
+    case F_TIMESTAMP_PL_INTERVAL:
+    case F_TIMESTAMP_MI_INTERVAL:
+    case F_TIMESTAMPTZ_PL_INTERVAL:
+    case F_TIMESTAMPTZ_MI_INTERVAL: return if_at(0, input);
+    case F_INT4DIV:
+    case F_INT8DIV:
+    case F_INT24DIV:
+    case F_INT84DIV: return if_at(0, [&] { return input().times(1 / size_of(arguments[1])).in_buckets_of(1); });
+    case F_FLOAT8DIV:
+    case F_FLOAT48DIV:
+    case F_NUMERIC_DIV: return if_at(0, [&] { return input().times(1 / size_of(arguments[1])); });
+    case F_FLOAT8MUL:
+    case F_NUMERIC_MUL: return input().times(size_of(arguments[1 - place]));
+    case F_INT4MOD:
+    case F_INT8MOD: return if_at(0, [&] { return input().at_most(std::max(size_of(arguments[1]), 1.0)); });
+    case F_FLOOR_FLOAT8:
+    case F_FLOOR_NUMERIC:
+    case F_CEIL_FLOAT8:
+    case F_CEIL_NUMERIC:
+    case F_ROUND_FLOAT8:
+    case F_TRUNC_FLOAT8:
+    case F_INT4_FLOAT8:
+    case F_INT8_FLOAT8:
+    case F_INT4_NUMERIC:
+    case F_INT8_NUMERIC: return input().in_buckets_of(1);
+    case F_WIDTH_BUCKET_FLOAT8_FLOAT8_FLOAT8_INT4:
+    case F_WIDTH_BUCKET_NUMERIC_NUMERIC_NUMERIC_INT4:
+        return if_at(0, [&] { return input().at_most(size_of(arguments[3]) + 2); });
+    default: return std::nullopt;
+    }
+}
+
+Spread spread_of(PlannerInfo* root, const Node* node) {
+    if (IsA(node, Const) || IsA(node, Param) || IsA(node, CaseTestExpr)) return {0, 1};
+    if (IsA(node, Var)) return {column_span(root, as<Var>(node)).value_or(kUnknown), kUnknown};
+    if (IsA(node, RelabelType)) return spread_of(root, as<Node>(as<RelabelType>(node)->arg));
+    std::optional<Spread> spread;
+    if (IsA(node, FuncExpr)) spread = spread_of_call(root, as<FuncExpr>(node)->funcid, each(as<FuncExpr>(node)->args));
+    if (IsA(node, OpExpr)) spread = spread_of_call(root, as<OpExpr>(node)->opfuncid, each(as<OpExpr>(node)->args));
+    if (spread) return *spread;
+    const bool is_condition =
+        (IsA(node, OpExpr) || IsA(node, BoolExpr) || IsA(node, NullTest)) && exprType(node) == BOOLOID;
+    return is_condition ? Spread{kUnknown, 2} : spread_of_any(root, node);
+}
+
+double stock_estimate(PlannerInfo* root, List* keys, double rows) {
+    return keys == NIL ? 1 : estimate_num_groups(root, keys, rows, nullptr, nullptr);
+}
+
+}  // namespace
+
+double estimate_groups(PlannerInfo* root, List* keys, double rows) {
+    double buckets = 1;
+    List* others = NIL;
+    for (Node* key : each(keys)) {
+        const bool may_have_buckets = !IsA(key, Var) && !is_too_deep(key) && !contain_volatile_functions(key);
+        const double count = may_have_buckets ? spread_of(root, key).count : kUnknown;
+        if (count == kUnknown) {
+            others = lappend(others, key);
+        } else {
+            buckets *= count;
+        }
+    }
+    const double stock = stock_estimate(root, keys, rows);
+    return list_length(others) == list_length(keys) ? stock
+                                                    : std::min(stock, buckets * stock_estimate(root, others, rows));
+}
+
+}  // namespace pg_gpu
