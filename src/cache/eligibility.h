@@ -20,7 +20,7 @@ ColumnKey column_key(Relation relation, AttrNumber attribute);
 // The relation's entry, if it has one and its columns are still the relation's. It needs the lock.
 CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns);
 
-// The position of the table that holds a column.
+// Where the table's segments have a column.
 std::optional<uint32_t> position_of(const CachedTable& table, AttrNumber attribute);
 
 }  // namespace pg_gpu

@@ -28,21 +28,6 @@ bool has_field(Oid type, Field field) {
     }
 }
 
-std::optional<Field> field_named(Datum name) {
-    char* text = c_string_of(name);
-    char* lowered = downcase_truncate_identifier(text, static_cast<int>(strlen(text)), false);
-    int code = 0;
-    int kind = DecodeUnits(0, lowered, &code);
-    const bool is_unit = kind == UNITS;
-    if (kind == UNKNOWN_FIELD) kind = DecodeSpecial(0, lowered, &code);
-    const auto* found = std::find(kFieldCodes.begin(), kFieldCodes.end(), code);
-    if (found == kFieldCodes.end() || kind != (code == DTK_EPOCH ? RESERV : UNITS)) return std::nullopt;
-    const auto field = static_cast<Field>(found - kFieldCodes.begin());
-    // date_trunc knows only the first table of names, so a unit from the second is not taken for either.
-    if (field < Field::kEpoch && !is_unit) return std::nullopt;
-    return field;
-}
-
 // The field as an operand, which is undecided or NULL if its name is.
 template <class Test>
 Operand field_operand(Translator& translator, const Argument& name, Test is_supported) {
@@ -88,6 +73,21 @@ Operand in_named_zone(Translator& translator, Operator operation, std::initializ
 }
 
 }  // namespace
+
+std::optional<Field> field_named(Datum name) {
+    char* text = c_string_of(name);
+    char* lowered = downcase_truncate_identifier(text, static_cast<int>(strlen(text)), false);
+    int code = 0;
+    int kind = DecodeUnits(0, lowered, &code);
+    const bool is_unit = kind == UNITS;
+    if (kind == UNKNOWN_FIELD) kind = DecodeSpecial(0, lowered, &code);
+    const auto* found = std::find(kFieldCodes.begin(), kFieldCodes.end(), code);
+    if (found == kFieldCodes.end() || kind != (code == DTK_EPOCH ? RESERV : UNITS)) return std::nullopt;
+    const auto field = static_cast<Field>(found - kFieldCodes.begin());
+    // date_trunc knows only the first table of names, so a unit from the second is not taken for either.
+    if (field < Field::kEpoch && !is_unit) return std::nullopt;
+    return field;
+}
 
 bool is_count_of_years(Datum name) {
     const std::optional<Field> field = field_named(name);

@@ -5,6 +5,9 @@
 
 namespace pg_gpu {
 
+// The field that a text names, in any of the server's spellings.
+std::optional<Field> field_named(Datum name);
+
 // Whether a field's name is year, decade, century or millennium.
 bool is_count_of_years(Datum name);
 

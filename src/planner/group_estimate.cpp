@@ -1,14 +1,13 @@
 #include "src/planner/group_estimate.h"
 
 #include "src/compiler/scan_constants.h"
+#include "src/compiler/time_functions.h"
 #include "src/node_walk.h"
 #include "src/planner/column_range.h"
 
 extern "C" {
+#include "datatype/timestamp.h"
 #include "optimizer/optimizer.h"
-#include "parser/scansup.h"
-#include "utils/builtins.h"
-#include "utils/datetime.h"
 #include "utils/fmgroids.h"
 #include "utils/selfuncs.h"
 }
@@ -33,57 +32,50 @@ struct Spread {
 };
 
 struct TimeUnit {
-    int token;
+    Field field;
     double seconds;
     double cycle;  // how many values it has as a field, if they repeat
 };
 
 constexpr double kDay = SECS_PER_DAY;
 constexpr double kYear = DAYS_PER_YEAR * kDay;
-constexpr TimeUnit kTimeUnits[] = {{DTK_MINUTE, 60, 60},
-                                   {DTK_HOUR, 3600, 24},
-                                   {DTK_DAY, kDay, 31},
-                                   {DTK_DOW, kDay, 7},
-                                   {DTK_ISODOW, kDay, 7},
-                                   {DTK_DOY, kDay, 366},
-                                   {DTK_WEEK, 7 * kDay, 53},
-                                   {DTK_MONTH, kYear / 12, 12},
-                                   {DTK_QUARTER, kYear / 4, 4},
-                                   {DTK_YEAR, kYear, kUnknown},
-                                   {DTK_ISOYEAR, kYear, kUnknown},
-                                   {DTK_DECADE, 10 * kYear, kUnknown},
-                                   {DTK_CENTURY, 100 * kYear, kUnknown}};
+constexpr TimeUnit kTimeUnits[] = {{Field::kMinute, 60, 60},
+                                   {Field::kHour, 3600, 24},
+                                   {Field::kDay, kDay, 31},
+                                   {Field::kDayOfWeek, kDay, 7},
+                                   {Field::kIsoDayOfWeek, kDay, 7},
+                                   {Field::kDayOfYear, kDay, 366},
+                                   {Field::kWeek, 7 * kDay, 53},
+                                   {Field::kMonth, kYear / 12, 12},
+                                   {Field::kQuarter, kYear / 4, 4},
+                                   {Field::kYear, kYear, kUnknown},
+                                   {Field::kIsoYear, kYear, kUnknown},
+                                   {Field::kDecade, 10 * kYear, kUnknown},
+                                   {Field::kCentury, 100 * kYear, kUnknown}};
 
 const Const* as_known(const Node* node) {
     return IsA(node, Const) && !as<Const>(node)->constisnull ? as<Const>(node) : nullptr;
 }
 
-// The server's own reading of a unit, in any of its spellings.
-int unit_token(const Node* name) {
-    if (as_known(name) == nullptr) return UNKNOWN_FIELD;
-    const char* spelled = TextDatumGetCString(as_known(name)->constvalue);
-    char* lower = downcase_truncate_identifier(spelled, static_cast<int>(strlen(spelled)), false);
-    int token = 0;
-    int kind = DecodeUnits(0, lower, &token);
-    if (kind == UNKNOWN_FIELD) kind = DecodeSpecial(0, lower, &token);
-    return kind == UNITS || kind == RESERV ? token : UNKNOWN_FIELD;
+std::optional<Field> field_in(const Node* name) {
+    return as_known(name) != nullptr ? field_named(as_known(name)->constvalue) : std::nullopt;
 }
 
-const TimeUnit* find_unit(int token) {
-    const TimeUnit* found = std::ranges::find(kTimeUnits, token, &TimeUnit::token);
+const TimeUnit* find_unit(std::optional<Field> field) {
+    const TimeUnit* found = std::ranges::find_if(kTimeUnits, [&](const TimeUnit& unit) { return unit.field == field; });
     return found != std::end(kTimeUnits) ? found : nullptr;
 }
 
 Spread truncated(const Node* unit_name, Spread time) {
-    const int token = unit_token(unit_name);
-    const TimeUnit* unit = find_unit(token);
-    return time.in_buckets_of(unit != nullptr ? unit->seconds : token == DTK_SECOND ? 1 : kUnknown);
+    const std::optional<Field> named = field_in(unit_name);
+    const TimeUnit* unit = find_unit(named);
+    return time.in_buckets_of(unit != nullptr ? unit->seconds : named == Field::kSecond ? 1 : kUnknown);
 }
 
 Spread field(const Node* unit_name, Spread time) {
-    const int token = unit_token(unit_name);
-    if (token == DTK_EPOCH) return time;
-    const TimeUnit* unit = find_unit(token);
+    const std::optional<Field> named = field_in(unit_name);
+    if (named == Field::kEpoch) return time;
+    const TimeUnit* unit = find_unit(named);
     return unit != nullptr ? time.in_buckets_of(unit->seconds).at_most(unit->cycle) : time.at_most(kUnknown);
 }
 
