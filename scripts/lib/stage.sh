@@ -88,3 +88,15 @@ rewrite_prefix() {
         my $room = length $ENV{ROOT};
         s{(?<=\0)(\Q$ENV{PREFIX}\E/[^\0]*)\0{$room}(?=\0)}{$ENV{ROOT}$1}g' "$STAGE$1"/{postgres,initdb,pg_config}
 }
+
+# run_bench_package COMMAND: builds and stages pg_gpu, for the command of that name in bench/__main__.py.
+run_bench_package() {
+    make_scratch
+    need_build_tools
+    need_command python3 python3
+    prepare_machine
+    [[ $1 != run ]] || python3 -B -m bench check
+    build all
+    stage_postgres
+    AVAILABLE_MEMORY=$(available_memory_bytes) python3 -B -u -m bench "$1" "$SCRATCH" "$LOGS"
+}

@@ -1,0 +1,1 @@
+"""The benchmark. docs/benchmark.md has its variables and its method."""

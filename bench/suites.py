@@ -1,0 +1,106 @@
+"""The suites: each folder of bench/suites is a set of tables and the queries on them.
+
+suite.ini    its main table, its loader and its size
+schema.sql   makes the tables
+load.sql     for the loader "ranges": inserts the rows :first to :last, of :rows
+finish.sql   optional: statements that follow the load, one a line, which may run side by side
+queries.sql  each query on the line after "-- name: NAME"
+extra.sql    optional: queries that run only when named
+duckdb.sql   optional: queries that DuckDB spells differently
+"""
+
+import configparser
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.settings import CORES, BenchError, Settings
+
+FOLDER = Path("bench/suites")
+
+
+def queries_in(path: Path) -> dict[str, str]:
+    return dict(re.findall(r"^-- name: (\w+)\n(.*)$", path.read_text(), re.MULTILINE)) if path.exists() else {}
+
+
+def rows_that_fit(most: int, most_for_a_core: int, bytes_for_a_row: int) -> int:
+    """`most`, or fewer where they would take minutes to load or too much of the memory that the script has found."""
+    fitting = int(os.environ["AVAILABLE_MEMORY"]) // bytes_for_a_row // 100_000 * 100_000
+    return min(most, most_for_a_core * len(CORES), max(fitting, 100_000))
+
+
+@dataclass
+class Suite:
+    name: str
+    schema: str
+    table: str  # the main one
+    loader: str
+    bytes_for_a_row: int  # of the main table; an upper estimate that includes the others and the indexes
+    engines: list[str]  # that run it unless ENGINES names others; empty for all
+    is_preloaded: bool  # by gpu_cache_load, before its resident queries
+    queries: dict[str, str]
+    extra_queries: dict[str, str]
+    duckdb_queries: dict[str, str]
+    rows: int = 0
+
+    @staticmethod
+    def read(name: str) -> "Suite":
+        parser = configparser.ConfigParser()
+        parser.read(FOLDER / name / "suite.ini")
+        own = parser["suite"]
+        listed = {query: "" for query in own.get("queries", "").split()}  # whose texts come with the data
+        return Suite(
+            name,
+            own.get("schema", "public"),
+            own["table"],
+            own["loader"],
+            int(own["bytes_for_a_row"]),
+            own.get("engines", "").split(),
+            own.getboolean("preload", False),
+            queries_in(FOLDER / name / "queries.sql") or listed,
+            queries_in(FOLDER / name / "extra.sql"),
+            queries_in(FOLDER / name / "duckdb.sql"),
+        )
+
+    def file(self, name: str) -> str:
+        path = FOLDER / self.name / name
+        return path.read_text() if path.exists() else ""
+
+    def tables(self) -> list[str]:
+        return re.findall(r"^CREATE TABLE (\w+)", self.file("schema.sql"), re.MULTILINE)
+
+    def query(self, name: str) -> str:
+        return self.queries.get(name) or self.extra_queries[name]
+
+    def selected(self, settings: Settings) -> list[str]:
+        """The queries that a phase and an engine run, in the order of the files."""
+        wanted = settings.words("QUERIES", "all")
+        takes_all = "all" in wanted or self.name in wanted
+        return [
+            name
+            for name in [*self.queries, *self.extra_queries]
+            if name in wanted or (takes_all and name in self.queries)
+        ]
+
+    def choose_rows(self) -> None:
+        settings = Settings()
+        usual = settings.count("ROWS", rows_that_fit(60_000_000, 3_750_000, 8 * 175))
+        if self.loader == "flights":
+            self.rows = min(settings.count("FLIGHTS_ROWS", 3_000_000), 3_000_000)
+        elif self.loader == "dbgen":
+            try:
+                self.rows = round(6_000_000 * float(settings.text("TPCH_SCALE", str(usual / 6_000_000))))
+            except ValueError:
+                self.rows = 0
+            if self.rows <= 0:
+                raise BenchError(f"TPCH_SCALE must be a positive number, not '{settings.text('TPCH_SCALE')}'")
+        else:
+            self.rows = settings.count(f"{self.name.upper()}_ROWS", usual)
+
+    def megabytes(self, rows: int | None = None) -> int:
+        return (self.rows if rows is None else rows) * self.bytes_for_a_row // 2**20 + 1
+
+
+def all_suites() -> dict[str, Suite]:
+    return {path.parent.name: Suite.read(path.parent.name) for path in sorted(FOLDER.glob("*/suite.ini"))}
