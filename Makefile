@@ -73,7 +73,7 @@ COMMON_FLAGS := -std=c++20 -I. -fPIC -pthread -fvisibility=hidden -fno-strict-al
 # Only these sources see PostgreSQL's headers. An ereport jumps over their frames, so they have no exceptions.
 SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idirafter src/compat
 SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
-SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,sql planner executor feed cache compiler plan runtime))
+SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,sql planner executor feed cache compiler plan runtime engine))
 CUDA_SOURCES := $(wildcard src/device/cuda/*.cpp src/device/cuda/*.S)
 CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service service/steps device switches))
 PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(CPU_ONLY_SOURCES)) $(CUDA_SOURCES),$(CPU_ONLY_SOURCES))

@@ -6,11 +6,18 @@
 #include <array>
 #include <variant>
 
+#include "kernels/base/clear.h"
 #include "kernels/base/gauge.h"
+#include "kernels/base/prefix_sum.h"
+#include "kernels/group/cells.h"
+#include "kernels/join/pairs.h"
 #include "kernels/scan/deform.h"
 #include "kernels/scan/emit.h"
 #include "kernels/scan/evaluate.h"
+#include "kernels/scan/narrow.h"
 #include "kernels/scan/pack.h"
+#include "kernels/sort/merge.h"
+#include "kernels/sort/threshold.h"
 
 namespace pg_gpu {
 
@@ -22,13 +29,17 @@ struct KernelList {
     static constexpr std::array kNames = {Tasks::kName...};
 };
 
-using Kernels = KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask,
-                           CountTask, EmitTask, DeliverTask, CollectGroupsTask, ThresholdTask, GaugeTask>;
+using Kernels =
+    KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask, CountTask,
+               EmitTask, DeliverTask, CollectGroupsTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask,
+               SumBlocksTask, ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask,
+               CountPairsTask, ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask, MergeRunsTask>;
 
 struct Launch {
     Kernels::Task task;
     uint32_t work_items;        // how many workers the kernel could keep busy
     uint32_t shared_bytes = 0;  // for each worker
+    bool is_pooled = false;     // it may run on several threads of the host (kernels/base/atomic.h)
     Pacing pacing{};
 };
 

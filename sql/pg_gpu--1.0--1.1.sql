@@ -1,3 +1,8 @@
 \echo Use "ALTER EXTENSION pg_gpu UPDATE TO '1.1'" to load this file. \quit
 
--- Version 1.1 has the same objects as 1.0.
+-- A function's columns cannot change, and users' objects may depend on pg_stat_get_gpu().
+CREATE FUNCTION pg_stat_get_gpu_queries()
+RETURNS TABLE (device_id integer, queries bigint, query_fallbacks bigint)
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
+
+CREATE OR REPLACE VIEW pg_stat_gpu AS SELECT * FROM pg_stat_get_gpu() JOIN pg_stat_get_gpu_queries() USING (device_id);

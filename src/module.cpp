@@ -2,6 +2,7 @@
 #include "src/cache/directory.h"
 #include "src/cache/follower.h"
 #include "src/cache/survey.h"
+#include "src/executor/query_node.h"
 #include "src/executor/scan_node.h"
 #include "src/feed/prewarm.h"
 #include "src/planner/scan_path.h"
@@ -21,8 +22,10 @@ void _PG_init() {
     pg_gpu::request_shared_state(pg_gpu::Directory::create);
     pg_gpu::register_supervisor();
     pg_gpu::register_follower(pg_gpu::tend_prewarming);
+    pg_gpu::register_query_node();
     pg_gpu::install_lease_hooks();
     pg_gpu::install_survey_hooks();
+    pg_gpu::install_query_memory_hooks();
     pg_gpu::register_scan_nodes();
     pg_gpu::install_planner_hooks();
 }

@@ -13,11 +13,13 @@
 #include <cmath>
 #include <initializer_list>
 #include <new>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <variant>
 #include <vector>
 
 extern "C" {

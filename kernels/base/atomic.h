@@ -1,7 +1,8 @@
 // Memory that several warps use at once.
 //
-// On the host one thread runs a whole launch, so changes there are plain operations. PG_GPU_THREADED_KERNELS, which
-// only the tests under ThreadSanitizer define, gives them the ordering that they have on a GPU.
+// On the host one thread runs the whole of a scan's launch, so changes there are plain operations. A whole query's
+// launches run on a pool of threads, and change what their workers share with kPooled. PG_GPU_THREADED_KERNELS, which
+// only the tests under ThreadSanitizer define, treats every change so.
 #pragma once
 
 #include <utility>
@@ -13,6 +14,8 @@
 #include "kernels/base/warp.h"
 
 namespace pg_gpu {
+constexpr bool kPooled = true;
+
 namespace atomic {
 
 #ifdef PG_GPU_THREADED_KERNELS
@@ -71,9 +74,9 @@ PORTABLE void release(T* target, T value) {
 }
 
 // Replaces the target with `change(found)` on the host, and returns what it found.
-template <int kOrder = __ATOMIC_RELAXED, class T, class Change>
+template <bool kThreads = kHostHasThreads, int kOrder = __ATOMIC_RELAXED, class T, class Change>
 inline T change_on_host(T* target, Change change) {
-    if constexpr (kHostHasThreads) {
+    if constexpr (kThreads) {
         T found = __atomic_load_n(target, __ATOMIC_RELAXED);
         while (!__atomic_compare_exchange_n(target, &found, change(found), true, kOrder, __ATOMIC_RELAXED)) {
         }
@@ -88,41 +91,45 @@ PORTABLE void release_adding(uint32_t* target, uint32_t value) {
 #ifdef __CUDA_ARCH__
     cuda::atomic_ref<uint32_t, cuda::thread_scope_device>(*target).fetch_add(value, cuda::memory_order_release);
 #else
-    change_on_host<__ATOMIC_RELEASE>(target, [&](uint32_t found) { return found + value; });
+    change_on_host<kHostHasThreads, __ATOMIC_RELEASE>(target, [&](uint32_t found) { return found + value; });
 #endif
 }
 
 // The rest order nothing. Those that have a result return the value that they found.
 
+template <bool kThreads = kHostHasThreads>
 PORTABLE uint32_t add(uint32_t* target, uint32_t value) {
 #ifdef __CUDA_ARCH__
     return atomicAdd(target, value);
 #else
-    return change_on_host(target, [&](uint32_t found) { return found + value; });
+    return change_on_host<kThreads>(target, [&](uint32_t found) { return found + value; });
 #endif
 }
 
+template <bool kThreads = kHostHasThreads>
 PORTABLE uint64_t add(uint64_t* target, uint64_t value) {
 #ifdef __CUDA_ARCH__
     return atomicAdd(reinterpret_cast<unsigned long long*>(target), value);
 #else
-    return change_on_host(target, [&](uint64_t found) { return found + value; });
+    return change_on_host<kThreads>(target, [&](uint64_t found) { return found + value; });
 #endif
 }
 
+template <bool kThreads = kHostHasThreads>
 PORTABLE uint32_t compare_and_swap(uint32_t* target, uint32_t expected, uint32_t value) {
 #ifdef __CUDA_ARCH__
     return atomicCAS(target, expected, value);
 #else
-    return change_on_host(target, [&](uint32_t found) { return found == expected ? value : found; });
+    return change_on_host<kThreads>(target, [&](uint32_t found) { return found == expected ? value : found; });
 #endif
 }
 
+template <bool kThreads = kHostHasThreads>
 PORTABLE uint64_t compare_and_swap(uint64_t* target, uint64_t expected, uint64_t value) {
 #ifdef __CUDA_ARCH__
     return atomicCAS(reinterpret_cast<unsigned long long*>(target), expected, value);
 #else
-    return change_on_host(target, [&](uint64_t found) { return found == expected ? value : found; });
+    return change_on_host<kThreads>(target, [&](uint64_t found) { return found == expected ? value : found; });
 #endif
 }
 
@@ -135,19 +142,30 @@ PORTABLE void add_float(uint64_t* target, double value) {
 #endif
 }
 
-PORTABLE void set_bits(uint32_t* target, uint32_t bits) {
+template <bool kThreads = kHostHasThreads>
+PORTABLE uint32_t set_bits(uint32_t* target, uint32_t bits) {
 #ifdef __CUDA_ARCH__
-    atomicOr(target, bits);
+    return atomicOr(target, bits);
 #else
-    change_on_host(target, [&](uint32_t found) { return found | bits; });
+    return change_on_host<kThreads>(target, [&](uint32_t found) { return found | bits; });
 #endif
 }
 
+template <bool kThreads = kHostHasThreads>
+PORTABLE void set_bits(uint64_t* target, uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    atomicOr(reinterpret_cast<unsigned long long*>(target), bits);
+#else
+    change_on_host<kThreads>(target, [&](uint64_t found) { return found | bits; });
+#endif
+}
+
+template <bool kThreads = kHostHasThreads>
 PORTABLE void raise_to(uint64_t* target, uint64_t value) {
 #ifdef __CUDA_ARCH__
     atomicMax(reinterpret_cast<unsigned long long*>(target), value);
 #else
-    change_on_host(target, [&](uint64_t found) { return greater(found, value); });
+    change_on_host<kThreads>(target, [&](uint64_t found) { return greater(found, value); });
 #endif
 }
 

@@ -100,4 +100,15 @@ PORTABLE void for_each_item(const Pacing& pacing, Worker worker, uint32_t count,
     pace.stop_at(item, item < count);
 }
 
+constexpr uint32_t kItemRows = 128;
+
+// The same for work in which a lane takes a row, and which has no collectives.
+template <class Work>
+PORTABLE void for_each_row(const Pacing& pacing, Worker worker, uint32_t count, Work work) {
+    for_each_item(pacing, worker, divide_up(count, kItemRows), [&](uint32_t item) {
+        const uint32_t end = lesser((item + 1) * kItemRows, count);
+        for (uint32_t row = item * kItemRows + warp::lane(); row < end; row += warp::kLanes) work(row);
+    });
+}
+
 }  // namespace pg_gpu

@@ -1,14 +1,19 @@
 // The instruction set: every operator that a program can apply. Its opcode is its place in this list.
 //
-// The basic operators come first, and have a kernel of their own, so that the rest cost simple filters nothing.
+// The basic operators come first, and have a kernel of their own, so that the rest cost simple filters nothing. Those
+// that whole queries add have another.
 #pragma once
 
+#include "kernels/tables/group_cells.h"
+#include "kernels/tables/key_index.h"
+#include "kernels/tables/top_scores.h"
 #include "kernels/values/array.h"
 #include "kernels/values/bounded.h"
 #include "kernels/values/calendar.h"
 #include "kernels/values/decimal_division.h"
 #include "kernels/values/json.h"
 #include "kernels/values/key_filter.h"
+#include "kernels/values/keys.h"
 #include "kernels/values/logic.h"
 #include "kernels/values/pattern.h"
 #include "kernels/values/set.h"
@@ -43,6 +48,13 @@ using Operators = OperatorList<
 
     // The time of these depends on the size of their operands.
     in_integer_set, in_wide_set, compare_bytes, strip_padding, run_automaton, in_bytes_set,  // the last basic operator
+
+    gather_cell, gather_integer, store_cell, mark_row, is_marked, has_code, find_row, group_cell, read_accumulator,
+    append_key, short_bytes_code, offer_rank, may_be_top, with_scale,
+    // The time of these depends on the size of their operands.
+    keep_bytes, mix_key, same_key,  // the last operator of a whole query's kernel
+
+    read_decimal_sum, read_float_sum<float>, read_float_sum<double>, decimal_rank, uuid_rank,
 
     divide_integers<int16_t>, negate_integer<int16_t>, negate_integer<int32_t>, negate_integer<int64_t>,
     integer_magnitude<int16_t>, integer_magnitude<int32_t>, integer_magnitude<int64_t>,

@@ -46,6 +46,12 @@ enum Opcode : uint16_t {
     kAggregate,  // adds the rows to their groups, by the Grouping at `immediate`. Those that it cannot are undecided
     kKeepTop,    // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
     kMayPause,   // lets the launch pause here, if it has run for long (kernels/base/pace.h)
+    // The rest are for whole queries.
+    kEnd,         // of a sink's program, which has no other clause
+    kPosition,    // result = the row's number among those of all tiles
+    kOrdinal,     // in a sink: result = the row's number among those that are selected
+    kRequire,     // gives the query up if operand 0 is undecided
+    kAccumulate,  // adds the rows to the cells in operand 0, by the Accumulation at `immediate`
     kFirstOperator
 };
 
@@ -66,10 +72,13 @@ struct Constant {
     }
 };
 
+// What a program needs, and so which build of the interpreter runs it. Each is slower than the one before.
+enum class Repertoire : uint8_t { kBasic, kQuery, kAll };
+
 struct Program {
     uint32_t size;  // of the whole block
     uint32_t register_count;
-    bool is_basic;       // it needs only the basic operators
+    Repertoire repertoire;
     bool makes_strings;  // so it needs scratch memory
     bool searches;       // it has an operator that takes an Effort
     uint32_t grouping;   // the offset of its Grouping, or 0

@@ -148,29 +148,39 @@ template <auto kFunction>
 constexpr uint16_t kOpcode = kFirstOperator + OperatorTable<Operators>::index_of<kFunction>();
 
 constexpr int kBasicOperators = OperatorTable<Operators>::index_of<in_bytes_set>() + 1;
+constexpr int kQueryOperators = OperatorTable<Operators>::index_of<same_key>() + 1;
+
+constexpr Repertoire repertoire_of(uint16_t opcode) {
+    if (opcode < kFirstOperator) return opcode < kEnd ? Repertoire::kBasic : Repertoire::kQuery;
+    return opcode < kFirstOperator + kBasicOperators   ? Repertoire::kBasic
+           : opcode < kFirstOperator + kQueryOperators ? Repertoire::kQuery
+                                                       : Repertoire::kAll;
+}
 
 // Whether its time depends on the size of its operands.
 constexpr bool may_be_slow(uint16_t opcode) {
-    return opcode >= kOpcode<like> || (opcode >= kOpcode<in_integer_set> && opcode <= kOpcode<in_bytes_set>);
+    return opcode >= kOpcode<like> || (opcode >= kOpcode<in_integer_set> && opcode <= kOpcode<in_bytes_set>) ||
+           (opcode >= kOpcode<keep_bytes> && opcode <= kOpcode<same_key>);
 }
 
 template <int kIndex, auto kFunction>
 Application<kFunction> application_at(const Listed<kIndex, kFunction>* table);
 
 // A binary search over the opcodes, which is uniform across the warp and paid once for the batch.
-template <int kFirst, int kEnd>
+// The first `kInline` operators are part of the caller's code.
+template <int kFirst, int kLimit, int kInline = kBasicOperators>
 PORTABLE void apply_operator(const Batch& batch, const Instruction& instruction) {
-    if constexpr (kEnd - kFirst == 1) {
+    if constexpr (kLimit - kFirst == 1) {
         using Chosen = decltype(application_at<kFirst>(static_cast<OperatorTable<Operators>*>(nullptr)));
-        if constexpr (kFirst < kBasicOperators) {
+        if constexpr (kFirst < kInline) {
             Chosen::run(batch, instruction);
         } else {
             Chosen::call(batch, instruction);
         }
-    } else if (instruction.opcode < kFirstOperator + (kFirst + kEnd) / 2) {
-        apply_operator<kFirst, (kFirst + kEnd) / 2>(batch, instruction);
+    } else if (instruction.opcode < kFirstOperator + (kFirst + kLimit) / 2) {
+        apply_operator<kFirst, (kFirst + kLimit) / 2, kInline>(batch, instruction);
     } else {
-        apply_operator<(kFirst + kEnd) / 2, kEnd>(batch, instruction);
+        apply_operator<(kFirst + kLimit) / 2, kLimit, kInline>(batch, instruction);
     }
 }
 

@@ -2,11 +2,22 @@
 // It packs a tile's rows into dense batches, so that a costly clause pays only for the rows that reach it.
 #pragma once
 
+#include "kernels/group/accumulate.h"
 #include "kernels/group/groups.h"
 #include "kernels/scan/select.h"
-#include "kernels/sort/top_rows.h"
+#include "kernels/tables/top_scores.h"
 
 namespace pg_gpu {
+
+// What a whole query adds to a launch of the interpreter.
+struct QueryPass {
+    const uint32_t* candidates;      // a bitmap of the rows that it starts with, or null for all
+    const uint32_t* first_ordinals;  // of each tile; null if the rows are all those of one part
+    uint64_t* is_undecided;          // set if a sink has met such a value
+    uint32_t slice_shift;   // a tile is cut into two to this power of slices, so that few rows keep many warps busy
+    bool is_sink;           // so it leaves no bitmaps
+    bool starts_undecided;  // some rows may, by the bitmap
+};
 
 struct EvaluateTask {
     static constexpr const char* kName = "evaluate";
@@ -20,11 +31,17 @@ struct EvaluateTask {
     uint8_t* saved_workspaces;  // room for each worker's shared memory, should it pause inside a tile
     GroupTable groups;
     TopScores top;
+    QueryPass query;  // zeros for a scan
 };
 
 // For a program that has only the basic operators. Only a GPU gains from a kernel of its own for that.
 struct BasicEvaluateTask : EvaluateTask {
     static constexpr const char* kName = "evaluate_basic";
+};
+
+// The same for a whole query's program that has only those and its own.
+struct QueryEvaluateTask : EvaluateTask {
+    static constexpr const char* kName = "evaluate_query";
 };
 
 // How far a tile's rows have got through the program. Only the first lane changes it.
@@ -48,6 +65,8 @@ struct TileWorkspace {
     uint32_t undecided[kTileWords];
     alignas(8) uint32_t scratch_used;
     uint32_t acquired_lines;  // of the group table
+    uint32_t first_position;  // of the tile's rows
+    uint32_t first_ordinal;
     TileProgress progress;
     Tile tile;
     Scratch scratch;
@@ -57,20 +76,48 @@ PORTABLE uint32_t evaluate_shared_bytes(const Program& program, uint32_t batch_r
     return sizeof(TileWorkspace) + RegisterFile::bytes(program.register_count, program.constants.count, batch_rows);
 }
 
+// Runs one of the instructions from kPosition on. Returns whether this lane has met a value that is undecided.
+PORTABLE bool run_query_instruction(const Batch& batch, const Instruction instruction, const TileWorkspace& workspace,
+                                    Worker worker) {
+    if (instruction.opcode == kAccumulate)
+        return accumulate(*at_offset<Accumulation>(batch.program, instruction.immediate), batch,
+                          instruction.operands[0], worker);
+    bool is_undecided = false;
+    NO_UNROLL
+    for (uint32_t i = warp::lane(); i < batch.rows; i += warp::kLanes) {
+        if (instruction.opcode == kRequire) {
+            is_undecided |= batch.registers.read(instruction.operands[0], i).is_undecided();
+            continue;
+        }
+        const uint32_t index = workspace.progress.batch + i;
+        const uint32_t number = instruction.opcode == kOrdinal
+                                    ? workspace.first_ordinal + index
+                                    : workspace.first_position + (workspace.rows[index] & TileWorkspace::kRowMask);
+        batch.registers.write<false>(batch.registers.cell(instruction.result, i), pack<int64_t>(number));
+    }
+    return is_undecided;
+}
+
+OUTLINED bool call_query_instruction(Batch batch, const Instruction instruction, const TileWorkspace* workspace,
+                                     Worker worker) {
+    batch.registers.low = as_shared(batch.registers.low);
+    return run_query_instruction(batch, instruction, *as_shared(workspace), worker);
+}
+
 // Takes a tile's rows through the program a clause at a time. Each clause leaves the list of rows packed.
+template <Repertoire kRepertoire>
 class TileEvaluator {
 public:
-    PORTABLE TileEvaluator(const EvaluateTask& task, uint32_t worker, TileWorkspace& workspace, Batch batch)
+    PORTABLE TileEvaluator(const EvaluateTask& task, Worker worker, TileWorkspace& workspace, Batch batch)
         : task_(task), worker_(worker), workspace_(workspace), batch_(batch) {}
 
     // Returns false if it has paused. The warp's shared memory then has all that it needs to go on.
-    template <bool kBasic>
     PORTABLE bool run(Pace& pace) {
         const TileProgress& at = workspace_.progress;
         while (at.clause < task_.program->instructions.count && at.rows > 0) {
             rows_ = workspace_.rows + at.batch;
             batch_.rows = lesser(at.rows - at.batch, task_.batch_rows);
-            if (!run_clause<kBasic>(pace)) return false;
+            if (!run_clause(pace)) return false;
         }
         for (uint32_t i = warp::lane(); i < at.rows; i += warp::kLanes) pass(workspace_.rows[i]);
         return true;
@@ -78,17 +125,19 @@ public:
 
 private:
     // Runs the batch through the next instruction that drops rows. Returns false if it has paused before that.
-    template <bool kBasic>
     PORTABLE bool run_clause(Pace& pace) {
+        constexpr bool kHasAll = kRepertoire == Repertoire::kAll;
+        constexpr int kInline = kRepertoire == Repertoire::kQuery ? kQueryOperators : kBasicOperators;
         uint32_t index = workspace_.progress.instruction;
-        if (!kBasic && task_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
+        if (kHasAll && task_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
         for (const Instruction* instructions = task_.program->instructions.in(task_.program);;) {
             const Instruction instruction = instructions[index++];
-            if (!kBasic && instruction.opcode >= kFirstOperator + kBasicOperators) {
-                if constexpr (!kBasic)
-                    apply_operator<kBasicOperators, Operators::kCount>(batch_, instructions[index - 1]);
+            if (kHasAll && instruction.opcode >= kFirstOperator + kInline) {
+                if constexpr (kHasAll) apply_operator<kInline, Operators::kCount>(batch_, instructions[index - 1]);
             } else if (instruction.opcode >= kFirstOperator) {
-                apply_operator<0, kBasicOperators>(batch_, instruction);
+                apply_operator<0, kInline, kInline>(batch_, instruction);
+            } else if (kRepertoire != Repertoire::kBasic && instruction.opcode >= kPosition) {
+                if constexpr (kRepertoire != Repertoire::kBasic) run_for_query(instruction);
             } else if (instruction.opcode == kLoad) {
                 load(instruction);
             } else if (instruction.opcode == kLoadIsNull) {
@@ -103,13 +152,20 @@ private:
         }
     }
 
+    PORTABLE void run_for_query(const Instruction& instruction) {
+        const bool is_undecided = kRepertoire == Repertoire::kQuery
+                                      ? run_query_instruction(batch_, instruction, workspace_, worker_)
+                                      : call_query_instruction(batch_, instruction, &workspace_, worker_);
+        if (is_undecided) atomic::write(task_.query.is_undecided, uint64_t{1});
+    }
+
     // Runs a clause's last instruction, and moves on to the next batch or to the clause that starts at `next`.
     PORTABLE void end_batch(const Instruction& instruction, uint32_t next) {
-        if (instruction.opcode == kAggregate) aggregate();
+        if (kRepertoire != Repertoire::kQuery && instruction.opcode == kAggregate) aggregate();
         TileProgress at = workspace_.progress;
         if (instruction.opcode == kRetireUndecided && !at.has_undecided) {
             at.batch = at.kept = at.rows;
-        } else if (instruction.opcode != kAggregate) {
+        } else if (instruction.opcode != kAggregate && instruction.opcode != kEnd) {
             narrow(instruction, at);
         }
         at.batch += task_.batch_rows;
@@ -213,7 +269,7 @@ private:
 
     PORTABLE void aggregate() {
         const Grouping& grouping = grouping_of(*task_.program);
-        const uint32_t replica = (worker_ * warp::kLanes + warp::lane()) & (task_.groups.replicas - 1);
+        const uint32_t replica = (worker_.index * warp::kLanes + warp::lane()) & (task_.groups.replicas - 1);
         bool met_new_record = false;
         NO_UNROLL
         for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
@@ -265,17 +321,74 @@ private:
     }
 
     const EvaluateTask& task_;
-    uint32_t worker_;
+    Worker worker_;
     TileWorkspace& workspace_;
     Batch batch_;
     const uint16_t* rows_ = nullptr;  // the batch's
 };
 
+// An item of a launch is a tile, or for a whole query a slice of one.
+template <Repertoire kRepertoire>
+struct TileSlice {
+    static constexpr bool kIsWhole = kRepertoire == Repertoire::kBasic;
+
+    PORTABLE TileSlice(const EvaluateTask& task, uint32_t item)
+        : tile(kIsWhole ? item : item >> task.query.slice_shift),
+          words(kIsWhole ? kTileWords : kTileWords >> task.query.slice_shift),
+          first_word(item * words % kTileWords) {}
+
+    [[nodiscard]] PORTABLE bool has(uint32_t held) const { return TileMask::position(held) - first_word < words; }
+
+    [[nodiscard]] PORTABLE TileMask load(const uint32_t* bitmap) const {
+        return TileMask::make(
+            [&](uint32_t i) { return has(i) ? bitmap[tile * kTileWords + TileMask::position(i)] : 0; });
+    }
+
+    PORTABLE void store(const TileMask& mask, uint32_t* bitmap) const {
+        for (uint32_t i = 0; i < TileMask::kHeld; ++i) {
+            if (has(i)) bitmap[tile * kTileWords + TileMask::position(i)] = mask.words[i];
+        }
+    }
+
+    uint32_t tile;
+    uint32_t words;
+    uint32_t first_word;
+};
+
+// The rows that a slice of a whole query's tile starts with. It also notes their numbers.
+template <class Slice>
+PORTABLE TileMask query_candidates(const EvaluateTask& task, Slice slice, TileWorkspace& workspace) {
+    const QueryPass& query = task.query;
+    const TileMask all = query.candidates == nullptr ? rows_in_part(Tile::of(task.tiles, slice.tile))
+                         : query.is_sink             ? TileMask::load(query.candidates, slice.tile)
+                                                     : slice.load(query.candidates);
+    uint32_t ordinal = 0;
+    if (query.is_sink) {
+        for (uint32_t i = 0; i < TileMask::kHeld; ++i)
+            ordinal += TileMask::position(i) < slice.first_word ? count_bits(all.words[i]) : 0;
+        ordinal = warp::sum(ordinal) +
+                  (query.first_ordinals != nullptr ? query.first_ordinals[slice.tile] : slice.tile * kTileRows);
+    }
+    if (warp::lane() == 0) {
+        workspace.first_position = slice.tile * kTileRows;
+        workspace.first_ordinal = ordinal;
+    }
+    return TileMask::make([&](uint32_t i) { return slice.has(i) ? all.words[i] : 0; });
+}
+
 // Lists the rows of a tile that the range tests left. Returns false if there are none.
-PORTABLE bool begin_tile(const EvaluateTask& task, uint32_t index, TileWorkspace& workspace) {
-    const TileMask selected = TileMask::load(task.bitmaps.selected, index);
-    if (!selected.any()) return false;
-    const TileMask unsure = TileMask::load(task.bitmaps.undecided, index);
+template <class Slice>
+PORTABLE bool begin_tile(const EvaluateTask& task, Slice slice, TileWorkspace& workspace) {
+    const bool is_query = !Slice::kIsWhole && task.query.is_undecided != nullptr;
+    const uint32_t index = slice.tile;
+    const TileMask selected =
+        is_query ? query_candidates(task, slice, workspace) : TileMask::load(task.bitmaps.selected, index);
+    if (!selected.any()) {
+        if (is_query && !task.query.is_sink) slice.store(selected, task.bitmaps.selected);
+        return false;
+    }
+    const TileMask unsure =
+        is_query && !task.query.starts_undecided ? TileMask::all(false) : slice.load(task.bitmaps.undecided) & selected;
     TileMask::all(false).store(workspace.selected, 0);
     TileMask::all(false).store(workspace.undecided, 0);
     const uint32_t count = selected.list(workspace.rows, [&](uint32_t held, uint32_t bit) {
@@ -305,8 +418,9 @@ PORTABLE void copy_workspace(const EvaluateTask& task, Worker worker, bool saves
     warp::sync();
 }
 
-template <bool kBasic>
+template <Repertoire kRepertoire>
 PORTABLE void evaluate_tiles(const EvaluateTask& task, const Pacing& pacing, Worker worker) {
+    using Slice = TileSlice<kRepertoire>;
     constexpr uint32_t kInsideTile = 1U << 31;  // with the tile at which a warp has stopped
     const Program& program = *task.program;
     auto& workspace = *reinterpret_cast<TileWorkspace*>(worker.shared);
@@ -323,34 +437,41 @@ PORTABLE void evaluate_tiles(const EvaluateTask& task, const Pacing& pacing, Wor
     if (warp::lane() == 0)
         workspace.scratch = {task.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
     warp::sync();
-    while (index % kInsideTile < task.tiles.count) {
-        if (index < kInsideTile && !begin_tile(task, index, workspace)) {
+    const uint32_t items = Slice::kIsWhole ? task.tiles.count : task.tiles.count << task.query.slice_shift;
+    while (index % kInsideTile < items) {
+        if (index < kInsideTile && !begin_tile(task, Slice(task, index), workspace)) {
             index += worker.count;
             continue;
         }
         index %= kInsideTile;
-        if (!TileEvaluator(task, worker.index, workspace, {registers, &program, 0, &workspace.scratch})
-                 .run<kBasic>(pace)) {
+        if (!TileEvaluator<kRepertoire>(task, worker, workspace, {registers, &program, 0, &workspace.scratch})
+                 .run(pace)) {
             copy_workspace(task, worker, true);
             return pace.stop_at(index + kInsideTile, true);
         }
         warp::sync();
-        TileMask::load(workspace.selected, 0).store(task.bitmaps.selected, index);
-        TileMask::load(workspace.undecided, 0).store(task.bitmaps.undecided, index);
+        if (Slice::kIsWhole || !task.query.is_sink) {
+            Slice(task, index).store(TileMask::load(workspace.selected, 0), task.bitmaps.selected);
+            Slice(task, index).store(TileMask::load(workspace.undecided, 0), task.bitmaps.undecided);
+        }
         warp::sync();
         index += worker.count;
         if (pace.must_pause()) break;
     }
-    pace.stop_at(index, index < task.tiles.count);
+    pace.stop_at(index, index < items);
 }
 
 PORTABLE void run_kernel(const EvaluateTask& task, const Pacing& pacing, Worker worker) {
-    evaluate_tiles<false>(task, pacing, worker);
+    evaluate_tiles<Repertoire::kAll>(task, pacing, worker);
 }
 
 #ifdef __CUDACC__
 PORTABLE void run_kernel(const BasicEvaluateTask& task, const Pacing& pacing, Worker worker) {
-    evaluate_tiles<true>(task, pacing, worker);
+    evaluate_tiles<Repertoire::kBasic>(task, pacing, worker);
+}
+
+PORTABLE void run_kernel(const QueryEvaluateTask& task, const Pacing& pacing, Worker worker) {
+    evaluate_tiles<Repertoire::kQuery>(task, pacing, worker);
 }
 #endif
 

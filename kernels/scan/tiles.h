@@ -19,6 +19,7 @@ struct Part {
     const uint32_t* live_pages;  // a bit for each page of the segment, or null if all count
     uint32_t first_row;
     uint32_t end_row;
+    const uint8_t* positions = nullptr;  // of the columns, where parts come from several tables
 };
 
 struct Tiles {
@@ -39,17 +40,19 @@ struct RowBitmaps {
 struct Tile {
     const Part* part;
     const Segment* segment;
+    const uint8_t* positions;
     uint32_t first_row;
 
     PORTABLE static Tile of(const Tiles& tiles, uint32_t index) {
         const uint32_t found =
             last_at_most(tiles.part_count, [&](uint32_t i) { return tiles.first_tiles[i] <= index; });
         const Part* part = &tiles.parts[found];
-        return {part, part->segment, (part->first_row / kTileRows + index - tiles.first_tiles[found]) * kTileRows};
+        return {part, part->segment, part->positions,
+                (part->first_row / kTileRows + index - tiles.first_tiles[found]) * kTileRows};
     }
 
     [[nodiscard]] PORTABLE const Column& column(const Tiles& tiles, uint32_t index) const {
-        return segment->columns()[tiles.columns.positions[index]];
+        return segment->columns()[positions != nullptr ? positions[index] : tiles.columns.positions[index]];
     }
 };
 

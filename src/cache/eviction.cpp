@@ -89,6 +89,11 @@ void retire_fragments(CachedTable& table, uint64_t pages, TransactionId xmin) {
     for (CachedSegment* segment : worn) segment->release();
 }
 
+bool evict_for_query(uint32_t device, uint64_t bytes, uint64_t since) {
+    const DirectoryLock lock(LW_EXCLUSIVE);
+    return evict_coldest(device, bytes, [&](const CachedTable& table) { return table.last_use < since; }) > 0;
+}
+
 void enforce_cache_limits() {
     const DirectoryLock lock(LW_EXCLUSIVE);
     if (settings.cache_megabytes == 0) directory().drop_all();

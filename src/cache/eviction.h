@@ -21,6 +21,10 @@ bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t out
 // scan's `xmin` has passed the writers that wore it, since their pages could not be kept and the next would be as worn.
 void retire_fragments(CachedTable& table, uint64_t pages, TransactionId xmin);
 
+// This takes the lock. For a query's sake, it evicts segments of `bytes` from the least recently used tables, other
+// than those that were used at `since` or later. Returns whether there were any.
+bool evict_for_query(uint32_t device, uint64_t bytes, uint64_t since);
+
 // This takes the lock. It evicts the least recently used tables from a device that is over its limit.
 void enforce_cache_limits();
 

@@ -207,7 +207,9 @@ private:
         bool overshoots = false;
         for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
             overshoots = overshoots || segment.last_block >= request_.end_block;
-            if (suits_snapshot(segment) && (positions & ~segment.positions) == 0) return use(segment);
+            const bool is_within_reach = segment.device == request_.device.value_or(segment.device);
+            if (suits_snapshot(segment) && (positions & ~segment.positions) == 0 && is_within_reach)
+                return use(segment);
             (suits_snapshot(segment) ? lacking : too_new) += segment.live_count;
             unusable.push_back(&segment);
         });

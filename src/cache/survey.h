@@ -34,8 +34,9 @@ struct SurveyRequest {
     const ColumnSet& columns;
     uint32_t required_columns;  // the first so many; the rest are wanted for output
     Purpose purpose;
-    const char* bypass;            // a reason not to consult the cache, or null
-    PageFilter* filter = nullptr;  // of the pages to stream
+    const char* bypass;                // a reason not to consult the cache, or null
+    PageFilter* filter = nullptr;      // of the pages to stream
+    std::optional<uint32_t> device{};  // if only its segments are of use
 };
 
 struct SegmentPins;

@@ -5,7 +5,7 @@
 #include "src/server.h"
 
 #include "kernels/group/groups.h"
-#include "kernels/sort/top_rows.h"
+#include "kernels/tables/top_scores.h"
 
 namespace pg_gpu {
 
@@ -45,10 +45,21 @@ inline constexpr Limit kTopRows{kMaxTopRows, "LIMIT and OFFSET come to more than
 inline constexpr Limit kJoinKeys{size_t{1} << 20, "the join's other side has more than 1048576 rows"};
 inline constexpr Limit kJoinFilterScans{2048, "planning the query's joins has tried filters on more than 2048 scans"};
 
+// Of a whole query.
+inline constexpr Limit kQueryNodes{256, "the query has more than 256 steps"};
+inline constexpr Limit kQueryColumns{8192, "the query's steps have more than 8192 columns in all"};
+inline constexpr Limit kStepColumns{kMaxColumns, "a step of the query has more than 64 columns"};
+inline constexpr Limit kStepClauses{256, "a step of the query has more than 256 clauses"};
+inline constexpr Limit kQueryKeys{16, "a join, grouping or sort has more than 16 keys"};
+inline constexpr Limit kHostBytes{size_t{256} << 20, "the rows of a plan on the host take more than 256 MB"};
+inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 256 candidates for each row"};
+inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
+
 inline constexpr std::array kAll = {
-    &kColumns,     &kRangeTests,    &kOperations,  &kConstants,   &kProgramBytes, &kRegexes,         &kDepth,
-    &kRegisters,   &kConstantBytes, &kListMembers, &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,
-    &kGroupInputs, &kAccumulators,  &kGroupBytes,  &kTopRows,     &kJoinKeys,     &kJoinFilterScans};
+    &kColumns,      &kRangeTests,    &kOperations,  &kConstants,   &kProgramBytes, &kRegexes,         &kDepth,
+    &kRegisters,    &kConstantBytes, &kListMembers, &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,
+    &kGroupInputs,  &kAccumulators,  &kGroupBytes,  &kTopRows,     &kJoinKeys,     &kJoinFilterScans, &kQueryNodes,
+    &kQueryColumns, &kStepColumns,   &kStepClauses, &kQueryKeys,   &kHostBytes,    &kPairsPerRow,     &kQueryRows};
 
 }  // namespace limits
 

@@ -69,15 +69,20 @@ Operand ProgramBuilder::emit_with_result(Instruction instruction) {
 
 Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> operands, int64_t immediate) {
     if (refusal_ != nullptr) return refuse(nullptr);
-    Instruction instruction{operation.opcode, 0, {}, immediate};
     const auto is_constant = [](const Operand& operand) { return operand.is_constant(); };
     if (operation.result != Operator::kOperand && !operation.makes_strings &&
         std::all_of(operands.begin(), operands.end(), is_constant)) {
         std::array<Value, 3> values{};
         for (size_t i = 0; i < operands.size(); ++i) values[i] = operands[i].constant.value;
-        return Operand::of(apply_on_host(instruction, values.data(), operands.size(), table<Program>(0)),
-                           operation.result == Operator::kBytes);
+        return Operand::of(
+            apply_on_host({operation.opcode, 0, {}, immediate}, values.data(), operands.size(), table<Program>(0)),
+            operation.result == Operator::kBytes);
     }
+    return apply_on_device(operation, operands, immediate);
+}
+
+Operand ProgramBuilder::apply_on_device(Operator operation, std::span<const Operand> operands, int64_t immediate) {
+    Instruction instruction{operation.opcode, 0, {}, immediate};
     for (size_t i = 0; i < operands.size(); ++i) {
         instruction.operands[i] = encode(operands[i]);
         release(operands[i]);
@@ -107,9 +112,16 @@ void ProgramBuilder::release(Operand operand) {
     if (!operand.is_constant()) --shares_[operand.register_number];
 }
 
-void ProgramBuilder::filter(Operand verdict) {
-    emit({kFilter, 0, {encode(verdict)}, 0});
-    release(verdict);
+void ProgramBuilder::consume(Opcode opcode, Operand operand) {
+    emit({opcode, 0, {encode(operand)}, 0});
+    release(operand);
+}
+
+void ProgramBuilder::accumulate(Accumulation table, Operand cell, std::span<const Operand> values) {
+    for (size_t i = 0; i < values.size(); ++i) table.accumulators[i].operand = encode(values[i]);
+    emit({kAccumulate, 0, {encode(cell)}, add_table({at_offset<uint8_t>(&table, 0), sizeof(table)})});
+    release(cell);
+    for (const Operand& value : values) release(value);
 }
 
 void ProgramBuilder::retire_undecided() { emit({kRetireUndecided, 0, {}, 0}); }
@@ -154,10 +166,9 @@ const Program* ProgramBuilder::finish() const {
     BlockLayout layout;
     layout.add<uint8_t>(data_.size());
     Program header = header_;
-    header.is_basic = std::all_of(instructions_.begin(), instructions_.end(), [](const Instruction& instruction) {
-        return instruction.opcode < kFirstOperator + kBasicOperators;
-    });
-    header.makes_strings = string_makers_ > 0 && !header.is_basic;
+    for (const Instruction& instruction : instructions_)
+        header.repertoire = std::max(header.repertoire, repertoire_of(instruction.opcode));
+    header.makes_strings = string_makers_ > 0 && header.repertoire == Repertoire::kAll;
     header.tests = layout.add<RangeTest>(tests_.size()).narrowed();
     header.instructions = layout.add<Instruction>(instructions_.size()).narrowed();
     header.constants = layout.add<Constant>(constants_.size()).narrowed();

@@ -4,6 +4,7 @@
 // operands, so callers need not check each step.
 #pragma once
 
+#include "kernels/group/accumulate.h"
 #include "src/compiler/limits.h"
 
 namespace pg_gpu {
@@ -61,13 +62,22 @@ public:
     Operand apply(Operator operation, std::initializer_list<Operand> operands, int64_t immediate = 0) {
         return apply(operation, std::span(operands.begin(), operands.size()), immediate);
     }
+    // The same, but never at once: for an operator whose table has device addresses.
+    Operand apply_on_device(Operator operation, std::span<const Operand> operands, int64_t immediate);
+
     // If `result` has just come from `old`, and has no other user, makes it come from `replacement` instead.
     bool replace_last(Operand result, Operator old, Operator replacement);
     Operand load(Opcode opcode, uint32_t column);
     Operand share(Operand operand);
     void release(Operand operand);
 
-    void filter(Operand verdict);
+    // For between clauses.
+    void release_all() { shares_ = {}; }
+    // An instruction with one operand and no result.
+    void consume(Opcode opcode, Operand operand);
+    void filter(Operand verdict) { consume(kFilter, verdict); }
+    void accumulate(Accumulation table, Operand cell, std::span<const Operand> values);
+    void end_sink() { emit({kEnd, 0, {}, 0}); }
     void retire_undecided();
     void add_test(RangeTest test);
 

@@ -116,6 +116,7 @@ std::optional<uint32_t> Translator::column_of(const Var* column) {
 }
 
 Operand Translator::translate_column(const Var* column) {
+    if (variables_ != nullptr) return variables_->value_of(column);
     const std::optional<uint32_t> index = column_of(column);
     if (!index) return refuse(nullptr);
     const Operand stored = builder_.load(kLoad, *index);
@@ -147,7 +148,8 @@ Operand Translator::translate_null_test(const NullTest* test) {
     const Recipe* recipe = IsA(subject, OpExpr) ? find_recipe(get_opcode(as<OpExpr>(subject)->opno)) : nullptr;
     Operand result{};
     if (IsA(subject, Var)) {
-        result = builder_.load(kLoadIsNull, column_of(as<Var>(subject)).value_or(0));
+        result = variables_ != nullptr ? variables_->is_null(as<Var>(subject))
+                                       : builder_.load(kLoadIsNull, column_of(as<Var>(subject)).value_or(0));
     } else if (recipe != nullptr && recipe->then.operation == op<json_to_text>) {
         Recipe without_text = *recipe;
         without_text.then = op<json_text_is_null>;

@@ -29,12 +29,24 @@ struct ValueKind {
     Oid collation;
 };
 
+// What a whole query's Vars stand for. A scan's are its table's columns.
+class VariableValues {
+public:
+    virtual Operand value_of(const Var* variable) = 0;
+    virtual Operand is_null(const Var* variable) = 0;
+
+protected:
+    ~VariableValues() = default;
+};
+
 class Translator {
 public:
     enum Phase : uint8_t { kPlanning, kExecuting };
 
     Translator(ProgramBuilder& builder, ColumnSet& columns, const Vector<ScanConstant>& constants, Phase phase)
         : builder_(builder), columns_(columns), constants_(constants), phase_(phase) {}
+
+    void take_variables_from(VariableValues& values) { variables_ = &values; }
 
     Operand translate(const Node* node);
     Operand translate(const Expr* node) { return translate(as<Node>(node)); }
@@ -97,6 +109,7 @@ private:
     ColumnSet& columns_;
     const Vector<ScanConstant>& constants_;
     Phase phase_;
+    VariableValues* variables_ = nullptr;
     const Operand* case_subject_ = nullptr;
     size_t regex_count_ = 0;
 };

@@ -1,4 +1,4 @@
-// The CPU device: the kernels' host build, on one thread for each stream.
+// The CPU device: the kernels' host build, on one thread for each stream. A pool helps with whole queries.
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,11 +10,13 @@
 
 #include "src/device/device.h"
 #include "src/device/host_memory.h"
+#include "src/device/thread_pool.h"
 
 namespace pg_gpu {
 namespace {
 
 constexpr uint32_t kMaxChannels = 32;
+constexpr uint32_t kMaxThreads = 64;
 
 std::string processor_name() {
     const std::string name = system_value("/proc/cpuinfo", "model name");
@@ -24,7 +26,8 @@ std::string processor_name() {
 // Collects a chunk's steps and hands them to its thread together, so that the thread wakes once.
 class CpuStream final : public Stream {
 public:
-    CpuStream() : thread_([this](const std::stop_token& stop) { work(stop); }) {}
+    CpuStream(ThreadPool& pool, uint32_t threads)
+        : pool_(pool), threads_(threads), thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
     void copy_in(void* device, const void* host, size_t bytes) override { copy(device, host, bytes); }
     void copy_out(void* host, const void* device, size_t bytes) override { copy(host, device, bytes); }
@@ -33,8 +36,12 @@ public:
     }
     void launch(const Launch& launch) override {
         steps_.emplace_back([=, this] {
-            shared_.resize(std::max<size_t>(shared_.size(), divide_up<size_t>(launch.shared_bytes, sizeof(int128_t))));
-            run_on_host(launch.task, launch.pacing, {0, 1, reinterpret_cast<uint8_t*>(shared_.data())});
+            const uint32_t workers = launch.is_pooled ? std::clamp(launch.work_items, 1U, threads_) : 1;
+            pool_.run(workers, [&](uint32_t index) {
+                thread_local std::vector<int128_t> shared;
+                shared.resize(std::max(shared.size(), divide_up<size_t>(launch.shared_bytes, sizeof(int128_t))));
+                run_on_host(launch.task, launch.pacing, {index, workers, reinterpret_cast<uint8_t*>(shared.data())});
+            });
         });
     }
     void mark(Mark mark) override {
@@ -75,8 +82,9 @@ private:
         }
     }
 
+    ThreadPool& pool_;
+    uint32_t threads_;
     std::vector<std::function<void()>> steps_;
-    std::vector<int128_t> shared_;
     std::array<Instant, kMarkCount> marks_{};
     std::mutex mutex_;
     std::condition_variable_any wake_;
@@ -101,7 +109,8 @@ public:
         }
         if (const long size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) attributes.emplace_back("L2 size", bytes(size));
         description_.channels = std::clamp(cores + 2, 3U, kMaxChannels);
-        description_.most_workers = description_.evaluating_workers = 1;
+        description_.evaluating_workers = 1;
+        description_.most_workers = description_.pooled_workers = threads_;
         description_.max_batch_rows = 256;
         description_.preferred_shared_bytes = 32 << 10;
         description_.shares_host_memory = description_.takes_host_memory = true;
@@ -124,9 +133,11 @@ public:
         return static_cast<uint8_t*>(memory);
     }
 
-    std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(); }
+    std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(pool_, threads_); }
 
 private:
+    uint32_t threads_ = std::min(available_cores(), kMaxThreads);
+    ThreadPool pool_{threads_};
     DeviceDescription description_{};
 };
 

@@ -52,6 +52,7 @@ struct DeviceDescription {
     uint32_t channels;                // how many streams keep it busy
     uint32_t most_workers;            // of any launch
     uint32_t evaluating_workers;      // how many are worth giving the interpreter's memory
+    uint32_t pooled_workers;          // the same for a whole query's launch
     uint32_t max_batch_rows;          // beyond which the interpreter gains nothing
     uint32_t preferred_shared_bytes;  // for each warp, beyond which too few warps are resident
     bool shares_host_memory;          // its kernels run on the host

@@ -1,40 +1,16 @@
 #include "src/executor/constant_values.h"
 
 #include "src/node_walk.h"
+#include "src/runtime/attempts.h"
 
 extern "C" {
-#include "access/xact.h"
 #include "executor/executor.h"
 #include "utils/datum.h"
 #include "utils/guc.h"
-#include "utils/resowner.h"
 }
 
 namespace pg_gpu {
 namespace {
-
-// Whether the error is about the values, and not about the session or the server.
-bool comes_from_values(int code) {
-    const int category = ERRCODE_TO_CATEGORY(code);
-    return category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_FEATURE_NOT_SUPPORTED ||
-           category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION || category == ERRCODE_PROGRAM_LIMIT_EXCEEDED ||
-           category == ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE;
-}
-
-// For work that holds no lock or pin when it raises.
-template <class Work>
-void ignoring_errors_of_values(const Work& work) {
-    MemoryContext memory = CurrentMemoryContext;
-    PG_TRY();
-    { work(); }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(memory);
-        if (!comes_from_values(geterrcode())) PG_RE_THROW();
-        FlushErrorState();
-    }
-    PG_END_TRY();
-}
 
 const char* zone_abbreviations() { return GetConfigOption("timezone_abbreviations", false, false); }
 
@@ -104,28 +80,8 @@ bool ConstantValues::has_its_value(size_t index) {
 
 // The error that a user's function now raises is for the next row to meet, if there is one.
 bool ConstantValues::has_its_value_in_subtransaction(size_t index) {
-    MemoryContext memory = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    volatile bool is_same = false;
-    ErrorData* volatile error = nullptr;
-    BeginInternalSubTransaction(nullptr);
-    PG_TRY();
-    {
-        is_same = has_its_value(index);
-        ReleaseCurrentSubTransaction();
-    }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(node_->ps_ExprContext->ecxt_per_tuple_memory);
-        error = CopyErrorData();
-        FlushErrorState();
-        RollbackAndReleaseCurrentSubTransaction();
-    }
-    PG_END_TRY();
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
-    if (error == nullptr) return is_same;
-    if (error->sqlerrcode == ERRCODE_QUERY_CANCELED) ReThrowError(error);
+    bool is_same = false;
+    if (try_in_subtransaction([&] { is_same = has_its_value(index); })) return is_same;
     // A function that was interrupted may have left its own state half done.
     const InContext in(node_->state->es_query_cxt);
     sources_[index].state = ExecInitExpr(as<Expr>(constants_[index].expression), node_);

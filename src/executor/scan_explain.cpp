@@ -93,6 +93,8 @@ std::optional<uint64_t> public_count(const TableScan& scan, Measure measure) {
     }
 }
 
+}  // namespace
+
 void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
     StringInfoData names;
     initStringInfo(&names);
@@ -102,8 +104,6 @@ void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
     }
     ExplainPropertyText("Device", names.len > 0 ? names.data : "none", output);
 }
-
-}  // namespace
 
 void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output) {
     TableScan& scan = *scan_node.scan;

@@ -14,6 +14,7 @@ extern "C" {
 
 namespace pg_gpu {
 
+void explain_devices(const ScanStatistics& statistics, ExplainState* output);
 void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output);
 
 }  // namespace pg_gpu

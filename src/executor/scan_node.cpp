@@ -205,13 +205,13 @@ void link_branches(std::span<PlanState*> branches) {
     }
 }
 
-bool connect_scans(PlanState* state, void* /*context*/) {
+bool connect_below(PlanState* state, void* /*context*/) {
     if (IsA(state, HashJoinState)) attach_to_join(as<HashJoinState>(state), outerPlanState(state));
     if (const auto* append = as<AppendState>(state); IsA(state, AppendState))
         link_branches(std::span(append->appendplans, append->as_nplans));
     if (const auto* merge = as<MergeAppendState>(state); IsA(state, MergeAppendState))
         link_branches(std::span(merge->mergeplans, merge->ms_nplans));
-    return planstate_tree_walker(state, node_callback(connect_scans), nullptr);
+    return planstate_tree_walker(state, node_callback(connect_below), nullptr);
 }
 
 // A scan is initialised before the nodes above it are whole.
@@ -219,15 +219,23 @@ EVERY_QUERY void start(QueryDesc* query, int flags) {
     replan_if_recovered();
     const uint64_t earlier = connectable_scans;
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
-    if (connectable_scans == earlier) return;
-    const InContext in(query->estate->es_query_cxt);
-    connect_scans(query->planstate, nullptr);
+    if (connectable_scans != earlier) connect_scans(*query);
 }
 
 }  // namespace
 
 const CustomScanMethods kScanPlanMethods = {"GpuScan", create_state<kScanMethods>};
 const CustomScanMethods kAggregatePlanMethods = {"GpuAggregate", create_state<kAggregateMethods>};
+
+bool is_scan_node(const Plan* plan) {
+    const CustomScanMethods* methods = IsA(plan, CustomScan) ? as<CustomScan>(plan)->methods : nullptr;
+    return methods == &kScanPlanMethods || methods == &kAggregatePlanMethods;
+}
+
+void connect_scans(const QueryDesc& query) {
+    const InContext in(query.estate->es_query_cxt);
+    connect_below(query.planstate, nullptr);
+}
 
 void register_scan_nodes() {
     RegisterCustomScanMethods(&kScanPlanMethods);

@@ -4,6 +4,7 @@
 #include "src/server.h"
 
 extern "C" {
+#include "executor/execdesc.h"
 #include "nodes/extensible.h"
 }
 
@@ -30,6 +31,11 @@ struct ScanNode {
 
 extern const CustomScanMethods kScanPlanMethods;
 extern const CustomScanMethods kAggregatePlanMethods;
+
+bool is_scan_node(const Plan* plan);
+
+// Tells the scans of a statement that has been started about the nodes around them.
+void connect_scans(const QueryDesc& query);
 
 void register_scan_nodes();
 

@@ -7,8 +7,11 @@
 #include "src/runtime/shared_state.h"
 
 extern "C" {
+#include "access/parallel.h"
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/pg_inherits.h"
+#include "optimizer/cost.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 }
@@ -19,19 +22,47 @@ namespace {
 // A program that selects no row.
 class NoRows final : public DeviceWork {
 public:
-    NoRows() {
+    explicit NoRows(const ColumnSet& columns) : columns_(columns) {
         ProgramBuilder builder;
         builder.filter(Operand::of(boolean(false)));
         program_ = builder.finish();
     }
     const Program& program() override { return *program_; }
     [[nodiscard]] bool is_provisional() const override { return false; }
-    [[nodiscard]] const ColumnSet& columns() const override { return none_; }
+    [[nodiscard]] const ColumnSet& columns() const override { return columns_; }
 
 private:
     const Program* program_;
-    ColumnSet none_;
+    const ColumnSet& columns_;
 };
+
+// What the processes of a parallel load share. Followed by the map.
+struct SharedLoad {
+    static constexpr uint64 kKey = 1;
+
+    Oid relation;
+    std::atomic<uint32_t> taken;
+    ScanStatistics statistics;
+};
+
+void fill_cache(Relation relation, Snapshot snapshot, const ScanMap& map, std::atomic<uint32_t>& taken,
+                ScanStatistics& statistics) {
+    HeapReader reader(relation, snapshot, map.end_block);
+    const ColumnSet none;
+    NoRows work(none);
+    Filler filler(relation, snapshot, map, statistics);
+    const ScanContext scan{.work = work,
+                           .reader = reader,
+                           .statistics = statistics,
+                           .may_stop_early = false,
+                           .may_offload = true,
+                           .expects_few_rows = true};
+    BlockSupply supply(map[map.runs], taken);
+    StreamSource source(scan, supply, &filler);
+    while (source.position() != kEndOfHeap && filler.is_active()) source.advance();
+    source.settle();
+    reader.close();
+}
 
 ColumnSet choose_columns(Relation relation, const Vector<const char*>* names) {
     ColumnSet columns;
@@ -85,20 +116,60 @@ void for_each_member(Oid root, Visit visit) {
 }  // namespace
 
 void load_pages(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics) {
+    std::atomic<uint32_t> taken = 0;
+    fill_cache(relation, snapshot, map, taken, statistics);
+}
+
+extern "C" [[gnu::visibility("default")]] void pg_gpu_load_worker(dsm_segment* /*segment*/, shm_toc* contents) {
+    auto* shared = static_cast<SharedLoad*>(shm_toc_lookup(contents, SharedLoad::kKey, false));
+    Relation relation = table_open(shared->relation, AccessShareLock);
+    fill_cache(relation, GetActiveSnapshot(), *as<ScanMap>(shared + 1), shared->taken, shared->statistics);
+    table_close(relation, AccessShareLock);
+}
+
+int load_workers(double pages) {
+    constexpr double kWorkerPages = 4096;  // it takes about as long to start as to read half of these
+    return static_cast<int>(std::min<double>(max_parallel_workers_per_gather, pages / kWorkerPages));
+}
+
+void load_pages_in_parallel(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics) {
+    const int workers = load_workers(map.streamed_pages);
+    if (workers == 0) return load_pages(relation, snapshot, map, statistics);
+    PushActiveSnapshot(snapshot);
+    EnterParallelMode();
+    ParallelContext* parallel = CreateParallelContext("pg_gpu", "pg_gpu_load_worker", workers);
+    shm_toc_estimate_chunk(&parallel->estimator, sizeof(SharedLoad) + map.size);
+    shm_toc_estimate_keys(&parallel->estimator, 1);
+    InitializeParallelDSM(parallel);
+    auto* shared = new (shm_toc_allocate(parallel->toc, sizeof(SharedLoad) + map.size))
+        SharedLoad{RelationGetRelid(relation), 0, {}};
+    memcpy(static_cast<void*>(shared + 1), &map, map.size);
+    shm_toc_insert(parallel->toc, SharedLoad::kKey, shared);
+    LaunchParallelWorkers(parallel);
+    fill_cache(relation, snapshot, map, shared->taken, shared->statistics);
+    WaitForParallelWorkersToFinish(parallel);
+    statistics.take(shared->statistics);
+    DestroyParallelContext(parallel);
+    ExitParallelMode();
+    PopActiveSnapshot();
+}
+
+void load_pages_for_query(Relation relation, Snapshot snapshot, const ScanMap& map, const ColumnSet& columns,
+                          SegmentOwner& owner, const bool& goes_on, ScanStatistics& statistics) {
     HeapReader reader(relation, snapshot, map.end_block);
-    NoRows work;
-    Filler filler(relation, snapshot, map, statistics);
+    NoRows work(columns);
     const ScanContext scan{.work = work,
                            .reader = reader,
                            .statistics = statistics,
                            .may_stop_early = false,
                            .may_offload = true,
-                           .expects_few_rows = true};
-    ScanCursors cursors{};
-    BlockSupply supply(map[map.runs], cursors.streamed);
-    StreamSource source(scan, supply, &filler);
-    while (source.position() != kEndOfHeap && filler.is_active()) source.advance();
-    source.settle();
+                           .expects_few_rows = true,
+                           .owner = &owner};
+    std::atomic<uint32_t> taken = 0;
+    BlockSupply supply(map[map.runs], taken);
+    StreamSource source(scan, supply, nullptr);
+    while (source.position() != kEndOfHeap && goes_on) source.advance();
+    source.close();
     reader.close();
 }
 

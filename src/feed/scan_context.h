@@ -45,6 +45,17 @@ protected:
     ~DeviceWork() = default;
 };
 
+// Takes each streamed chunk as a segment of a whole query's own, with the scan's columns in order.
+class SegmentOwner {
+public:
+    [[nodiscard]] virtual int32_t device() const = 0;
+    // The handle is 0 if the chunk has no segment.
+    virtual void take(SegmentHandle handle, BlockNumber first_block) = 0;
+
+protected:
+    ~SegmentOwner() = default;
+};
+
 // Whether reading the pages of these rows again would cost less than copying all pages whole.
 inline bool are_few(double rows, double pages) { return 4 * rows <= pages; }
 
@@ -57,6 +68,7 @@ struct ScanContext {
     bool counts_are_secret = false;
     bool hides_rows = false;  // so which buffers it reads must not depend on them
     bool expects_few_rows = false;
+    SegmentOwner* owner = nullptr;  // only for a scan that does not fill the cache
 
     void count_rechecked(uint32_t device, uint64_t rows) const {
         statistics.add(Measure::kRechecked, rows);

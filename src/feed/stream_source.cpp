@@ -59,8 +59,8 @@ std::span<const BlockNumber> StreamSource::next_blocks(uint32_t count) {
 
 bool StreamSource::start_on_device(StreamedChunk& next) {
     const bool fills = filling_layout_ && filler_->is_active();
-    uint32_t pages =
-        std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages), fills ? kMaxSegmentPages : UINT32_MAX});
+    uint32_t pages = std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages),
+                               fills || scan_.owner != nullptr ? kMaxSegmentPages : UINT32_MAX});
     const uint32_t pinnable = pinnable_of(pages);
     const bool in_place = can_read_in_place(scan_.reader.relation(), pages) && !scan_.reader.is_reading_from_disk() &&
                           (pinnable <= spare_pins() || count_ > 0);

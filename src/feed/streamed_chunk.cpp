@@ -23,7 +23,9 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     request_.is_in_place = in_place;
     request_.columns = layout.columns;
     if (filler_ != nullptr) std::ranges::copy(filler_->map().positions, request_.columns.positions);
-    request_.measurements = block.add<Measurement>(filler_ != nullptr ? layout.columns.count : 0);
+    if (scan_.owner != nullptr) std::iota(request_.columns.positions, request_.columns.positions + kMaxColumns, 0);
+    const bool may_keep = filler_ != nullptr || scan_.owner != nullptr;
+    request_.measurements = block.add<Measurement>(may_keep ? layout.columns.count : 0);
     request_.attributes = {block.add<uint8_t>(layout.block.size()).offset, layout.attribute_count};
     request_.parts = block.add<Part>(1);
     request_.first_tiles = block.add<uint32_t>(1);
@@ -32,7 +34,7 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     request_.items = {block.add<uint16_t>(row_capacity_).offset, 0};
     request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
     scan_.plan_groups(program, row_capacity_, block, request_);
-    request_.packed_header = block.add<uint8_t>(filler_ != nullptr ? Segment::header_bytes(kMaxColumns) : 0);
+    request_.packed_header = block.add<uint8_t>(may_keep ? Segment::header_bytes(kMaxColumns) : 0);
     request_.copies = block.add<uint8_t>(in_place ? 0 : size_t{pages} * kPageBytes, kPageBytes);
     if (!lease_.acquire(block.size(), in_place ? pages : 0, holder)) return false;
 
@@ -89,16 +91,22 @@ size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
     request_.pages.in(lease_.buffer())[count] = {InvalidBlockNumber, 0, row_count()};
     request_.input_bytes = request_.items.offset + request_.items.bytes();
     if (fill_) scan_.statistics.add(Measure::kPagesTooRecent, count - fill_->settled_count);
-    request_.keeps = fill_ && fill_->settled_count > 0;
+    request_.keeps = scan_.owner != nullptr || (fill_ && fill_->settled_count > 0);
+    request_.tenant = scan_.owner != nullptr ? Tenant::kQuery : Tenant::kCache;
     if (!request_.keeps) request_.measurements.count = 0;
     lease_.slot().request = request_;
-    lease_.submit();
+    lease_.submit(scan_.owner != nullptr ? scan_.owner->device() : Slot::kAnyDevice);
     return count;
 }
 
 void StreamedChunk::keep_on_host(std::span<const BlockNumber> blocks) {
     blocks_.assign(blocks.begin(), blocks.end());
     batch_.clear();
+    leave_to_host();
+}
+
+void StreamedChunk::leave_to_host() {
+    if (scan_.owner != nullptr) return scan_.owner->take(0, first_block());
     batch_.add_unchecked(scan_.reader, blocks_);
 }
 
@@ -107,10 +115,12 @@ void StreamedChunk::harvest() {
     const bool succeeded = lease_.wait();
     if (succeeded) collect_rows();
     if (succeeded && fill_ && request_.keeps) filler_->publish(*fill_, blocks_, lease_.slot().report);
+    if (succeeded && scan_.owner != nullptr)
+        scan_.owner->take(std::exchange(lease_.slot().report.segment, 0), first_block());
     abandon();
     if (!succeeded) {
         scan_.statistics.add(Measure::kFallbacks);
-        batch_.add_unchecked(scan_.reader, blocks_);
+        leave_to_host();
     }
 }
 

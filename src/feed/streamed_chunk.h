@@ -48,6 +48,7 @@ private:
     void copy_page(Buffer buffer, std::span<const uint16_t> items, uint32_t index);
     void add_row(size_t page, uint16_t item, Checked checked);
     void collect_rows();
+    void leave_to_host();
 
     const ScanContext& scan_;
     Filler* filler_ = nullptr;

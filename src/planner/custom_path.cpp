@@ -182,6 +182,7 @@ const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entr
 
 const char* why_not_offloading() {
     if (!settings.enabled) return "pg_gpu.enabled is off";
+    if (is_planning_for_device()) return "the plan is for a whole query";
     if (!enable_seqscan) return "enable_seqscan is off";
     if (!settings.force && !may_plan_on_device()) return "no device is ready";
     return extension_is_installed() ? nullptr : "the database does not have the extension";

@@ -12,6 +12,7 @@
 #include "src/planner/path_walk.h"
 #include "src/planner/probed_partitions.h"
 #include "src/planner/statement.h"
+#include "src/planner/whole_query.h"
 #include "src/runtime/settings.h"
 
 extern "C" {
@@ -142,6 +143,7 @@ const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry
 
 EVERY_QUERY void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
+    if (is_planning_for_device()) return;
     const bool is_table = entry->rtekind == RTE_RELATION && !entry->inh && !IS_DUMMY_REL(table);
     const bool is_candidate = is_table && !(settings.enabled && is_small_or_indexed(root, table));
     const char* reason = is_candidate ? offer_scan(root, table, entry) : nullptr;
@@ -163,8 +165,9 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
     if (cost <= jit_inline_above_cost) statement.jitFlags &= ~PGJIT_INLINE;
 }
 
-EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
+EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, ParamListInfo parameters) {
     const StatementState outer_state = std::exchange(statement_state, {});
+    statement_state.is_for_device = query == query_for_device;
     Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
         (next_planner_hook != nullptr ? next_planner_hook : standard_planner)(query, text, options, parameters);
@@ -172,6 +175,13 @@ EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, Param
         discount_for_jit(*statement, offloaded);
     Explanation::end_planning(outer_explanation);
     return statement;
+}
+
+// Planning changes a query, so the copy for the second plan is made first.
+EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
+    if (!may_be_whole_query(query)) return plan_once(query, text, options, parameters);
+    WholeQuery whole{as<Query>(copyObjectImpl(query)), text, options, parameters, plan_once};
+    return whole.choose(plan_once(query, text, options, parameters));
 }
 
 }  // namespace
@@ -191,6 +201,7 @@ EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* 
 void install_planner_hooks() {
     next_pathlist_hook = std::exchange(set_rel_pathlist_hook, add_paths);
     next_planner_hook = std::exchange(planner_hook, plan);
+    install_whole_query_hooks();
     install_aggregate_hook();
     install_join_hook();
 }

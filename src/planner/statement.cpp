@@ -12,12 +12,14 @@ extern "C" {
 namespace pg_gpu {
 
 StatementState statement_state;
+const Query* query_for_device = nullptr;
 
 namespace {
 
 StatementState& state_of(const PlannerInfo* root) {
     StatementState& state = statement_state;
-    if (state.examined != root->glob) state = {state.offloaded_cost, state.join_filter_scans, root->glob, {}};
+    if (state.examined != root->glob)
+        state = {state.offloaded_cost, state.join_filter_scans, state.is_for_device, root->glob, {}};
     return state;
 }
 
@@ -37,6 +39,8 @@ bool may_have_side_effects(Node* node, void* /*context*/) {
 }
 
 }  // namespace
+
+bool may_have_side_effects(const Query* query) { return may_have_side_effects(as<Node>(query), nullptr); }
 
 // A subquery is either still a part of the top query, or has been planned.
 bool has_side_effects(const PlannerInfo* root) {

@@ -13,6 +13,7 @@ namespace pg_gpu {
 struct StatementState {
     Cost offloaded_cost = 0;       // in the plans made so far, of work that is not evaluating expressions on the host
     size_t join_filter_scans = 0;  // that have been tried
+    bool is_for_device = false;
 
     // The rest is of this statement. An error in planning an inner one leaves the inner one's behind.
     const PlannerGlobal* examined = nullptr;
@@ -22,6 +23,12 @@ struct StatementState {
 };
 
 extern StatementState statement_state;
+
+// The query of which the second plan is being made (whole_query.h), if any. The planner gets none of our paths for it.
+extern const Query* query_for_device;
+inline bool is_planning_for_device() { return query_for_device != nullptr && statement_state.is_for_device; }
+
+bool may_have_side_effects(const Query* query);
 
 // Whether code that may change a setting can run between two rows of a scan. It takes a function at its word: one that
 // has side effects must be declared volatile.

@@ -52,6 +52,8 @@ enum Counter : uint8_t {
     kBytesIn,
     kBytesOut,
     kKernelNanoseconds,
+    kQueries,
+    kQueryFallbacks,
     kCounterCount
 };
 
@@ -74,7 +76,10 @@ struct DeviceStatus {
     std::atomic<uint64_t> channel_bytes;  // of device memory that chunks work in
     std::atomic<uint64_t> cache_bytes;    // of device memory that the cache holds
     std::atomic<uint64_t> cache_limit;
-    std::atomic<uint32_t> failures;  // in a row
+    std::atomic<uint64_t> query_bytes;     // of device memory that whole queries hold, or held a moment ago
+    std::atomic<uint64_t> memory_limit;    // of those three together
+    std::atomic<uint32_t> pooled_workers;  // as in DeviceDescription
+    std::atomic<uint32_t> failures;        // in a row
     std::atomic<Instant> retry_time;
     std::atomic<Instant> opening_time;  // since when the service has been opening it, or zero
     SharedText<128> name;

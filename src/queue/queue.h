@@ -106,6 +106,7 @@ public:
     std::atomic<uint32_t> restarts;
     std::atomic<Instant> progress_time;  // when the service last took, resumed or finished a chunk
     std::atomic<int64_t> cache_size;     // the setting, in bytes, or negative for automatic
+    std::atomic<int64_t> memory_limit;   // likewise
     std::atomic<bool> weighs_load;       // pg_gpu.scheduler is least_loaded
     std::atomic<int64_t> reset_time;     // of the statistics, as PostgreSQL counts time, or 0
     Doorbell work;

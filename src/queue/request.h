@@ -9,37 +9,12 @@
 #include "kernels/scan/pack.h"
 #include "kernels/scan/row_set.h"
 #include "src/queue/gauge.h"
-#include "src/queue/segment_handles.h"
+#include "src/queue/query_request.h"
 
 namespace pg_gpu {
 
-constexpr uint32_t kMaxSegmentPages = 1024;
-
-// A bit for each page of a segment.
-struct PageMask {
-    std::array<uint32_t, kMaxSegmentPages / 32> words;
-
-    [[nodiscard]] bool has(uint32_t page) const { return ((words[page / 32] >> (page % 32)) & 1) != 0; }
-    void set(uint32_t page) { words[page / 32] |= 1U << (page % 32); }
-    void clear(uint32_t page) { words[page / 32] &= ~(1U << (page % 32)); }
-
-    template <class Visit>
-    void for_each_clear(uint32_t first, uint32_t end, Visit visit) const {
-        for (uint32_t word = first / 32; word * 32 < end; ++word) {
-            for (uint32_t rest = ~words[word]; rest != 0; rest &= rest - 1) {
-                const uint32_t page = word * 32 + lowest_bit(rest);
-                if (page >= first && page < end) visit(page);
-            }
-        }
-    }
-};
-
-struct SegmentUse {
-    static constexpr uint32_t kAllPages = UINT32_MAX;
-
-    SegmentHandle handle;
-    uint32_t mask;  // of its pages that count, in the chunk's list
-};
+// The cache and running queries share a device's memory.
+enum class Tenant : uint8_t { kCache, kQuery };
 
 // What a scan of either kind asks.
 struct ScanRequest {
@@ -59,6 +34,7 @@ struct ScanRequest {
 struct StreamedRequest : ScanRequest {
     bool is_in_place;  // they are in shared buffers, and not among the copies
     bool keeps;        // their columns, as a segment
+    Tenant tenant;     // whose memory that takes
     Section<Attribute> attributes;
     Section<StreamedPage> pages;  // not counting the entry that ends the list
     Section<uint16_t> items;
@@ -85,17 +61,18 @@ struct ResidentRequest : ScanRequest {
 };
 
 // A gauge has no program. Its buffer is the host memory that it measures, and its kernel time is the answer.
-using Request = std::variant<StreamedRequest, ResidentRequest, Gauge>;
+using Request = std::variant<StreamedRequest, ResidentRequest, Gauge, MemoryRequest, PartsRequest, CommandRequest>;
 
 // What a request needs of the device that takes it.
-enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident, kGauge };
+enum class Source : uint8_t { kCopiedPages, kPagesInPlace, kResident, kGauge, kQuery };
 
-inline bool is_streamed(Source source) { return source <= Source::kPagesInPlace; }  // so any device will do
+inline bool is_streamed(Source source) { return source <= Source::kPagesInPlace; }  // so any device may do
 
 inline Source source_of(const Request& request) {
     if (const auto* streamed = std::get_if<StreamedRequest>(&request))
         return streamed->is_in_place ? Source::kPagesInPlace : Source::kCopiedPages;
-    return std::holds_alternative<ResidentRequest>(request) ? Source::kResident : Source::kGauge;
+    if (std::holds_alternative<ResidentRequest>(request)) return Source::kResident;
+    return std::holds_alternative<Gauge>(request) ? Source::kGauge : Source::kQuery;
 }
 
 // Device memory that each row of a streamed chunk takes for a column.
@@ -119,6 +96,7 @@ struct Report {
     uint32_t parts;
     SegmentHandle segment;   // if it was kept. It is released with the slot, unless the backend clears this
     uint64_t segment_bytes;  // that it takes or would have taken
+    uint8_t* address;        // of a block of query memory, whose handle is `segment`
 };
 
 // Places arrays one after another in a block of bytes.

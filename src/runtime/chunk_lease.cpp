@@ -176,7 +176,7 @@ bool ChunkLease::wait() const {
         doze(chunk.finished, seen, WaitReason::kChunk);
     }
     if (chunk.state() == Slot::State::kDone) return true;
-    if (chunk.source != Source::kGauge)
+    if (chunk.source <= Source::kResident)
         queue().devices[std::max(chunk.device.load(), 0) % kMaxDevices].count(kFallbacks);
     return false;
 }

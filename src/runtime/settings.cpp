@@ -62,6 +62,8 @@ void define_settings() {
     define_switch("pg_gpu.force", "Offloads whatever can be offloaded, at any cost.", &settings.force, false);
     define_switch("pg_gpu.enable_cache", "Lets scans use and fill the devices' column cache.", &settings.enable_cache,
                   true);
+    define_switch("pg_gpu.enable_query", "Lets a device run a query's joins, groupings and sorts as a whole.",
+                  &settings.enable_query, false);
     define_switch("pg_gpu.enable_aggregate", "Lets a device do the first step of grouping and aggregation.",
                   &settings.enable_aggregate, true);
     define_switch("pg_gpu.enable_top_rows", "Lets a device drop the rows that ORDER BY with LIMIT would.",
@@ -84,6 +86,9 @@ void define_settings() {
                   {1024, 1, 4096}, PGC_USERSET, GUC_UNIT_BLOCKS);
     define_number("pg_gpu.queue_size", "Shared memory for the chunks of all sessions.", &settings.queue_megabytes,
                   {256, 16, 65536}, PGC_POSTMASTER, GUC_UNIT_MB);
+    define_number("pg_gpu.memory_limit",
+                  "Memory for the cache and running queries together on each device: -1 to choose.",
+                  &settings.memory_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
     define_number("pg_gpu.cache_size", "Memory for cached columns on each device: 0 for none, -1 to choose.",
                   &settings.cache_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
     define_number("pg_gpu.cache_map_size", "Shared memory for knowing which pages are cached, used as needed.",

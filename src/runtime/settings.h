@@ -11,6 +11,7 @@ struct Settings {
     bool enabled;
     bool force;
     bool enable_cache;
+    bool enable_query;
     bool enable_aggregate;
     bool enable_top_rows;
     bool enable_join_filter;
@@ -21,6 +22,7 @@ struct Settings {
     int poller_threads;
     int chunk_pages;
     int queue_megabytes;
+    int memory_megabytes;
     int cache_megabytes;
     int cache_map_megabytes;
     char* cache_exclude;

@@ -50,7 +50,7 @@ void stop_service() {
     kill_children();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
-        device.cache_bytes = device.channel_bytes = 0;
+        device.cache_bytes = device.channel_bytes = device.query_bytes = 0;
         device.opening_time = Instant();
     }
     queue().listing_time = Instant();
@@ -80,6 +80,7 @@ public:
         while (!ShutdownRequestPending) {
             if (ConfigReloadPending) reload();
             queue().cache_size = settings.cache_megabytes * (int64_t{1} << 20);
+            queue().memory_limit = settings.memory_megabytes * (int64_t{1} << 20);
             queue().weighs_load = settings.scheduler == Settings::kLeastLoaded;
             if (service.pid() == 0) {
                 queue().fail_pending();

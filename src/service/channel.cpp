@@ -4,7 +4,7 @@
 
 namespace pg_gpu {
 
-bool Channel::start(Slot& slot, Doorbell& bell) {
+Step::Start Channel::start(Slot& slot, Doorbell& bell) {
     const DeviceCall call(context_.id());
     slot_ = &slot;
     stream_.serve(slot);
@@ -15,12 +15,13 @@ bool Channel::start(Slot& slot, Doorbell& bell) {
     slot.report.timings.queue = slot.progress_time.load() - slot.queued_time.load();
     const Workplace place{context_, slot, stream_, memory_};
     step_ = std::visit([&](const auto& request) { return make_step(place, request); }, slot.request);
-    if (!step_->start()) {
+    const Step::Start outcome = step_->start();
+    if (outcome == Step::Start::kIssued) {
+        rings_ = stream_.end(bell);
+    } else {
         step_.reset();
-        return false;
     }
-    rings_ = stream_.end(bell);
-    return true;
+    return outcome;
 }
 
 bool Channel::poll() {
@@ -41,7 +42,7 @@ bool Channel::poll() {
 
 void Channel::note_timings() {
     Timings& timings = slot_->report.timings;
-    if (is_following_up_) {
+    if (is_following_up_ || !step_->has_phases()) {
         timings.kernel += stream_.between(Stream::kStart, Stream::kEnd);
     } else {
         timings.copy_in = stream_.between(Stream::kStart, Stream::kCopiedIn);

@@ -15,8 +15,8 @@ public:
     [[nodiscard]] Slot& slot() const { return *slot_; }
     [[nodiscard]] ChannelMemory& memory() { return memory_; }
 
-    // Issues a claimed chunk's work. Returns false if its step could not start.
-    bool start(Slot& slot, Doorbell& bell);
+    // Issues a claimed chunk's work, if it has any for the stream.
+    Step::Start start(Slot& slot, Doorbell& bell);
     uint32_t streamed_pages = 0;  // of its chunk, for the scheduler, which must not read a finished chunk
     [[nodiscard]] bool rings_when_done() const { return rings_; }
 

@@ -8,6 +8,7 @@ uint8_t* ChannelMemory::reserve(size_t bytes) {
     if (2 * roomy > capacity_) needed_time_ = Clock::now();
     if (bytes <= capacity_) return get();
     surrender();
+    if (!context_.store().make_room_for_channel(roomy)) return nullptr;
     try {
         memory_ = context_.device().allocate(roomy);
         context_.status().channel_bytes += capacity_ = roomy;

@@ -22,6 +22,7 @@ Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, st
     map_shared_buffers(shared_buffers);
     status().reads_in_place = shared_buffers_ != nullptr;
     status().channels = device_->description().channels;
+    status().pooled_workers = device_->description().pooled_workers;
     status().copy_bandwidth = status().memory_bandwidth = status().launch_seconds = 0;
     if (!device_->description().shares_host_memory)
         gauge_briefly(*device_, {queue.arena(), queue.arena_bytes()}, status());

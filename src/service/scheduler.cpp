@@ -13,14 +13,14 @@ void Scheduler::add(Context& context) {
 
 bool Scheduler::can_serve(uint32_t device, const Slot& slot) const {
     const Pool& pool = pools_[device];
-    if (!is_streamed(slot.source) && slot.device != static_cast<int32_t>(device)) return false;
+    if (slot.device != Slot::kAnyDevice && slot.device != static_cast<int32_t>(device)) return false;
     return !pool.channels.empty() &&
            (slot.source != Source::kPagesInPlace || pool.channels.front()->context().shared_buffers() != nullptr);
 }
 
-// A resident chunk is short, so streamed ones leave it a channel.
+// A resident chunk is short, and so is a query's step, so streamed chunks leave them a channel.
 bool Scheduler::has_channel(uint32_t device, const Slot& slot) const {
-    return pools_[device].free.size() > (slot.source == Source::kResident ? 0 : 1);
+    return pools_[device].free.size() > (slot.source == Source::kResident || slot.source == Source::kQuery ? 0 : 1);
 }
 
 bool Scheduler::card_has_room(const Slot& slot) const {
@@ -35,7 +35,7 @@ bool Scheduler::card_has_room(const Slot& slot) const {
 
 // Ties go to the devices in turn. Columns stay where they were streamed, and are then far faster on a card.
 std::optional<uint32_t> Scheduler::device_for(const Slot& slot, uint64_t queued_pages) const {
-    const bool weighs_load = queue_.weighs_load && is_streamed(slot.source);
+    const bool weighs_load = queue_.weighs_load && slot.device == Slot::kAnyDevice;
     const bool needs_card = weighs_load && slot.keeps && card_has_room(slot);
     std::optional<uint32_t> best;
     double least = 0;

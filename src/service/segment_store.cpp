@@ -3,10 +3,16 @@
 namespace pg_gpu {
 
 SegmentStore::SegmentStore(Device& device, Queue& queue, uint32_t device_id)
-    : queue_(queue), device_id_(device_id), stride_(std::max(queue.device_count.load(), 1U)), pool_(device) {
+    : queue_(queue),
+      device_id_(device_id),
+      stride_(std::max(queue.device_count.load(), 1U)),
+      cache_pool_(device),
+      query_pool_(device) {
     // The host's memory is the database's first, so a device that has none of its own takes little of it.
     const size_t free = device.free_memory();
-    automatic_limit_ = device.description().takes_host_memory ? std::min(free / 16, size_t{1} << 30) : free / 5 * 4;
+    const bool is_hosts = device.description().takes_host_memory;
+    automatic_cache_limit_ = is_hosts ? std::min(free / 16, size_t{1} << 30) : free / 5 * 4;
+    automatic_memory_limit_ = is_hosts ? std::min(free / 4, size_t{4} << 30) : free;
     headroom_ = std::min(free / 10, size_t{1} << 30);  // for the channels
     update_status();
 }
@@ -23,9 +29,19 @@ void SegmentStore::end_use(uint64_t use) {
 }
 
 void SegmentStore::update_status() {
-    const int64_t setting = queue_.cache_size;
-    queue_.devices[device_id_].cache_limit = setting < 0 ? automatic_limit_ : static_cast<size_t>(setting);
-    queue_.devices[device_id_].cache_bytes = pool_.reserved_bytes();
+    DeviceStatus& status = queue_.devices[device_id_];
+    const int64_t cache_size = queue_.cache_size;
+    const int64_t memory_limit = queue_.memory_limit;
+    const size_t cache_limit = cache_size < 0 ? automatic_cache_limit_ : cache_size;
+    if (memory_limit < 0) {
+        status.cache_limit = cache_limit;
+        status.memory_limit = automatic_memory_limit_ + (cache_limit - std::min(cache_limit, automatic_cache_limit_));
+    } else {
+        status.cache_limit = std::min<size_t>(cache_limit, cache_size < 0 ? memory_limit / 5 * 4 : memory_limit);
+        status.memory_limit = memory_limit;
+    }
+    status.cache_bytes = cache_pool_.reserved_bytes();
+    status.query_bytes = query_pool_.reserved_bytes();
 }
 
 void SegmentStore::collect() {
@@ -42,11 +58,40 @@ void SegmentStore::collect() {
     }
     releases_seen_ = releases;
     for (; !retired_.empty() && retired_.front().first < oldest_use; retired_.pop_front()) {
-        pool_.release(retired_.front().second->memory);
+        const StoredSegment& segment = *retired_.front().second;
+        pool_of(segment.tenant).release(segment.memory);
     }
+    cache_pool_.trim();
 }
 
-StoredSegment* SegmentStore::create(size_t bytes) {
+std::optional<SlabPool::Piece> SegmentStore::allocate(size_t bytes, Tenant tenant) {
+    const DeviceStatus& status = queue_.devices[device_id_];
+    const size_t others =
+        status.channel_bytes + (tenant == Tenant::kCache ? query_pool_ : cache_pool_).reserved_bytes();
+    const size_t limit = status.memory_limit - std::min<size_t>(status.memory_limit, others);
+    return pool_of(tenant).allocate(
+        bytes, tenant == Tenant::kCache ? std::min<size_t>(limit, status.cache_limit) : limit, headroom_);
+}
+
+bool SegmentStore::holds(SegmentHandle handle) {
+    const SegmentUse use{handle, 0};
+    return queue_.segments.is_in_use(handle) && visit({&use, 1}, [](const SegmentUse&, const StoredSegment&) {});
+}
+
+bool SegmentStore::make_room_for_channel(size_t bytes) {
+    const DeviceStatus& status = queue_.devices[device_id_];
+    const auto fits = [&] {
+        return status.cache_bytes + status.query_bytes + status.channel_bytes + bytes <= status.memory_limit;
+    };
+    if (queue_.memory_limit < 0 || fits()) return true;
+    const std::lock_guard lock(mutex_);
+    collect();
+    query_pool_.trim();
+    update_status();
+    return fits();
+}
+
+StoredSegment* SegmentStore::create(size_t bytes, Tenant tenant) {
     const std::lock_guard lock(mutex_);
     collect();
     update_status();
@@ -55,21 +100,29 @@ StoredSegment* SegmentStore::create(size_t bytes) {
         free_indexes_.push_back(static_cast<uint32_t>(segments_.size()));
         segments_.emplace_back();
     }
-    const std::optional<SlabPool::Piece> memory =
-        pool_.allocate(bytes, queue_.devices[device_id_].cache_limit, headroom_);
-    if (!memory) return nullptr;
+    std::optional<SlabPool::Piece> memory = allocate(bytes, tenant);
+    if (!memory) {
+        query_pool_.trim();
+        memory = allocate(bytes, tenant);
+    }
     update_status();
+    if (!memory) return nullptr;
     const uint32_t index = free_indexes_.back();
     free_indexes_.pop_back();
     segments_[index] = std::make_unique<StoredSegment>();
     segments_[index]->handle = queue_.segments.issue(index * stride_ + device_id_);
+    segments_[index]->tenant = tenant;
     segments_[index]->memory = *memory;
     return segments_[index].get();
 }
 
 void SegmentStore::tend() {
+    constexpr std::chrono::seconds kPatience(10);
     const std::lock_guard lock(mutex_);
     collect();
+    const DeviceStatus& status = queue_.devices[device_id_];
+    const bool is_over_limit = status.cache_bytes + status.query_bytes + status.channel_bytes > status.memory_limit;
+    query_pool_.trim(is_over_limit ? Instant::max() : Clock::now() - kPatience);
     update_status();
 }
 

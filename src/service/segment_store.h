@@ -1,4 +1,5 @@
-// The segments that one device holds. Thread-safe.
+// The segments that one device holds, and the memory of its queries, whose blocks are segments with no pages.
+// Thread-safe.
 //
 // Backends decide when a segment goes, by releasing its handle. Its memory is used again only after every chunk
 // that was running at that moment has ended, since an abandoned one may still be reading it.
@@ -18,6 +19,7 @@ namespace pg_gpu {
 // What the host knows of a segment.
 struct StoredSegment {
     SegmentHandle handle;
+    Tenant tenant;
     SlabPool::Piece memory;            // starts with the Segment
     std::vector<Column> columns;       // by slot, as the device has them
     std::vector<uint32_t> blocks;      // of each page
@@ -33,7 +35,11 @@ public:
     void end_use(uint64_t use);
 
     // Returns null if there is no room. The caller fills in the rest before it tells anyone the handle.
-    StoredSegment* create(size_t bytes);
+    StoredSegment* create(size_t bytes, Tenant tenant);
+    // Whether the segment is here and no backend has released it.
+    [[nodiscard]] bool holds(SegmentHandle handle);
+    // Whether pg_gpu.memory_limit leaves room for so many more bytes of the channels' memory.
+    [[nodiscard]] bool make_room_for_channel(size_t bytes);
 
     // Calls `visit(use, segment)` for each. Returns false if one of them is gone.
     template <class Visit>
@@ -49,21 +55,25 @@ public:
         return true;
     }
 
-    // Frees what backends have released, and follows pg_gpu.cache_size.
+    // Frees what backends have released, and follows the settings.
     void tend();
 
 private:
     void collect();
     void update_status();
+    std::optional<SlabPool::Piece> allocate(size_t bytes, Tenant tenant);
+    SlabPool& pool_of(Tenant tenant) { return tenant == Tenant::kCache ? cache_pool_ : query_pool_; }
 
     Queue& queue_;
     uint32_t device_id_;
     uint32_t stride_;  // devices take handle indexes in turn
-    size_t automatic_limit_;
+    size_t automatic_cache_limit_;
+    size_t automatic_memory_limit_;
     size_t headroom_;
 
     std::shared_mutex mutex_;
-    SlabPool pool_;
+    SlabPool cache_pool_;
+    SlabPool query_pool_;  // it keeps empty slabs for the next query
     std::vector<std::unique_ptr<StoredSegment>> segments_;
     std::vector<uint32_t> free_indexes_;
     uint64_t releases_seen_ = 0;

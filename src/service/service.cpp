@@ -140,10 +140,13 @@ private:
     Duration start(Slot& slot, Channel& channel) {
         Poller& poller = pollers_[next_poller_++ % pollers_.size()];
         try {
-            if (!channel.start(slot, poller.bell())) {
-                slot.finish(false);
-                scheduler_.release(channel, false);
-                return Duration::zero();
+            if (const Step::Start outcome = channel.start(slot, poller.bell()); outcome != Step::Start::kIssued) {
+                const bool has_run = outcome == Step::Start::kFinished;
+                const Duration spin = has_run ? spin_after_work(channel) : Duration::zero();
+                const SegmentHandle kept = slot.report.segment;
+                if (!slot.finish(has_run)) queue_.segments.release(kept);
+                scheduler_.release(channel, has_run);
+                return spin;
             }
         } catch (const DeviceError& error) {
             exit_on_fault(channel.context(), error);

@@ -34,12 +34,23 @@ std::optional<SlabPool::Piece> SlabPool::allocate(size_t bytes, size_t limit, si
     try {
         DeviceMemory memory = device_.allocate(size);
         uint8_t* start = memory.get();
-        slabs_.push_front({std::move(memory), size, size - kOverreadBytes, {{start, size - kOverreadBytes}}});
+        // Smallest first, so that small pieces leave the large slabs to large ones.
+        const auto larger = std::ranges::find_if(slabs_, [&](const Slab& slab) { return slab.bytes > size; });
+        reserved_ += size;
+        return slabs_
+            .insert(larger, {std::move(memory), size, size - kOverreadBytes, {{start, size - kOverreadBytes}}, {}})
+            ->take(bytes);
     } catch (const OutOfDeviceMemory&) {
         return std::nullopt;
     }
-    reserved_ += size;
-    return slabs_.front().take(bytes);
+}
+
+void SlabPool::trim(Instant time) {
+    slabs_.remove_if([&](const Slab& slab) {
+        const bool is_unneeded = slab.free_bytes == slab.bytes - kOverreadBytes && slab.release_time < time;
+        reserved_ -= is_unneeded ? slab.bytes : 0;
+        return is_unneeded;
+    });
 }
 
 void SlabPool::release(Piece piece) {
@@ -47,11 +58,7 @@ void SlabPool::release(Piece piece) {
         return other.memory.get() <= piece.start && piece.start < other.memory.get() + other.bytes;
     });
     slab->free_bytes += piece.bytes;
-    if (slab->free_bytes == slab->bytes - kOverreadBytes) {
-        reserved_ -= slab->bytes;
-        slabs_.erase(slab);
-        return;
-    }
+    slab->release_time = Clock::now();
     const auto joins_next = [&](auto gap) {
         const auto next = std::next(gap);
         if (next == slab->gaps.end() || gap->first + gap->second != next->first) return;

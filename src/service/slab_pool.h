@@ -1,5 +1,5 @@
-// Device memory for the cache: taken in slabs as it is needed, and given back when a slab is empty. Asking the
-// driver for each segment would be slow and would waste most of a small one. Not thread-safe.
+// Device memory, taken in slabs as it is needed. Asking the driver for each segment or each query would be slow, and
+// would waste most of a small one. Not thread-safe.
 #pragma once
 
 #include <list>
@@ -22,6 +22,8 @@ public:
     // Returns nothing if the pool would outgrow `limit`, or would leave the device less than `headroom`.
     std::optional<Piece> allocate(size_t bytes, size_t limit, size_t headroom);
     void release(Piece piece);
+    // Gives back the slabs that have been empty since before that time.
+    void trim(Instant time = Instant::max());
 
     [[nodiscard]] size_t reserved_bytes() const { return reserved_; }
 
@@ -31,6 +33,7 @@ private:
         size_t bytes;
         size_t free_bytes;
         std::map<uint8_t*, size_t> gaps;
+        Instant release_time;
 
         std::optional<Piece> take(size_t wanted);
     };

@@ -79,11 +79,22 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         for (const auto& counter : std::span(device.counters).first(kKernelNanoseconds))
             rows.integer(static_cast<int64>(counter));
         rows.datum(Float8GetDatum(static_cast<double>(device.counters[kKernelNanoseconds]) / 1e6));
-        rows.integer(static_cast<int64>(device.cache_bytes + device.channel_bytes));
+        rows.integer(static_cast<int64>(device.cache_bytes + device.channel_bytes + device.query_bytes));
         rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
         rows.integer(queue_depth(id)).integer(queue_bytes).integer(lag);
         rows.integer(queue().restarts).text_or_null(device.last_error.read().data());
         rows.datum(TimestampTzGetDatum(queue().reset_time), queue().reset_time == 0);
+    }
+    return 0;
+}
+
+SQL_FUNCTION(pg_stat_get_gpu_queries) {
+    ResultRows rows(fcinfo, 3);
+    for (int id = 0; id < std::max(static_cast<int>(devices().size()), 1); ++id) {
+        const auto& counters = queue().devices[id].counters;
+        rows.integer(id)
+            .integer(static_cast<int64>(counters[kQueries]))
+            .integer(static_cast<int64>(counters[kQueryFallbacks]));
     }
     return 0;
 }

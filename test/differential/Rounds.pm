@@ -44,9 +44,7 @@ sub _tally {
     $tally->{offloaded}++;
     $tally->{resident}++ if _figure($plan, 'Pages Streamed') == 0;
     $tally->{rows} += $result->{rows};
-    # A query over several tables, or one that scans again for each row, counts as its average scan.
-    my @loops = $trial->can('reads_several_tables') ? $plan =~ /Provider: "Gpu.*?Actual Loops: (\d+)/g : ();
-    $tally->{rechecked} += _figure($plan, 'Rows Rechecked') / (sum0(@loops) || 1);
+    $tally->{rechecked} += _figure($plan, 'Rows Rechecked');
     return;
 }
 

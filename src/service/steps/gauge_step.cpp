@@ -9,19 +9,19 @@ class GaugeStep final : public Step {
 public:
     GaugeStep(const Workplace& place, const Gauge& gauge) : place_(place), gauge_(gauge) {}
 
-    bool start() override {
+    Start start() override {
         Context& context = place_.context;
         Context* owner = gauge_.kind == Gauge::kChasePeer ? context.neighbour(gauge_.peer) : &context;
-        if (owner == nullptr || (owner != &context && !context.device().reach(owner->device()))) return false;
+        if (owner == nullptr || (owner != &context && !context.device().reach(owner->device()))) return Start::kRefused;
         const bool is_on_device = gauge_.kind != Gauge::kChaseHost && gauge_.kind != Gauge::kLaunch;
         try {
-            if (is_on_device && gauge_.bytes > owner->device().free_memory() / 2) return false;
+            if (is_on_device && gauge_.bytes > owner->device().free_memory() / 2) return Start::kRefused;
             if (is_on_device) memory_ = owner->device().allocate(gauge_.bytes);
         } catch (const OutOfDeviceMemory&) {
-            return false;
+            return Start::kRefused;
         }
         issue_gauge(place_.stream, gauge_, is_on_device ? memory_.get() : place_.mapped_buffer(), place_.buffer());
-        return true;
+        return Start::kIssued;
     }
 
 private:

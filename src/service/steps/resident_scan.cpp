@@ -1,35 +1,9 @@
 // A chunk of segments that are on the device already: select rows, and send them back.
+#include "src/service/steps/overlap.h"
 #include "src/service/steps/selection.h"
 
 namespace pg_gpu {
 namespace {
-
-// A segment's pages that lie in a window of blocks, and how many of them, and of their rows, count.
-struct Overlap {
-    Overlap(const StoredSegment& segment, const ResidentRequest& request, const PageMask* live) {
-        const std::vector<uint32_t>& blocks = segment.blocks;
-        const bool is_inside = request.first_block <= blocks.front() && blocks.back() < request.end_block;
-        const auto page_at = [&](uint32_t block) {
-            return static_cast<uint32_t>(std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin());
-        };
-        const uint32_t first = is_inside ? 0 : page_at(request.first_block);
-        const uint32_t end = is_inside ? static_cast<uint32_t>(blocks.size()) : page_at(request.end_block);
-        first_row = segment.first_rows[first];
-        end_row = segment.first_rows[end];
-        pages = end - first;
-        rows = end_row - first_row;
-        if (live == nullptr) return;
-        live->for_each_clear(first, end, [&](uint32_t page) {
-            --pages;
-            rows -= segment.first_rows[page + 1] - segment.first_rows[page];
-        });
-    }
-
-    uint32_t first_row;
-    uint32_t end_row;
-    uint32_t pages;
-    uint32_t rows;
-};
 
 class ResidentScan final : public Step {
 public:
@@ -37,7 +11,7 @@ public:
         : place_(place), request_(request), use_(place.context.store().begin_use()) {}
     ~ResidentScan() override { place_.context.store().end_use(use_); }
 
-    bool start() override;
+    Start start() override;
     // The backend counts the rows and pages, since it alone knows whether the chunk must be run again.
     void count() const override { count_scan(place_, request_); }
 
@@ -61,7 +35,7 @@ bool ResidentScan::list_parts() {
     const std::span uses(request_.uses.in(buffer), request_.uses.count);
     return place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
         const PageMask* live = use.mask == SegmentUse::kAllPages ? nullptr : &request_.masks.in(buffer)[use.mask];
-        const Overlap overlap(segment, request_, live);
+        const Overlap overlap(segment, request_.first_block, request_.end_block, live);
         const bool may_match = std::all_of(tests.begin(), tests.end(), [&](const RangeTest& test) {
             return may_pass(test, segment.columns.at(request_.columns.positions[test.column]));
         });
@@ -76,8 +50,8 @@ bool ResidentScan::list_parts() {
     });
 }
 
-bool ResidentScan::start() {
-    if (!list_parts()) return false;
+Step::Start ResidentScan::start() {
+    if (!list_parts()) return Start::kRefused;
     place_.slot.report.parts = part_count_;
 
     BlockLayout layout;
@@ -86,7 +60,7 @@ bool ResidentScan::start() {
     const auto tile_runs = layout.add<RowRun>(tile_count_, Workplace::kAlignment);
     const auto row_set = layout.add<uint8_t>(place_.is_host() ? 0 : request_.result.count, Workplace::kAlignment);
     uint8_t* memory = place_.memory.reserve(layout.size());
-    if (memory == nullptr) return false;
+    if (memory == nullptr) return Start::kRefused;
 
     uint8_t* buffer = place_.buffer();
     for (Part& part : std::span(request_.parts.in(buffer), part_count_)) {
@@ -111,7 +85,7 @@ bool ResidentScan::start() {
     }
     stream.mark(Stream::kComputed);
     stream.launch({DeliverTask{result, delivered}, kDeliverWarps});
-    return true;
+    return Start::kIssued;
 }
 
 }  // namespace

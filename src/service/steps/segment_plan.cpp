@@ -7,10 +7,6 @@
 namespace pg_gpu {
 namespace {
 
-uint32_t width_for(uint64_t span) {
-    return span == 0 ? 0 : span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : span <= UINT32_MAX ? 4 : 8;
-}
-
 class Planner {
 public:
     explicit Planner(uint8_t* base) : base_(base) {}
@@ -22,7 +18,7 @@ public:
 
     // Kernels read it in whole tiles, which must not reach into a segment that another channel is writing.
     Plane plane(size_t count, int64_t minimum, int64_t maximum) {
-        const uint32_t width = width_for(wrapping_subtract(maximum, minimum));
+        const uint32_t width = Bounds{minimum, maximum}.width();
         const Plane plane{array<uint8_t>(count * width), minimum, maximum, width};
         reach_ = std::max(reach_, layout_.size() + (align_up<size_t>(count, kTileRows) - count) * width);
         return plane;

@@ -7,27 +7,10 @@ Selection::Selection(const Workplace& place, const ScanRequest& request, uint32_
       request_(request),
       program_(program_in(place)),
       tile_count_(tile_count),
-      workers_(std::min(tile_count, place.context.device().description().evaluating_workers)),
-      batch_rows_(choose_batch_rows()),
       bitmaps_(layout.add<uint32_t>(size_t{2} * tile_count * kTileWords, Workplace::kAlignment)),
-      scratch_(layout.add<uint8_t>(program_.makes_strings ? provided_workers() * Scratch::kBytes : 0,
-                                   Workplace::kAlignment)),
-      saved_workspaces_(layout.add<uint8_t>(provided_workers() * evaluate_shared_bytes(program_, batch_rows_),
-                                            Workplace::kAlignment)),
+      interpreter_(place.context.device().description(), program_,
+                   std::min(tile_count, place.context.device().description().evaluating_workers), layout),
       reduction_(place, request, program_, tile_count, layout) {}
-
-uint32_t Selection::choose_batch_rows() const {
-    // With one row to a lane, each row has as much scratch memory as a heap tuple can hold, and a search is soon over.
-    constexpr uint32_t kLeast = 32;
-    const DeviceDescription& device = place_.context.device().description();
-    uint32_t rows = program_.makes_strings || program_.searches ? kLeast : device.max_batch_rows;
-    // But such a batch pays so much for dispatch that it is better to have fewer warps resident.
-    const auto most_bytes = [&] { return device.preferred_shared_bytes * (rows > 2 * kLeast ? 2 : 3) / 2; };
-    while (rows > kLeast && evaluate_shared_bytes(program_, rows) > most_bytes()) rows -= kLeast;
-    return rows;
-}
-
-size_t Selection::provided_workers() const { return program_.instructions.count > 0 ? workers_ + kMaxBlockWarps : 0; }
 
 Tiles Selection::tiles(uint32_t part_count) const {
     const uint8_t* memory = place_.memory.get();
@@ -41,30 +24,22 @@ RowBitmaps Selection::bitmaps() const {
 
 void Selection::issue(const Tiles& tiles) const {
     uint8_t* memory = place_.memory.get();
-    EvaluateTask task{.tiles = tiles,
-                      .program = at_offset<Program>(memory, 0),
-                      .bitmaps = bitmaps(),
-                      .first_instruction = 0,
-                      .batch_rows = batch_rows_,
-                      .scratch = scratch_.in(memory),
-                      .saved_workspaces = saved_workspaces_.in(memory),
-                      .groups = reduction_.groups(),
-                      .top = reduction_.top_scores()};
+    EvaluateTask task{};
+    task.tiles = tiles;
+    task.program = at_offset<Program>(memory, 0);
+    task.bitmaps = bitmaps();
+    task.groups = reduction_.groups();
+    task.top = reduction_.top_scores();
     Stream& stream = place_.stream;
     reduction_.clear();
     stream.launch({SelectTask{tiles, task.program, task.bitmaps}, tiles.count});
-    if (program_.instructions.count > 0) evaluate(task);
+    if (program_.instructions.count > 0) stream.launch(interpreter_.launch(task, memory));
     if (program_.grouping != 0) stream.launch({CollectGroupsTask{task.groups, task.program}, task.groups.capacity});
     if (program_.top_rows == 0) return;
     stream.launch({ThresholdTask{task.top}, 1});
     task.first_instruction = program_.top_start;
     task.top.has_threshold = true;
-    evaluate(task);
-}
-
-void Selection::evaluate(const EvaluateTask& task) const {
-    place_.stream.launch({program_.is_basic ? Kernels::Task(BasicEvaluateTask{task}) : Kernels::Task(task), workers_,
-                          evaluate_shared_bytes(program_, batch_rows_)});
+    stream.launch(interpreter_.launch(task, memory));
 }
 
 void copy_input(const Workplace& place, const ScanRequest& request) {

@@ -3,6 +3,7 @@
 // A scan's input, which starts with its program, is at the start of both its buffer and the channel's memory.
 #pragma once
 
+#include "src/service/steps/interpreter_memory.h"
 #include "src/service/steps/reduction.h"
 
 namespace pg_gpu {
@@ -18,20 +19,12 @@ public:
     void issue(const Tiles& tiles) const;
 
 private:
-    [[nodiscard]] uint32_t choose_batch_rows() const;
-    // How many workers need memory. A launch is rounded up to whole blocks.
-    [[nodiscard]] size_t provided_workers() const;
-    void evaluate(const EvaluateTask& task) const;
-
     const Workplace& place_;
     const ScanRequest& request_;
     const Program& program_;
     uint32_t tile_count_;
-    uint32_t workers_;
-    uint32_t batch_rows_;
     Section<uint32_t> bitmaps_;
-    Section<uint8_t> scratch_;
-    Section<uint8_t> saved_workspaces_;
+    InterpreterMemory interpreter_;
     Reduction reduction_;
 };
 

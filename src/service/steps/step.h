@@ -23,9 +23,15 @@ class Step {
 public:
     virtual ~Step() = default;
 
-    // Issues its work. Returns false, having issued nothing, if the device lacks the memory for it or a segment that it
-    // names.
-    virtual bool start() = 0;
+    enum class Start : uint8_t {
+        kRefused,   // the device lacks the memory for it, or a segment that it names
+        kFinished,  // it needed nothing of the stream
+        kIssued,
+    };
+
+    virtual Start start() = 0;
+    // Whether it sets the marks between copying in, computing and copying out.
+    [[nodiscard]] virtual bool has_phases() const { return true; }
     // Once that work has succeeded, and if the chunk is still wanted. Returns whether it has issued more.
     virtual bool follow_up() { return false; }
     // Once all of it has succeeded.
@@ -36,5 +42,8 @@ public:
 std::unique_ptr<Step> make_step(const Workplace& place, const StreamedRequest& request);
 std::unique_ptr<Step> make_step(const Workplace& place, const ResidentRequest& request);
 std::unique_ptr<Step> make_step(const Workplace& place, const Gauge& gauge);
+std::unique_ptr<Step> make_step(const Workplace& place, const MemoryRequest& request);
+std::unique_ptr<Step> make_step(const Workplace& place, const PartsRequest& request);
+std::unique_ptr<Step> make_step(const Workplace& place, const CommandRequest& request);
 
 }  // namespace pg_gpu

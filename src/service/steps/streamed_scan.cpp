@@ -51,7 +51,7 @@ class StreamedScan final : public Step {
 public:
     StreamedScan(const Workplace& place, const StreamedRequest& request) : place_(place), request_(request) {}
 
-    bool start() override;
+    Start start() override;
     bool follow_up() override;
     void count() const override;
 
@@ -81,7 +81,7 @@ HeapPages StreamedScan::fetch_pages(uint8_t* copies) const {
     return pages;
 }
 
-bool StreamedScan::start() {
+Step::Start StreamedScan::start() {
     place_.slot.report.rows = rows();
     const uint32_t tile_count = tiles_spanned(0, rows());
     const size_t string_columns =
@@ -94,7 +94,7 @@ bool StreamedScan::start() {
         layout.add<uint8_t>(request_.keeps ? string_columns * Dictionary::bytes(rows()) : 0, Workplace::kAlignment);
     const DeformedColumns columns(request_, layout);
     uint8_t* memory = place_.memory.reserve(layout.size());
-    if (memory == nullptr) return false;
+    if (memory == nullptr) return Start::kRefused;
 
     uint8_t* buffer = place_.buffer();
     const auto measurements = request_.measurements;
@@ -122,7 +122,7 @@ bool StreamedScan::start() {
     if (rows() > 0)
         stream.copy_out(request_.result.in(buffer), selection.bitmaps().selected, 2 * bitmap_bytes(tile_count));
     if (measurements.count > 0) stream.copy_out(measurements.in(buffer), fresh_.measurements, measurements.bytes());
-    return true;
+    return Start::kIssued;
 }
 
 // Packs the columns into a segment. If that finds no room, it is no failure.
@@ -133,7 +133,7 @@ bool StreamedScan::follow_up() {
     Segment& header = *at_offset<Segment>(buffer, request_.packed_header.offset);
     Report& report = place_.slot.report;
     report.segment_bytes = plan_segment(shape, nullptr, header);
-    StoredSegment* segment = place_.context.store().create(report.segment_bytes);
+    StoredSegment* segment = place_.context.store().create(report.segment_bytes, request_.tenant);
     if (segment == nullptr) return false;
     report.segment = segment->handle;
     plan_segment(shape, segment->memory.start, header);

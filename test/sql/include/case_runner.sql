@@ -4,6 +4,7 @@
 -- If :offloads is true, the device must take part in each pass, and find resident pages in the last.
 -- These are variables, not included files, because psql would put a file's path into each error.
 \set VERBOSITY terse
+RESET pg_gpu.enable_query;
 
 CREATE FUNCTION for_each_table(command text) RETURNS SETOF text LANGUAGE sql
 AS $$ SELECT format(command, tablename) FROM pg_tables WHERE schemaname = 'test' $$;

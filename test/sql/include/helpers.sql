@@ -48,14 +48,14 @@ CREATE FUNCTION counters() RETURNS jsonb LANGUAGE sql AS $$
     SELECT jsonb_object_agg(key, total)
     FROM (SELECT key, sum(value::bigint) AS total
           FROM pg_stat_gpu s, jsonb_each(to_jsonb(s))
-          WHERE key ~ '^(chunks|rows_.*|pages_.*|fallbacks)$' GROUP BY key) totals
+          WHERE key ~ '^(chunks|rows_.*|pages_.*|fallbacks|quer.*)$' GROUP BY key) totals
 $$;
 
 CREATE FUNCTION counted(mark jsonb, counter text) RETURNS bigint LANGUAGE sql
 RETURN (counters() -> counter)::bigint - (mark -> counter)::bigint;
 
 CREATE FUNCTION offloaded_since(mark jsonb) RETURNS boolean LANGUAGE sql
-RETURN counted(mark, 'chunks') > 0 AND counted(mark, 'fallbacks') = 0;
+RETURN counted(mark, 'chunks') + counted(mark, 'queries') > 0 AND counted(mark, 'fallbacks') = 0;
 
 -- Runs a statement under the given settings, returns its one value or its error, and undoes it.
 CREATE FUNCTION attempt(statement text, settings jsonb, OUT value text, OUT error text)

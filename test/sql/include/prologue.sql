@@ -1,6 +1,7 @@
 \set ECHO none
 -- Starts each pg_regress test in an empty schema with the helpers, so that any test can run alone.
--- Scans are forced, serial, and in chunks so small that every table has several.
+-- Scans are forced, serial, and in chunks so small that every table has several. Whole queries are off unless a test
+-- turns them on.
 SET client_min_messages = warning;
 DROP SCHEMA IF EXISTS test CASCADE;
 CREATE SCHEMA test;
@@ -15,6 +16,7 @@ SET client_encoding = 'UTF8';
 SET synchronize_seqscans = off;
 SET max_parallel_workers_per_gather = 0;
 SET pg_gpu.force = on;
+SET pg_gpu.enable_query = off;
 SET pg_gpu.chunk_size = '32kB';
 \pset format unaligned
 \pset tuples_only on

@@ -4,7 +4,7 @@
 // buckets and keeps each bucket's lowest rank. The k-th lowest of those is the threshold for a second pass.
 #pragma once
 
-#include "kernels/base/pace.h"
+#include "kernels/base/atomic.h"
 #include "kernels/values/bytes.h"
 
 namespace pg_gpu {
@@ -26,7 +26,7 @@ struct TopScores {
 
     PORTABLE void offer(uint64_t row_number, int64_t rank) const {
         uint64_t* bucket = &scores[finish_hash(mix_hash(0, row_number)) & (top_bucket_count(wanted) - 1)];
-        if (atomic::peek(bucket) < score_of(rank)) atomic::raise_to(bucket, score_of(rank));
+        if (atomic::peek(bucket) < score_of(rank)) atomic::raise_to<kPooled>(bucket, score_of(rank));
     }
 
     [[nodiscard]] PORTABLE bool reaches_threshold(int64_t rank) const {
@@ -34,25 +34,11 @@ struct TopScores {
     }
 };
 
-struct ThresholdTask {
-    static constexpr const char* kName = "threshold";
-
-    TopScores top;
-};
-
-// One warp finds the threshold a bit at a time.
-PORTABLE void run_kernel(const ThresholdTask& task, const Pacing& /*pacing*/, Worker worker) {
-    if (worker.index != 0) return;
-    const uint32_t wanted = task.top.wanted;
-    const uint32_t buckets = top_bucket_count(wanted);
-    uint64_t threshold = 0;
-    for (uint64_t bit = uint64_t{1} << 63; bit != 0; bit >>= 1) {
-        uint32_t reaching = 0;
-        for (uint32_t i = warp::lane(); i < buckets; i += warp::kLanes)
-            reaching += task.top.scores[i] >= (threshold | bit) ? 1 : 0;
-        if (warp::sum(reaching) >= wanted) threshold |= bit;
-    }
-    if (warp::lane() == 0) task.top.scores[buckets] = threshold;
+PORTABLE bool offer_rank(int64_t rank, int64_t row_number, Table<TopScores> top) {
+    top.data->offer(row_number, rank);
+    return true;
 }
+
+PORTABLE bool may_be_top(int64_t rank, Table<TopScores> top) { return top.data->reaches_threshold(rank); }
 
 }  // namespace pg_gpu

@@ -1,0 +1,81 @@
+// The kernels that narrow and count the rows of a whole query's pipeline, outside the interpreter.
+#pragma once
+
+#include "kernels/scan/select.h"
+#include "kernels/tables/key_index.h"
+
+namespace pg_gpu {
+
+// Keeps the rows whose value of an integer column, which has no NULL, is a code of a join's built side.
+struct CodeTest {
+    CodeSet set;
+    uint32_t column;
+};
+
+struct TestCodesTask {
+    static constexpr const char* kName = "test_codes";
+    static constexpr uint32_t kMostTests = 8;
+
+    Tiles tiles;
+    const uint32_t* candidates;  // a bitmap, or null for all rows
+    uint32_t* selected;
+    uint32_t test_count;
+    CodeTest tests[kMostTests];
+};
+
+template <class Stored>
+PORTABLE TileMask rows_with_codes(const TileMask& rows, const Plane& plane, uint32_t first_row, const CodeSet set) {
+    const Stored* values = reinterpret_cast<const Stored*>(plane.data) + first_row;
+    const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
+    const auto test = [&](uint32_t row) { return set.has(wrapping_add(base, values[row])); };
+    // Testing every row reads the column in order, which is better unless few rows are left.
+    if (warp::kLanes > 1 && warp::any(count_bits(rows.words[0]) > 6)) return rows & TileMask::where(test);
+    return TileMask::make([&](uint32_t held) {
+        uint32_t kept = 0;
+        for (uint32_t rest = rows.words[held]; rest != 0; rest &= rest - 1)
+            kept |= static_cast<uint32_t>(test(TileMask::position(held) * 32 + lowest_bit(rest))) << lowest_bit(rest);
+        return kept;
+    });
+}
+
+PORTABLE void run_kernel(const TestCodesTask& task, const Pacing& pacing, Worker worker) {
+    for_each_item(pacing, worker, task.tiles.count, [&](uint32_t index) {
+        const Tile tile = Tile::of(task.tiles, index);
+        TileMask rows = task.candidates != nullptr ? TileMask::load(task.candidates, index) : rows_in_part(tile);
+        for (uint32_t i = 0; i < task.test_count && rows.any(); ++i) {
+            const CodeSet set = task.tests[i].set;
+            const Plane plane = tile.column(task.tiles, task.tests[i].column).low;
+            rows = plane.width == 4   ? rows_with_codes<uint32_t>(rows, plane, tile.first_row, set)
+                   : plane.width == 2 ? rows_with_codes<uint16_t>(rows, plane, tile.first_row, set)
+                   : plane.width == 1 ? rows_with_codes<uint8_t>(rows, plane, tile.first_row, set)
+                   : plane.width == 8 ? rows_with_codes<uint64_t>(rows, plane, tile.first_row, set)
+                                      : rows & TileMask::all(set.has(plane.minimum));
+        }
+        rows.store(task.selected, index);
+    });
+}
+
+struct CountTilesTask {
+    static constexpr const char* kName = "count_tiles";
+
+    RowBitmaps bitmaps;  // that of undecided rows may be null
+    uint32_t tiles;
+    uint32_t* counts;
+    uint64_t* is_undecided;  // set if any selected row is
+};
+
+PORTABLE void run_kernel(const CountTilesTask& task, const Pacing& pacing, Worker worker) {
+    for_each_item(pacing, worker, task.tiles, [&](uint32_t index) {
+        const TileMask selected = TileMask::load(task.bitmaps.selected, index);
+        uint32_t count = 0;
+        for (const uint32_t word : selected.words) count += count_bits(word);
+        count = warp::sum(count);
+        const bool is_undecided = count != 0 && task.bitmaps.undecided != nullptr &&
+                                  (TileMask::load(task.bitmaps.undecided, index) & selected).any();
+        if (warp::lane() != 0) return;
+        task.counts[index] = count;
+        if (is_undecided) atomic::write(task.is_undecided, uint64_t{1});
+    });
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,86 @@
+// The values that a whole query computes for each row of a pipeline, and the programs that compute them.
+//
+// A term is a column of the pipeline's source, or is made from other terms. Nothing is kept from one clause to the
+// next: a joined row's column is the term "gather it from the row that this key finds", wherever it is used.
+#pragma once
+
+#include <variant>
+#include "kernels/group/accumulate.h"
+#include "kernels/values/shape.h"
+#include "src/compiler/translator.h"
+
+namespace pg_gpu {
+
+struct Term;
+using Terms = Vector<const Term*>;
+
+struct Term {
+    struct SourceColumn {
+        uint32_t index;
+        bool is_of_table;  // so it is undecided only where it is TOASTed, and then not NULL
+    };
+    struct Literal {
+        Operand operand;
+        const Const* node;  // if it is a value of SQL
+    };
+    // Its Vars number its inputs, and its scan constants have been extracted.
+    struct Expression {
+        const Node* node;
+    };
+    struct Operation {
+        RecipeStep step;
+        Oid type;  // of its operand, for a step that needs to know
+        int64_t immediate;
+        std::span<const uint8_t> table;  // if it has one, it is applied only on the device
+    };
+    struct Directive {
+        Opcode opcode;  // kPosition, kOrdinal or kRequire
+    };
+    // Its inputs are the cell and then each accumulator's value.
+    struct Accumulate {
+        const Accumulation* table;
+    };
+
+    std::variant<SourceColumn, Literal, Expression, Operation, Directive, Accumulate> how;
+    Terms inputs;
+    Shape shape;
+    bool is_in_scratch = false;  // it may be a string that lasts only for its clause
+};
+
+const Term* source_term(uint32_t index, const Shape& shape, bool is_of_table);
+const Term* literal_term(Value value);  // that is not bytes
+const Term* literal_term(const Const* node);
+inline const Term* integer_term(int64_t value) { return literal_term(pack(value)); }
+const Term* directive_term(Opcode opcode, const Shape& shape, const Terms& inputs = {});
+const Term* operation_term(const RecipeStep& step, const Terms& inputs, const Shape& shape, int64_t immediate = 0,
+                           Oid type = InvalidOid);
+// For an operator whose result is true or false.
+inline const Term* test_term(Operator operation, const Terms& inputs, int64_t immediate = 0) {
+    return operation_term(operation, inputs, {{0, 1}, {0, 0}, Shape::kAnyTag}, immediate);
+}
+
+template <class T>
+const Term* table_term(Operator operation, const Terms& inputs, const Shape& shape, const T& table) {
+    const std::span bytes(at_offset<uint8_t>(make<T>(table), 0), sizeof(T));
+    return make<Term>(Term{Term::Operation{operation, InvalidOid, 0, bytes}, inputs, shape});
+}
+
+// What is known of a value from its type alone.
+Shape shape_of_type(Oid type);
+
+// Either program is null if it is past a limit, which `refusal` then names.
+struct CompiledTerms {
+    const Program* program;
+    const char* refusal;
+};
+
+// If `keeps_undecided`, a later clause never drops a row that an earlier one left undecided.
+CompiledTerms compile_clauses(std::span<const RangeTest> tests, const Terms& clauses, bool keeps_undecided,
+                              const Vector<ScanConstant>& constants);
+// For a program that computes terms only for what they write.
+CompiledTerms compile_sink(const Terms& effects, const Vector<ScanConstant>& constants);
+
+// For the planner: why a device could not compute this expression over columns exactly, or null.
+const char* why_not_a_term(const Node* expression);
+
+}  // namespace pg_gpu

@@ -1,0 +1,45 @@
+// The side of a join that is stored and indexed by its keys, so that the other side's rows can look their matches up.
+#pragma once
+
+#include "src/engine/engine.h"
+
+namespace pg_gpu {
+
+class BuiltSide {
+public:
+    // `finds_rows` is false if it will only be asked whether a row may have a match.
+    BuiltSide(Engine& engine, Flow& flow, const KeyTerms& keys, std::span<const ColumnId> columns, bool finds_rows);
+
+    [[nodiscard]] uint32_t rows() const { return stored_.rows; }
+    [[nodiscard]] bool is_exact() const { return coding_.is_exact(); }
+    [[nodiscard]] bool has_duplicates() const { return has_duplicates_; }
+    // Its own rows, with its columns.
+    [[nodiscard]] Flow flow() const { return engine_.flow_over(stored_, columns_); }
+
+    // These take the keys of the side that looks.
+    [[nodiscard]] const Term* may_match(const KeyTerms& keys) const;
+    // The same as a test of the flow.
+    void filter(Flow& flow, const KeyTerms& keys) const;
+    // The row that stands for the keys' code, or NULL. `is_found` if the flow has passed `filter`.
+    [[nodiscard]] const Term* find(const KeyTerms& keys, bool is_found) const;
+    // For a coding that is not exact.
+    [[nodiscard]] const Term* has_keys(const Term* row, const KeyTerms& keys) const;
+    void add_columns(ColumnTerms& columns, const Term* row) const;
+
+    // Returns, for each row of `owners` and each built row that has the same code as its owner, those two numbers.
+    // There may be at most `most` of them.
+    [[nodiscard]] StoredRows pairs(const Column& owners, uint32_t rows, uint64_t most) const;
+
+private:
+    void build(bool finds_rows);
+    [[nodiscard]] const Column& codes() const { return stored_.columns[columns_.size()]; }
+
+    Engine& engine_;
+    Vector<ColumnId> columns_;
+    KeyCoding coding_;
+    StoredRows stored_;  // its columns, the code, and then the keys if that is not exact
+    KeyIndex index_{};
+    bool has_duplicates_ = false;
+};
+
+}  // namespace pg_gpu

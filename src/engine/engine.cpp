@@ -1,0 +1,178 @@
+// Compiling and running a flow's tests and sinks. storing.cpp has the rest of the class.
+#include "src/engine/engine.h"
+
+#include "src/compiler/limits.h"
+#include "src/node_walk.h"
+
+extern "C" {
+#include "common/pg_prng.h"
+#include "nodes/makefuncs.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// A warp takes a tile's batches one after another, so with fewer tiles than warps it pays to cut them up.
+uint32_t slice_shift(const QueryDevice& device, const Flow& flow) {
+    constexpr uint32_t kMostShift = 5;
+    uint32_t shift = 0;
+    while (!device.is_host() && shift < kMostShift && uint64_t{flow.tiles.count} << (shift + 1) <= device.workers())
+        ++shift;
+    return shift;
+}
+
+}  // namespace
+
+Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided)
+    : device(query_device),
+      constants(query_constants),
+      seed(pg_prng_uint64(&pg_global_prng_state)),
+      keeps_undecided_(keeps_undecided) {}
+
+const Term* Engine::term_of(const Node* expression, const ColumnTerms& columns) {
+    const Node* bare = without_relabeling(expression);
+    if (IsA(bare, Var)) return columns[as<Var>(bare)->varattno];
+    if (IsA(bare, Const)) return literal_term(as<Const>(bare));
+    auto* term = make<Term>();
+    const auto number_inputs = [&](const auto& self, const Node* node) -> Node* {
+        if (!IsA(node, Var)) return with_children(node, [&](const Node* child) { return self(self, child); });
+        const Term* input = columns[as<Var>(node)->varattno];
+        const auto* literal = std::get_if<Term::Literal>(&input->how);
+        if (literal != nullptr && literal->node != nullptr && literal->node->consttype == exprType(node))
+            return as<Node>(literal->node);
+        term->inputs.push_back(input);
+        Var* variable = make<Var>(*as<Var>(node));
+        variable->varattno = static_cast<AttrNumber>(term->inputs.size());
+        return as<Node>(variable);
+    };
+    term->how = Term::Expression{constants.extract(number_inputs(number_inputs, expression))};
+    if (term->inputs.size() > INT16_MAX) device.fail(limits::kOperations.refusal);
+    term->shape = shape_of_type(exprType(expression));
+    term->is_in_scratch = holds_bytes(TypeLayout::of(exprType(expression)).storage);
+    return term;
+}
+
+void Engine::require_decided(const StoredRows& stored, size_t column) {
+    if (!stored.shapes[column].may_be_undecided()) return;
+    Flow flow = flow_over(StoredRows{stored.rows, {stored.columns[column]}, {stored.shapes[column]}});
+    sink(flow, {directive_term(kRequire, {}, {column_of(flow, 0)})});
+}
+
+bool Engine::allows_rows(uint64_t rows) {
+    if (!limits::kQueryRows.allows(rows)) device.fail(limits::kQueryRows.refusal);
+    return device.is_working();
+}
+
+Flow Engine::flow_over(const StoredRows& stored) {
+    if (!limits::kStepColumns.allows(stored.columns.size())) device.fail(limits::kStepColumns.refusal);
+    Flow flow;
+    flow.stored = make<StoredRows>(stored);
+    flow.rows = device.is_working() ? stored.rows : 0;
+    flow.is_counted = true;
+    if (flow.rows == 0) return flow;
+    Vector<uint8_t> header(Segment::header_bytes(stored.columns.size()));
+    std::ranges::copy(stored.columns, at_offset<Segment>(header.data(), 0)->columns());
+    const Part part{at_offset<Segment>(device.upload(header.data(), header.size()), 0), nullptr, 0, stored.rows};
+    const uint32_t first_tile = 0;
+    flow.tiles = {device.upload(&part, 1), device.upload(&first_tile, 1), 1, tiles_spanned(0, stored.rows), {}};
+    std::iota(std::begin(flow.tiles.columns.positions), std::end(flow.tiles.columns.positions), 0);
+    return flow;
+}
+
+Flow Engine::flow_over(uint64_t rows) {
+    StoredRows none;
+    none.rows = allows_rows(rows) ? rows : 0;
+    return flow_over(none);
+}
+
+Flow Engine::flow_over(const StoredRows& stored, std::span<const ColumnId> columns) {
+    Flow flow = flow_over(stored);
+    for (uint32_t i = 0; i < columns.size(); ++i) flow.columns.set(columns[i], column_of(flow, i));
+    return flow;
+}
+
+const uint64_t* Engine::sum_prefixes(uint32_t* counts, uint32_t size) {
+    CountArray array{counts, size, nullptr, device.counters()};
+    array.block_totals = device.allocate<uint64_t>(array.blocks());
+    device.launch(SumBlocksTask{array}, array.blocks() - 1);
+    device.launch(ScanBlocksTask{array}, array.blocks());
+    return array.total;
+}
+
+void Engine::interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask task) {
+    if (compiled.program == nullptr) return device.fail(compiled.refusal);
+    task.tiles = flow.tiles;
+    task.program =
+        at_offset<Program>(device.upload(at_offset<uint8_t>(compiled.program, 0), compiled.program->size), 0);
+    task.query.candidates = flow.selected;
+    task.query.is_undecided = device.undecided_flag();
+    task.query.slice_shift = slice_shift(device, flow);
+    device.interpret(task, *compiled.program);
+}
+
+// Each kernel narrows the bitmap that the one before has left. That of an earlier run stays as it is, since a copy of
+// the flow may still use it.
+void Engine::run_tests(Flow& flow, RowBitmaps& bitmaps) {
+    const size_t words = size_t{flow.tiles.count} * kTileWords;
+    bitmaps.selected = device.allocate<uint32_t>(words);
+    const bool selects = flow.has_dead_rows || !flow.range_tests.empty();
+    if (selects || !flow.clauses.empty()) bitmaps.undecided = device.allocate<uint32_t>(words);
+    if (selects) {
+        const Program* program = compile_clauses(flow.range_tests, {}, false, {}).program;
+        if (program == nullptr) return device.fail(limits::kRangeTests.refusal);
+        const uint8_t* uploaded = device.upload(at_offset<uint8_t>(program, 0), program->size);
+        device.launch(SelectTask{flow.tiles, at_offset<Program>(uploaded, 0), bitmaps}, flow.tiles.count);
+        flow.selected = bitmaps.selected;
+    }
+    std::ranges::stable_sort(flow.code_tests, {}, [](const auto& test) { return test.first; });
+    for (size_t first = 0; first < flow.code_tests.size() || (flow.selected == nullptr && flow.clauses.empty());
+         first += TestCodesTask::kMostTests) {
+        TestCodesTask task{flow.tiles, flow.selected, bitmaps.selected, 0, {}};
+        for (size_t i = first; i < flow.code_tests.size() && task.test_count < TestCodesTask::kMostTests; ++i)
+            task.tests[task.test_count++] = flow.code_tests[i].second;
+        device.launch(task, flow.tiles.count);
+        flow.selected = bitmaps.selected;
+        if (!device.is_working()) return;
+    }
+    if (flow.clauses.empty()) return;
+    EvaluateTask task{};
+    task.bitmaps = bitmaps;
+    task.query.starts_undecided = selects;
+    interpret(flow, compile_clauses({}, flow.clauses, keeps_undecided_, constants.all()), task);
+}
+
+void Engine::settle(Flow& flow) {
+    if (std::exchange(flow.is_counted, true)) return;
+    if (!device.is_working()) flow.rows = 0;
+    const bool has_tests = !flow.range_tests.empty() || !flow.code_tests.empty() || !flow.clauses.empty();
+    if (flow.rows > 0) {
+        // A step that has set the bitmap itself leaves only the counting.
+        const bool is_marked = flow.selected != nullptr;
+        RowBitmaps bitmaps{const_cast<uint32_t*>(flow.selected), nullptr};
+        if (has_tests || !is_marked) run_tests(flow, bitmaps);
+        auto* counts = device.allocate<uint32_t>(flow.tiles.count + 1);
+        device.launch(CountTilesTask{bitmaps, flow.tiles.count, counts, device.undecided_flag()}, flow.tiles.count);
+        const uint64_t* total = sum_prefixes(counts, flow.tiles.count);
+        if (has_tests || is_marked) flow.rows = static_cast<uint32_t>(device.read(total));
+        flow.selected = bitmaps.selected;
+        flow.first_ordinals = counts;
+    }
+    flow.has_dead_rows = false;
+    flow.range_tests.clear();
+    flow.code_tests.clear();
+    flow.clauses.clear();
+}
+
+void Engine::sink(Flow& flow, const Terms& effects) {
+    constexpr size_t kEffectsInProgram = 16;
+    settle(flow);
+    EvaluateTask task{};
+    task.query.first_ordinals = flow.first_ordinals;
+    task.query.is_sink = true;
+    for (size_t first = 0; first < effects.size() && flow.rows > 0 && device.is_working(); first += kEffectsInProgram) {
+        const std::span some = std::span(effects).subspan(first, std::min(kEffectsInProgram, effects.size() - first));
+        interpret(flow, compile_sink({some.begin(), some.end()}, constants.all()), task);
+    }
+}
+
+}  // namespace pg_gpu

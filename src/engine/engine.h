@@ -1,0 +1,68 @@
+// Runs flows on a query's device. The steps of a query (scan_step.h and the others) are built on this.
+#pragma once
+
+#include "src/engine/flow.h"
+
+namespace pg_gpu {
+
+class Engine {
+public:
+    // `keeps_undecided` as for compile_clauses.
+    Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided);
+
+    QueryDevice& device;
+    QueryConstants& constants;
+    const uint64_t seed;  // for hashing
+
+    // The term of an expression over columns.
+    const Term* term_of(const Node* expression, const ColumnTerms& columns);
+
+    // These have no columns yet. One with no stored columns is only its rows' positions.
+    Flow flow_over(const StoredRows& stored);
+    Flow flow_over(uint64_t rows);
+    // The first of the stored columns get these numbers.
+    Flow flow_over(const StoredRows& stored, std::span<const ColumnId> columns);
+    static const Term* column_of(const Flow& flow, uint32_t index) {
+        return source_term(index, flow.stored->shapes[index], false);
+    }
+
+    // Runs the flow's tests, and counts its rows.
+    void settle(Flow& flow);
+    // Computes the effects for each of its rows.
+    void sink(Flow& flow, const Terms& effects);
+
+    // Some terms of a flow.
+    struct Piece {
+        Flow* flow;
+        Terms terms;
+        const Term* row = nullptr;  // where each of its rows goes, if not after the one before
+    };
+
+    // Stores the pieces' rows one after another, or in a table of `rows` rows if a piece says where.
+    StoredRows store(std::span<const Piece> pieces, std::optional<uint32_t> rows = std::nullopt);
+    StoredRows store(Flow& flow, const Terms& terms);
+    // A flow over the stored columns.
+    Flow materialize(Flow& flow, std::span<const ColumnId> columns);
+
+    // Returns a copy on the host, with its strings.
+    StoredRows download(Flow& flow, Terms terms, std::span<const TypeLayout> layouts);
+
+    // Replaces each count with the sum of those before it, and returns the counter that gets the total. The array has
+    // room for one more.
+    const uint64_t* sum_prefixes(uint32_t* counts, uint32_t size);
+    // Fails the query if any of a stored column's values is undecided.
+    void require_decided(const StoredRows& stored, size_t column);
+    // Whether a step may have so many rows. If not, the query fails.
+    bool allows_rows(uint64_t rows);
+
+private:
+    struct Storage;
+
+    void interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask task);
+    void run_tests(Flow& flow, RowBitmaps& bitmaps);
+    Storage fill(std::span<const Piece> pieces, std::optional<uint32_t> rows);
+
+    bool keeps_undecided_;
+};
+
+}  // namespace pg_gpu

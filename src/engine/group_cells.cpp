@@ -1,0 +1,155 @@
+#include "src/engine/group_cells.h"
+
+namespace pg_gpu {
+namespace {
+
+// Doubles from 2^-76 to 2^54 fit these limbs.
+constexpr uint8_t kUsualFirstLimb = 29;
+constexpr uint8_t kUsualLimbs = 7;
+
+// More replicas mean fewer collisions, but each must be cleared and folded.
+uint32_t replicas_for(const QueryDevice& device, uint64_t words, uint64_t rows) {
+    constexpr uint64_t kMostWords = uint64_t{1} << 21;
+    constexpr uint64_t kMostReplicas = 64;
+    const uint64_t affordable = std::min(kMostWords * (device.is_host() ? 4 : 1), 2 * rows) / words;
+    const uint32_t threads = std::bit_ceil(device.workers());
+    if (device.is_host()) return affordable >= threads ? threads : 1;
+    return std::bit_floor(std::clamp<uint64_t>(affordable, 1, kMostReplicas));
+}
+
+// An array indexed by the code needs no search, but all of it must be cleared and read.
+bool suits_array(Bounds codes, size_t keys, uint64_t rows, double expected) {
+    constexpr uint64_t kAlways = 4096;
+    constexpr double kMostSparseness = 64;
+    return codes.spread() < kAlways || (codes.spread() < 2 * rows && (keys == 1 || static_cast<double>(codes.spread()) <
+                                                                                       kMostSparseness * expected));
+}
+
+}  // namespace
+
+Accumulators::Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_t cell_count,
+                           std::span<const Accumulated> values, const uint64_t* overflowed)
+    : cells_{nullptr, 0, cell_count, 1} {
+    bool has_limbs = false;
+    for (const Accumulated& value : values) {
+        const bool is_float = value.kind == Accumulator::kFloatSum;
+        accumulators_.push_back({value.kind, 0, is_float ? kUsualFirstLimb : value.scale,
+                                 is_float ? kUsualLimbs : uint8_t{Accumulator::kDecimalLimbs}, 0});
+        has_limbs = has_limbs || value.kind >= Accumulator::kDecimalSum;
+    }
+    QueryDevice& device = engine.device;
+    engine.settle(flow);
+    for (;;) {
+        auto* needs = reinterpret_cast<SumNeeds*>(device.counters(has_limbs ? 2 * values.size() : 0));
+        fill(engine, flow, cell, values, needs);
+        if (!has_limbs || (overflowed != nullptr && device.read(overflowed) != 0) || !widen(device, needs)) break;
+    }
+}
+
+void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values,
+                        SumNeeds* needs) {
+    QueryDevice& device = engine.device;
+    Vector<FoldCellsTask::Fold> folds;
+    for (Accumulator& accumulator : accumulators_) {
+        accumulator.word = static_cast<uint32_t>(folds.size());
+        folds.push_back(accumulator.words() > 1   ? FoldCellsTask::kUnion
+                        : accumulator.bias() != 0 ? FoldCellsTask::kMaximum
+                                                  : FoldCellsTask::kAdd);
+        folds.insert(folds.end(), accumulator.words() - 1, FoldCellsTask::kAdd);
+    }
+    if (folds.empty()) return;
+    cells_.cell_words = static_cast<uint32_t>(folds.size());
+    cells_.replicas = replicas_for(device, cells_.replica_words(), flow.rows);
+    cells_.words = device.allocate_zeros<uint64_t>(cells_.replica_words() * cells_.replicas);
+    Terms effects;
+    for (size_t first = 0; first < values.size(); first += Accumulation::kMostAccumulators) {
+        auto* table = make<Accumulation>(Accumulation{cells_, needs + first, 0, {}});
+        Terms inputs{cell};
+        for (size_t i = first; i < values.size() && table->count < Accumulation::kMostAccumulators; ++i) {
+            table->accumulators[table->count++] = accumulators_[i];
+            inputs.push_back(values[i].value);
+        }
+        effects.push_back(make<Term>(Term{Term::Accumulate{table}, inputs, {}}));
+    }
+    engine.sink(flow, effects);
+    if (cells_.replicas > 1)
+        device.launch_on_rows(FoldCellsTask{cells_, device.upload(folds.data(), folds.size())}, cells_.replica_words());
+}
+
+// Returns whether any sum had too little room.
+bool Accumulators::widen(QueryDevice& device, const SumNeeds* needs) {
+    bool has_changed = false;
+    for (size_t i = 0; i < accumulators_.size() && device.is_working(); ++i) {
+        Accumulator& accumulator = accumulators_[i];
+        const uint64_t highest = device.read(&needs[i].highest);
+        if (highest == 0) continue;
+        has_changed = true;
+        if (accumulator.kind == Accumulator::kDecimalSum) {
+            accumulator.base = static_cast<uint8_t>(highest - 1);
+            continue;
+        }
+        const uint64_t end = std::max<uint64_t>(highest, accumulator.base + accumulator.limbs);
+        accumulator.base = static_cast<uint8_t>(
+            std::min<uint64_t>(accumulator.base, Accumulator::kFloatLimbs - device.read(&needs[i].lowest_limb)));
+        accumulator.limbs = static_cast<uint8_t>(end - accumulator.base);
+    }
+    return has_changed;
+}
+
+Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values) {
+    QueryDevice& device = engine.device;
+    engine.settle(flow);
+    if (keys.empty()) {
+        cell = integer_term(0);
+        accumulators = make<Accumulators>(engine, flow, cell, 1, values);
+        firsts = engine.flow_over(1);
+        return;
+    }
+    const KeyCoding coding(keys, engine.seed);
+    const Term* code = coding.code_of(keys);
+    values.push_back({Accumulator::kLeast, flow.position()});
+    if (const Bounds codes = code->shape.low; suits_array(codes, keys.size(), flow.rows, expected)) {
+        cell_count = static_cast<uint32_t>(codes.spread() + 1);
+        cell = codes.least == 0 ? code
+                                : operation_term(op<subtract_integers<int64_t>>, {code, integer_term(codes.least)},
+                                                 Shape::integers(0, cell_count));
+        accumulators = make<Accumulators>(engine, flow, cell, cell_count, values);
+    } else {
+        constexpr double kFewestCells = 256;
+        constexpr uint64_t kGrowth = 32;
+        const uint64_t most = std::bit_ceil(std::min<uint64_t>(2 * uint64_t{flow.rows} + 2, uint64_t{1} << 31));
+        uint64_t size = std::bit_ceil(static_cast<uint64_t>(
+            std::clamp(2 * expected, std::min<double>(kFewestCells, most), static_cast<double>(most))));
+        for (;; size = std::min(size * kGrowth, most)) {
+            const GroupHash hash{device.allocate_zeros<uint64_t>(size), static_cast<uint32_t>(size - 1),
+                                 size == most ? 4096U : 32U, engine.seed, device.counters()};
+            cell_count = static_cast<uint32_t>(size + 1);
+            cell = table_term(op<group_cell>, {code}, Shape::integers(0, cell_count), hash);
+            accumulators = make<Accumulators>(engine, flow, cell, cell_count, values, hash.overflowed);
+            if (device.read(hash.overflowed) == 0) break;
+            if (size == most) device.fail("the groups found no room");
+        }
+    }
+    firsts = flow;
+    if (flow.rows == 0) return;
+    const RowMarks marks{device.allocate_zeros<uint32_t>(size_t{flow.tiles.count} * kTileWords)};
+    device.launch_on_rows(MarkFirstsTask{accumulators->column(values.size() - 1), cell_count, marks}, cell_count);
+    firsts.selected = marks.words;
+    firsts.is_counted = false;
+    if (!coding.is_exact()) verify(engine, flow, keys);
+}
+
+// That no two keys have had one fingerprint. The seed makes that so rare that PostgreSQL may as well take over.
+void Groups::verify(Engine& engine, const Flow& flow, const KeyTerms& keys) {
+    Engine::Piece piece{&firsts, {}, cell};
+    for (const KeyTerm& key : keys) piece.terms.push_back(key.term);
+    const StoredRows stored = engine.store({&piece, 1}, cell_count);
+    Terms of_group;
+    for (size_t i = 0; i < keys.size(); ++i) of_group.push_back(stored.gather(i, cell));
+    Flow strays = flow;
+    strays.add_clause(test_term(op<logical_not>, {same_keys(keys, of_group)}));
+    engine.settle(strays);
+    if (strays.rows > 0) engine.device.fail("two keys have the same hash");
+}
+
+}  // namespace pg_gpu

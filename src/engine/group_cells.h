@@ -1,0 +1,48 @@
+// The cells of one grouping: which cell each row has, and the accumulators in them.
+#pragma once
+
+#include "src/engine/engine.h"
+
+namespace pg_gpu {
+
+// A value that is to be accumulated.
+struct Accumulated {
+    Accumulator::Kind kind;
+    const Term* value;
+    uint8_t scale = 0;  // that a kDecimalSum's values most likely have
+};
+
+// Accumulators that have been filled.
+class Accumulators {
+public:
+    // Adds each of the flow's rows to the cell that a term gives, among `cell_count`.
+    Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_t cell_count, std::span<const Accumulated> values,
+                 const uint64_t* overflowed = nullptr);
+
+    [[nodiscard]] AccumulatorColumn column(size_t index) const {
+        return {cells_.words, cells_.cell_words, accumulators_[index]};
+    }
+
+private:
+    void fill(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values, SumNeeds* needs);
+    bool widen(QueryDevice& device, const SumNeeds* needs);
+
+    Vector<Accumulator> accumulators_;
+    GroupCells cells_;
+};
+
+// A flow's rows, grouped by some keys.
+struct Groups {
+    // It accumulates the values on its way. `expected` is a guess at the number of groups.
+    Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values = {});
+
+    const Term* cell = nullptr;  // a row's, in the flow or in `firsts`
+    uint32_t cell_count = 1;
+    const Accumulators* accumulators = nullptr;
+    Flow firsts;  // the first row of each group. Without keys, one row that has no columns
+
+private:
+    void verify(Engine& engine, const Flow& flow, const KeyTerms& keys);
+};
+
+}  // namespace pg_gpu

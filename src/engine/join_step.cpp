@@ -1,0 +1,137 @@
+#include "src/engine/join_step.h"
+
+#include "src/compiler/limits.h"
+#include "src/engine/group_cells.h"
+#include "src/node_walk.h"
+
+namespace pg_gpu {
+
+using Join = QueryNode::Join;
+
+KeyTerms JoinStep::keys_of(Side side, const Flow& flow) const {
+    KeyTerms keys;
+    for (const QueryNode::JoinKey& key : join_.keys) {
+        const Node* expression = side == Side::kLeft ? key.left : key.right;
+        keys.push_back(
+            equality_key(engine_.term_of(expression, flow.columns), exprType(expression), key.equality, side));
+        keys.back().null_is_key = key.null_is_key;
+    }
+    return keys;
+}
+
+const BuiltSide& JoinStep::build(Flow flow, std::span<const ColumnId> columns) {
+    const KeyTerms keys = keys_of(built_side_, flow);
+    const bool is_exact = KeyCoding(keys, engine_.seed).is_exact();
+    if (tests_only_existence() && !is_exact) {
+        // Rows that repeat a key would only multiply the pairs.
+        KeyTerms with_nulls = keys;
+        for (KeyTerm& key : with_nulls) key.null_is_key = true;
+        engine_.settle(flow);
+        flow = Groups(engine_, flow, with_nulls, flow.rows).firsts;
+    }
+    built_ = make<BuiltSide>(engine_, flow, keys, tests_only_existence() ? std::span<const ColumnId>() : columns,
+                             !(tests_only_existence() && is_exact));
+    return *built_;
+}
+
+// The flow has the columns of both sides.
+Terms JoinStep::tests_of_pair(const Flow& flow, const Term* built_row) const {
+    Terms tests;
+    if (!built_->is_exact()) tests.push_back(built_->has_keys(built_row, keys_of(looking_side(), flow)));
+    for (const Node* condition : each(join_.conditions)) tests.push_back(engine_.term_of(condition, flow.columns));
+    return tests;
+}
+
+// `has_match` may be NULL for false.
+Flow JoinStep::with_verdict(Flow flow, const Term* has_match) const {
+    if (join_.kind == Join::kSemi) {
+        flow.add_clause(has_match);
+    } else if (join_.kind == Join::kAnti) {
+        flow.add_clause(test_term(op<logical_not>, {test_term(op<is_truth<true>>, {has_match})}));
+    } else {
+        flow.columns.set(join_.mark, test_term(op<is_truth<true>>, {has_match}));
+    }
+    return flow;
+}
+
+Flow JoinStep::match_once(Flow flow) const {
+    const bool is_filtered = join_.kind == Join::kInner || join_.kind == Join::kSemi;
+    const Term* row = built_->find(keys_of(looking_side(), flow), is_filtered);
+    built_->add_columns(flow.columns, row);
+    const Terms tests = tests_of_pair(flow, row);
+    if (is_filtered) {
+        for (const Term* test : tests) flow.add_clause(test);
+        return flow;
+    }
+    if (join_.returns_right() && tests.empty()) return flow;
+    const Term* has_match = test_term(op<logical_not>, {test_term(op<is_null>, {row})});
+    for (const Term* test : tests)
+        has_match = test_term(op<logical_and>, {has_match, test_term(op<is_truth<true>>, {test})});
+    if (!join_.returns_right()) return with_verdict(flow, has_match);
+    const Shape matched{{0, built_->rows()}, {0, 0}, Shape::kAnyTag};
+    built_->add_columns(flow.columns,
+                        operation_term(op<choose>, {has_match, row, literal_term(absent(null))}, matched));
+    return flow;
+}
+
+JoinStep::Pairs JoinStep::pair(const Flow& looking, std::span<const ColumnId> columns) const {
+    // PostgreSQL stops at a row's first match, so its plan may have far less to do.
+    const uint64_t most = join_.returns_right()
+                              ? UINT64_MAX
+                              : limits::kPairsPerRow.most * (uint64_t{looking.rows} + built_->rows() + 65536);
+    Pairs pairs;
+    if (join_.keys.empty()) {
+        if (uint64_t{looking.rows} * built_->rows() > most) engine_.device.fail(limits::kPairsPerRow.refusal);
+        pairs.flow = engine_.flow_over(uint64_t{looking.rows} * built_->rows());
+        const Terms operands{pairs.flow.position(), integer_term(built_->rows())};
+        pairs.looking_row = operation_term(op<divide_integers<int64_t>>, operands, Shape::integers(0, looking.rows));
+        pairs.built_row = operation_term(op<integer_remainder>, operands, Shape::integers(0, built_->rows()));
+    } else {
+        const KeyTerms keys = keys_of(looking_side(), looking);
+        Flow matching = looking;
+        if (join_.kind != Join::kInner && join_.kind != Join::kSemi) built_->filter(matching, keys);
+        const bool are_all = matching.is_whole_table();
+        Terms terms{built_->find(keys, true)};
+        if (!are_all) terms.push_back(looking.position());
+        const StoredRows owners = engine_.store(matching, terms);
+        pairs.flow = engine_.flow_over(built_->pairs(owners.columns[0], owners.rows, most));
+        pairs.looking_row = Engine::column_of(pairs.flow, 0);
+        if (!are_all) pairs.looking_row = owners.gather(1, pairs.looking_row);
+        pairs.built_row = Engine::column_of(pairs.flow, 1);
+    }
+    for (size_t i = 0; i < columns.size(); ++i)
+        pairs.flow.columns.set(columns[i], looking.stored->gather(i, pairs.looking_row));
+    built_->add_columns(pairs.flow.columns, pairs.built_row);
+    for (const Term* test : tests_of_pair(pairs.flow, pairs.built_row)) pairs.flow.add_clause(test);
+    return pairs;
+}
+
+Flow JoinStep::match_pairs(Flow flow, std::span<const ColumnId> columns) const {
+    Flow looking = engine_.materialize(flow, columns);
+    Pairs pairs = pair(looking, columns);
+    if (join_.kind == Join::kInner) return pairs.flow;
+    const RowMarks marks{engine_.device.allocate_zeros<uint32_t>(looking.rows / 32 + 1)};
+    engine_.sink(pairs.flow, {table_term(op<mark_row>, {pairs.looking_row}, {}, marks)});
+    const Term* has_match = table_term(op<is_marked>, {looking.position()}, Shape::integers(0, 1), marks);
+    if (!join_.returns_right()) return with_verdict(looking, has_match);
+
+    Flow unmatched = looking;
+    unmatched.add_clause(test_term(op<logical_not>, {has_match}));
+    const std::array<Engine::Piece, 2> pieces{{{&pairs.flow, {pairs.looking_row, pairs.built_row}},
+                                               {&unmatched, {looking.position(), literal_term(absent(null))}}}};
+    Flow joined = engine_.flow_over(engine_.store(pieces));
+    if (join_.kind == Join::kSingle && joined.rows > looking.rows)
+        engine_.device.fail("a subquery returns more than one row");
+    const Term* looking_row = Engine::column_of(joined, 0);
+    for (size_t i = 0; i < columns.size(); ++i) joined.columns.set(columns[i], looking.stored->gather(i, looking_row));
+    built_->add_columns(joined.columns, Engine::column_of(joined, 1));
+    return joined;
+}
+
+Flow JoinStep::match(Flow flow, std::span<const ColumnId> columns) {
+    if (tests_only_existence() && built_->is_exact())
+        return join_.kind == Join::kSemi ? flow : with_verdict(flow, built_->may_match(keys_of(looking_side(), flow)));
+    return built_->has_duplicates() ? match_pairs(flow, columns) : match_once(flow);
+}
+
+}  // namespace pg_gpu

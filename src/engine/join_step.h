@@ -1,0 +1,45 @@
+// Joins a flow to a side that has been built.
+//
+// If no two built rows have one code, the join only adds terms and clauses to the flow. Otherwise it lists the pairs of
+// rows, and those are the source of a new flow.
+#pragma once
+
+#include "src/engine/built_side.h"
+
+namespace pg_gpu {
+
+class JoinStep {
+public:
+    // For an inner join either side may be the one that is built. For the rest it is the right.
+    JoinStep(Engine& engine, const QueryNode::Join& join, Side built_side)
+        : engine_(engine), join_(join), built_side_(built_side) {}
+
+    [[nodiscard]] KeyTerms keys_of(Side side, const Flow& flow) const;
+    [[nodiscard]] Side looking_side() const { return built_side_ == Side::kLeft ? Side::kRight : Side::kLeft; }
+
+    // `columns` are those that the side's node returns.
+    const BuiltSide& build(Flow flow, std::span<const ColumnId> columns);
+    // For an inner or semi join, the flow must have passed the built side's filter.
+    Flow match(Flow flow, std::span<const ColumnId> columns);
+
+private:
+    struct Pairs {
+        Flow flow;  // that pass the join's conditions, with the columns of both sides
+        const Term* looking_row;
+        const Term* built_row;
+    };
+
+    [[nodiscard]] bool tests_only_existence() const { return !join_.returns_right() && join_.conditions == NIL; }
+    [[nodiscard]] Terms tests_of_pair(const Flow& flow, const Term* built_row) const;
+    [[nodiscard]] Flow with_verdict(Flow flow, const Term* has_match) const;
+    [[nodiscard]] Flow match_once(Flow flow) const;
+    [[nodiscard]] Pairs pair(const Flow& looking, std::span<const ColumnId> columns) const;
+    [[nodiscard]] Flow match_pairs(Flow flow, std::span<const ColumnId> columns) const;
+
+    Engine& engine_;
+    const QueryNode::Join& join_;
+    Side built_side_;
+    const BuiltSide* built_ = nullptr;
+};
+
+}  // namespace pg_gpu

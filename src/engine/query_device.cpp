@@ -1,0 +1,228 @@
+#include "src/engine/query_device.h"
+
+#include "src/cache/eviction.h"
+
+extern "C" {
+#include "lib/ilist.h"
+#include "utils/resowner.h"
+}
+
+namespace pg_gpu {
+
+// Not in the query's own memory, which an abort may free first.
+struct QueryMemory {
+    dlist_node node;
+    ResourceOwner owner;
+    Vector<SegmentHandle> blocks;  // the first is the guard of its commands
+
+    void release() {
+        for (const SegmentHandle block : blocks) queue().segments.release(block);
+        dlist_delete(&node);
+        this->~QueryMemory();
+        pfree(this);
+    }
+};
+
+namespace {
+
+constexpr size_t kAlignment = 128;
+constexpr size_t kMostCounters = 8192;
+constexpr size_t kUploadBlockBytes = size_t{128} << 10;
+constexpr size_t kMostCopiedBytes = size_t{1} << 20;  // each way in one step, beside one more piece of this size
+constexpr const char* kNoMemory = "the device has too little memory";
+
+dlist_head all_memory = DLIST_STATIC_INIT(all_memory);
+
+EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/,
+                                   void* /*argument*/) {
+    if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
+    for_each_in<QueryMemory>(all_memory, [](QueryMemory& memory) {
+        if (memory.owner == CurrentResourceOwner) memory.release();
+    });
+}
+
+}  // namespace
+
+std::optional<uint32_t> QueryDevice::choose() {
+    std::optional<uint32_t> chosen;
+    for (uint32_t id = 0; id < devices().size(); ++id) {
+        if (!devices()[id].is_ready()) continue;
+        if (devices()[id].kind == DeviceKind::kCuda) return id;
+        if (!chosen) chosen = id;
+    }
+    return chosen;
+}
+
+QueryDevice::QueryDevice(uint32_t id, ScanStatistics& statistics)
+    : id_(id),
+      first_use_(directory().clock + 1),
+      statistics_(statistics),
+      next_block_bytes_(std::clamp<size_t>(queue().devices[id].memory_limit / 256, size_t{1} << 20, size_t{32} << 20)) {
+    {
+        const InContext in(TopMemoryContext);
+        memory_ = make<QueryMemory>();
+        memory_->owner = CurrentResourceOwner;
+        dlist_push_tail(&all_memory, &memory_->node);
+    }
+    counters_ = allocate_zeros<uint64_t>(kMostCounters);
+    counters();
+}
+
+void QueryDevice::close() { std::exchange(memory_, nullptr)->release(); }
+
+void QueryDevice::fail(const char* reason) {
+    if (std::exchange(is_working_, false)) failure_ = reason;
+}
+
+bool QueryDevice::acquire(size_t bytes) {
+    constexpr int kMostWaits = 200;
+    for (int waits = 0; !lease_.acquire(std::max<size_t>(bytes, 1), 0, *this); ++waits) {
+        if (waits == kMostWaits || bytes > max_lease_bytes()) {
+            fail("the queue has no room");
+            return false;
+        }
+        pg_usleep(1000);
+        CHECK_FOR_INTERRUPTS();
+    }
+    return true;
+}
+
+void QueryDevice::adopt(SegmentHandle segment) {
+    if (segment == 0) return fail(kNoMemory);
+    memory_->blocks.push_back(segment);
+}
+
+uint8_t* QueryDevice::request_block(size_t bytes) {
+    uint8_t* address = nullptr;
+    exchange(
+        0, [&](uint8_t* /*buffer*/) { return MemoryRequest{bytes}; },
+        [&](const uint8_t* /*buffer*/, Report& report) {
+            adopt(report.segment);
+            report.segment = 0;
+            address = report.address;
+        });
+    return address;
+}
+
+uint8_t* QueryDevice::Region::take(size_t bytes) {
+    left -= bytes;
+    return std::exchange(next, next + bytes);
+}
+
+uint8_t* QueryDevice::allocate_bytes(size_t bytes) {
+    bytes = align_up(std::max<size_t>(bytes, 1), kAlignment);
+    if (!is_working_) return nullptr;
+    allocated_ += bytes;
+    if (bytes <= block_.left) return block_.take(bytes);
+    const size_t limit = queue().devices[id_].memory_limit;
+    if (bytes < next_block_bytes_ / 2) {
+        if (uint8_t* block = request_block(next_block_bytes_)) {
+            block_ = {block, next_block_bytes_};
+            if (next_block_bytes_ < std::min(limit / 64, size_t{256} << 20)) next_block_bytes_ *= 2;
+            return block_.take(bytes);
+        }
+    }
+    // The cache gives memory back only in whole slabs, so it can take a few rounds.
+    uint8_t* block = request_block(bytes);
+    while (block == nullptr && is_working_ && allocated_ < limit && queue().devices[id_].is_ready() &&
+           evict_for_query(id_, std::max(bytes, limit / 64), first_use_))
+        block = request_block(bytes);
+    if (block == nullptr) fail(queue().devices[id_].is_ready() ? kNoMemory : "the device failed");
+    return block;
+}
+
+void QueryDevice::clear(void* memory, size_t bytes) {
+    const ClearTask task{static_cast<WideWord*>(memory), divide_up(bytes, sizeof(WideWord))};
+    if (bytes > 0) launch(task, task.items());
+}
+
+void QueryDevice::stage(uint8_t* to, std::span<const uint8_t> bytes) {
+    if (staged_.size() > kMostCopiedBytes || uploads_.size() == kMaxCommands) flush();
+    if (uploads_.empty() || uploads_.back().to + uploads_.back().from.count != to)
+        uploads_.push_back({to, {staged_.size(), 0}});
+    staged_.insert(staged_.end(), bytes.begin(), bytes.end());
+    staged_.resize(align_up(staged_.size(), sizeof(WideWord)));
+    uploads_.back().from.count = staged_.size() - uploads_.back().from.offset;
+}
+
+uint8_t* QueryDevice::upload_bytes(std::span<const uint8_t> bytes) {
+    const size_t size = align_up(bytes.size(), sizeof(WideWord));
+    const bool is_small = size <= kUploadBlockBytes / 2;
+    if (is_small && size >= upload_block_.left) upload_block_ = {allocate_bytes(kUploadBlockBytes), kUploadBlockBytes};
+    if (!is_working_) return nullptr;
+    uint8_t* memory = is_small ? upload_block_.take(size) : allocate_bytes(size);
+    for (size_t done = 0; done < bytes.size() && is_working_; done += kMostCopiedBytes)
+        stage(memory + done, bytes.subspan(done, std::min(kMostCopiedBytes, bytes.size() - done)));
+    return memory;
+}
+
+uint64_t* QueryDevice::counters(size_t count) {
+    if (counts_.size() + count > kMostCounters) fail("the query needs too many counts");
+    if (!is_working_) return nullptr;
+    counts_.resize(counts_.size() + count);
+    return counters_ + counts_.size() - count;
+}
+
+uint64_t QueryDevice::read(const uint64_t* counter) {
+    flush();
+    return is_working_ ? counts_[counter - counters_] : 0;
+}
+
+void QueryDevice::add(const Command& command) {
+    if (commands_.size() == kMaxCommands) flush();
+    if (is_working_) commands_.push_back(command);
+}
+
+void QueryDevice::launch(const Kernels::Task& task, size_t work_items) {
+    if (work_items > 0) add(Launch{task, static_cast<uint32_t>(std::min<size_t>(work_items, UINT32_MAX)), 0, true});
+}
+
+void QueryDevice::interpret(const EvaluateTask& task, const Program& header) { add(Interpret{task, header}); }
+
+void QueryDevice::download(uint8_t* to, const uint8_t* from, size_t bytes) {
+    for (size_t done = 0; done < bytes && is_working_; done += kMostCopiedBytes) {
+        if (delivered_bytes_ > kMostCopiedBytes) flush();
+        deliveries_.push_back({to + done, from + done, std::min(kMostCopiedBytes, bytes - done)});
+        delivered_bytes_ += deliveries_.back().bytes;
+    }
+}
+
+// Uploads go first, since no command changes their memory, and downloads last.
+void QueryDevice::flush() {
+    CHECK_FOR_INTERRUPTS();
+    if (!is_working_ || (uploads_.empty() && commands_.empty() && deliveries_.empty())) return;
+    deliveries_.push_back(
+        {at_offset<uint8_t>(counts_.data(), 0), at_offset<uint8_t>(counters_, 0), counts_.size() * sizeof(uint64_t)});
+    BlockLayout layout;
+    layout.add<uint8_t>(staged_.size());
+    Vector<Download> downloads;
+    for (const Delivery& delivery : deliveries_)
+        downloads.push_back({layout.add<uint8_t>(delivery.bytes), delivery.from});
+    const auto commands = layout.add<Command>(uploads_.size() + commands_.size() + downloads.size());
+    const bool has_succeeded = exchange(
+        layout.size(),
+        [&](uint8_t* buffer) {
+            std::ranges::copy(staged_, buffer);
+            Command* next = std::uninitialized_copy(uploads_.begin(), uploads_.end(), commands.in(buffer));
+            next = std::uninitialized_copy(commands_.begin(), commands_.end(), next);
+            std::uninitialized_copy(downloads.begin(), downloads.end(), next);
+            return CommandRequest{memory_->blocks.front(), commands};
+        },
+        [&](const uint8_t* buffer, const Report& report) {
+            statistics_.add(report);
+            for (size_t i = 0; i < downloads.size(); ++i)
+                memcpy(deliveries_[i].to, downloads[i].to.in(buffer), deliveries_[i].bytes);
+        });
+    if (!has_succeeded) fail("the device failed");
+    if (counts_.front() != 0) fail("the device left a value undecided");
+    staged_.clear();
+    uploads_.clear();
+    commands_.clear();
+    deliveries_.clear();
+    delivered_bytes_ = 0;
+}
+
+// An abort must release a query's guard before the segments that its commands read, and callbacks run last first.
+void install_query_memory_hooks() { RegisterResourceReleaseCallback(release_resources, nullptr); }
+
+}  // namespace pg_gpu

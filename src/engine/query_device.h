@@ -1,0 +1,132 @@
+// One query's use of a device: its memory, and the commands that it sends.
+//
+// Commands wait here until a result is needed, and then go together. Once anything has failed, every call does nothing
+// and every count is zero, so callers need not check each step. The memory belongs to the resource owner that was
+// current, so an abort gives it back.
+#pragma once
+
+#include "src/runtime/chunk_lease.h"
+#include "src/runtime/scan_statistics.h"
+#include "src/runtime/shared_state.h"
+
+namespace pg_gpu {
+
+struct QueryMemory;
+
+class QueryDevice final : LeaseHolder {
+public:
+    // The device on which a query would now run.
+    static std::optional<uint32_t> choose();
+
+    QueryDevice(uint32_t id, ScanStatistics& statistics);
+    void close();
+
+    // Keeps the first reason.
+    void fail(const char* reason);
+    [[nodiscard]] const char* failure() const { return failure_; }
+    [[nodiscard]] const bool& is_working() const { return is_working_; }
+
+    [[nodiscard]] uint32_t id() const { return id_; }
+    [[nodiscard]] bool is_host() const { return queue().devices[id_].kind == DeviceKind::kCpu; }
+    [[nodiscard]] uint32_t workers() const { return std::max(queue().devices[id_].pooled_workers.load(), 1U); }
+
+    // The addresses that these return mean nothing on the host.
+    template <class T>
+    T* allocate(size_t count) {
+        return reinterpret_cast<T*>(allocate_bytes(count * sizeof(T)));
+    }
+    template <class T>
+    T* allocate_zeros(size_t count) {
+        T* memory = allocate<T>(count);
+        clear(memory, count * sizeof(T));
+        return memory;
+    }
+    template <class T>
+    T* upload(const T* values, size_t count) {
+        return reinterpret_cast<T*>(upload_bytes({at_offset<uint8_t>(values, 0), count * sizeof(T)}));
+    }
+    // Of memory that was allocated with that size.
+    void clear(void* memory, size_t bytes);
+    // Takes over a segment, for as long as the query runs.
+    void adopt(SegmentHandle segment);
+    [[nodiscard]] size_t allocated_bytes() const { return allocated_; }
+
+    // Words that start as zero, for kernels to report in.
+    uint64_t* counters(size_t count = 1);
+    // As all commands so far leave it.
+    uint64_t read(const uint64_t* counter);
+    // A sink sets it when it meets a value that is undecided, and the query then fails.
+    [[nodiscard]] uint64_t* undecided_flag() const { return counters_; }
+
+    void launch(const Kernels::Task& task, size_t work_items);
+    // For a kernel in which a lane takes a row.
+    void launch_on_rows(const Kernels::Task& task, size_t rows) { launch(task, divide_up<size_t>(rows, kItemRows)); }
+    void interpret(const EvaluateTask& task, const Program& header);
+    // The bytes are there after the next flush.
+    void download(uint8_t* to, const uint8_t* from, size_t bytes);
+    void flush();
+
+    // Sends a request of another kind and waits for it. `write(buffer)` returns the request, and `read(buffer, report)`
+    // is called if it succeeds.
+    template <class Write, class Read>
+    bool exchange(size_t bytes, Write write, Read read) {
+        if (!is_working_ || !acquire(bytes)) return false;
+        lease_.slot().request = write(lease_.buffer());
+        lease_.submit(static_cast<int32_t>(id_));
+        const bool has_succeeded = lease_.wait();
+        if (has_succeeded) read(lease_.buffer(), lease_.slot().report);
+        lease_.release();
+        return has_succeeded;
+    }
+
+private:
+    // Memory that is handed out from its start.
+    struct Region {
+        uint8_t* next;
+        size_t left;
+
+        uint8_t* take(size_t bytes);
+    };
+
+    struct Delivery {
+        uint8_t* to;
+        const uint8_t* from;
+        size_t bytes;
+    };
+
+    // Nothing else in this backend runs while it holds a lease.
+    void settle() override {}
+    bool acquire(size_t bytes);
+    uint8_t* request_block(size_t bytes);
+    uint8_t* allocate_bytes(size_t bytes);
+    uint8_t* upload_bytes(std::span<const uint8_t> bytes);
+    void stage(uint8_t* to, std::span<const uint8_t> bytes);
+    void add(const Command& command);
+
+    uint32_t id_;
+    uint64_t first_use_;  // of the cache's clock
+    ScanStatistics& statistics_;
+    QueryMemory* memory_;
+    ChunkLease lease_;
+    const char* failure_ = nullptr;
+    bool is_working_ = true;
+
+    Region block_{};
+    Region upload_block_{};  // so that small uploads lie together, and go in one copy
+    size_t next_block_bytes_;
+    size_t allocated_ = 0;
+
+    uint64_t* counters_ = nullptr;
+    Vector<uint64_t> counts_;
+
+    // Of the next step.
+    Vector<uint8_t> staged_;
+    Vector<Upload> uploads_;
+    Vector<Command> commands_;
+    Vector<Delivery> deliveries_;
+    size_t delivered_bytes_ = 0;
+};
+
+void install_query_memory_hooks();
+
+}  // namespace pg_gpu

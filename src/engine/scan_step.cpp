@@ -1,0 +1,203 @@
+#include "src/engine/scan_step.h"
+
+#include "src/cache/eligibility.h"
+#include "src/compiler/limits.h"
+#include "src/compiler/range_tests.h"
+#include "src/feed/loading.h"
+#include "src/node_walk.h"
+
+extern "C" {
+#include "access/table.h"
+#include "pgstat.h"
+#include "storage/predicate.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+class OwnSegments final : public SegmentOwner {
+public:
+    explicit OwnSegments(QueryDevice& device) : device_(device) {}
+
+    [[nodiscard]] int32_t device() const override { return static_cast<int32_t>(device_.id()); }
+
+    void take(SegmentHandle handle, BlockNumber first_block) override {
+        device_.adopt(handle);
+        uses.push_back({handle, SegmentUse::kAllPages});
+        first_blocks.push_back(first_block);
+    }
+
+    Vector<SegmentUse> uses;
+    Vector<BlockNumber> first_blocks;
+
+private:
+    QueryDevice& device_;
+};
+
+const Term* table_column(uint32_t index, Shape shape, const TypeLayout& layout) {
+    // A numeric that is not at its declared scale is stored as undecided, and NaN lies beyond 18 digits.
+    if (layout.fixed_scale != Attribute::kNone && shape.low.magnitude() < power_of_ten(18)) shape.has_one_detail = true;
+    const Term* stored = source_term(index, shape, true);
+    if (layout.storage != Storage::kFloat4 && layout.storage != Storage::kFloat8) return stored;
+    return operation_term(layout.storage == Storage::kFloat4 ? op<float4_from_key> : op<float8_from_key>, {stored},
+                          {Bounds::all(), {0, 0}, shape.tag});
+}
+
+}  // namespace
+
+struct TableReader::Parts {
+    Vector<std::pair<BlockNumber, Part>> of_table;
+    Vector<Part> all;
+    Vector<Shape> shapes;
+    uint64_t rows = 0;
+    bool has_masks = false;
+};
+
+Survey TableReader::survey(Relation relation, const ColumnSet& columns) {
+    SurveyRequest request{relation,
+                          snapshot_,
+                          RelationGetNumberOfBlocks(relation),
+                          columns,
+                          columns.size(),
+                          SurveyRequest::kScan,
+                          why_transaction_bypasses_cache()};
+    Survey found = Survey::take(request, statistics_);
+    const ScanMap& map = *found.map;
+    const bool loads = map.streamed_pages > 0 && map.table_id != 0;
+    const auto is_elsewhere = [&](const ScanMap::Resident& resident) { return resident.device != engine_.device.id(); };
+    if (!loads && std::ranges::none_of(map[map.residents], is_elsewhere)) return found;
+    if (loads) load_pages_in_parallel(relation, snapshot_, map, statistics_);
+    found.release();
+    request.purpose = SurveyRequest::kRescan;
+    request.device = engine_.device.id();
+    ScanStatistics repeated;
+    return Survey::take(request, repeated);
+}
+
+// `map` is null for the query's own segments.
+void TableReader::add_segments(std::span<const SegmentUse> uses, std::span<const BlockNumber> first_blocks,
+                               const ScanMap* map, const ColumnSet& columns, Parts& parts) {
+    if (uses.empty()) return;
+    QueryDevice& device = engine_.device;
+    const std::span<const PageMask> masks = map != nullptr ? (*map)[map->masks] : std::span<const PageMask>();
+    BlockLayout layout;
+    PartsRequest request{layout.add<SegmentUse>(uses.size()),
+                         layout.add<PageMask>(masks.size()),
+                         map != nullptr ? map->end_block : InvalidBlockNumber,
+                         {columns.size(), {}, {}},
+                         layout.add<Part>(uses.size()),
+                         layout.add<uint32_t>(uses.size()),
+                         layout.add<Shape>(columns.size())};
+    for (uint32_t i = 0; i < columns.size(); ++i) request.columns.positions[i] = map != nullptr ? map->positions[i] : i;
+    const uint8_t* positions = device.upload(request.columns.positions, kMaxColumns);
+    const PageMask* uploaded_masks = device.upload(masks.data(), masks.size());
+    parts.has_masks = parts.has_masks || !masks.empty();
+    const bool has_answer = device.exchange(
+        layout.size(),
+        [&](uint8_t* buffer) {
+            std::ranges::copy(uses, request.uses.in(buffer));
+            std::ranges::copy(masks, request.masks.in(buffer));
+            return request;
+        },
+        [&](const uint8_t* buffer, const Report& report) {
+            for (uint32_t i = 0; i < report.parts; ++i) {
+                const uint32_t use = request.of_uses.in(buffer)[i];
+                Part part = request.parts.in(buffer)[i];
+                part.positions = positions;
+                if (uses[use].mask != SegmentUse::kAllPages)
+                    part.live_pages = at_offset<uint32_t>(uploaded_masks + uses[use].mask, 0);
+                parts.of_table.emplace_back(first_blocks[use], part);
+            }
+            for (uint32_t i = 0; i < columns.size() && report.parts > 0; ++i)
+                parts.shapes[i] = parts.shapes[i].with(request.shapes.in(buffer)[i], parts.rows == 0);
+            parts.rows += report.rows;
+            if (map == nullptr) return;
+            statistics_.add(Measure::kPagesResident, map->end_block - map->streamed_pages);
+            queue().devices[device.id()].count(kPagesResident, map->end_block - map->streamed_pages);
+            queue().devices[device.id()].count(kRowsScanned, report.rows);
+        });
+    if (!has_answer) device.fail("the device failed");
+}
+
+void TableReader::add_table(Relation relation, const ColumnSet& columns, Parts& parts) {
+    PredicateLockRelation(relation, snapshot_);
+    pgstat_count_heap_scan(relation);
+    const ScanMap& map = *surveys_.emplace_back(survey(relation, columns)).map;
+    Vector<SegmentUse> uses;
+    Vector<BlockNumber> first_blocks;
+    for (const ScanMap::Resident& resident : map[map.residents]) {
+        uses.push_back({resident.handle, resident.mask});
+        first_blocks.push_back(resident.first_block);
+    }
+    const uint64_t earlier_rows = parts.rows;
+    add_segments(uses, first_blocks, &map, columns, parts);
+    count_rows_read(relation, parts.rows - earlier_rows);
+    if (map.streamed_pages > 0) {
+        OwnSegments own(engine_.device);
+        load_pages_for_query(relation, snapshot_, map, columns, own, engine_.device.is_working(), statistics_);
+        add_segments(own.uses, own.first_blocks, nullptr, columns, parts);
+    }
+    std::ranges::sort(parts.of_table, {}, [](const auto& entry) { return entry.first; });
+    for (const auto& [first_block, part] : std::exchange(parts.of_table, {})) parts.all.push_back(part);
+}
+
+// `numbered` has the scan's columns as attributes 1, 2 and so on.
+void TableReader::add_clause(Flow& flow, const Node* clause, const QueryNode::Scan& scan, ColumnSet& numbered) {
+    const auto number = [&](const auto& self, const Node* node) -> Node* {
+        if (!IsA(node, Var)) return with_children(node, [&](const Node* child) { return self(self, child); });
+        Var* column = make<Var>(*as<Var>(node));
+        column->varattno =
+            static_cast<AttrNumber>(std::ranges::find(scan.columns, column->varattno) - scan.columns.begin() + 1);
+        return as<Node>(column);
+    };
+    ProgramBuilder builder;
+    Translator translator(builder, numbered, engine_.constants.all(), Translator::kExecuting);
+    const std::optional<RangeTest> test =
+        limits::kRangeTests.allows(flow.range_tests.size() + 1)
+            ? as_range_test(translator, engine_.constants.extract(number(number, clause)))
+            : std::nullopt;
+    if (test) return flow.range_tests.push_back(*test);
+    flow.add_clause(engine_.term_of(clause, flow.columns));
+}
+
+Flow TableReader::scan(const QueryNode::Scan& scan) {
+    QueryDevice& device = engine_.device;
+    Parts parts;
+    parts.shapes.assign(scan.columns.size(), Shape::integers(0, 0));
+    ColumnSet numbered;
+    for (const QueryNode::Table& table : scan.tables) {
+        Relation relation = table_open(table.relation, AccessShareLock);
+        ColumnSet columns;
+        for (const int attribute : table.attributes) {
+            const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), attribute - 1);
+            columns.add(form->attnum, form->atttypid, form->atttypmod);
+            numbered.add(static_cast<AttrNumber>(columns.size()), form->atttypid, form->atttypmod);
+        }
+        if (device.is_working()) add_table(relation, columns, parts);
+        table_close(relation, NoLock);
+    }
+    Flow flow;
+    Vector<uint32_t> first_tiles;
+    uint64_t tiles = 0;
+    for (const Part& part : parts.all) {
+        first_tiles.push_back(static_cast<uint32_t>(tiles));
+        tiles += tiles_spanned(part.first_row, part.end_row);
+    }
+    flow.rows = engine_.allows_rows(tiles * kTileRows) ? static_cast<uint32_t>(parts.rows) : 0;
+    flow.has_dead_rows = parts.has_masks;
+    flow.tiles = {device.upload(parts.all.data(), parts.all.size()),
+                  device.upload(first_tiles.data(), first_tiles.size()),
+                  static_cast<uint32_t>(parts.all.size()),
+                  static_cast<uint32_t>(tiles),
+                  {}};
+    for (uint32_t i = 0; i < scan.columns.size(); ++i)
+        flow.columns.set(scan.columns[i], table_column(i, parts.shapes[i], numbered[i].layout));
+    for (const Node* clause : each(scan.clauses)) add_clause(flow, clause, scan, numbered);
+    return flow;
+}
+
+void TableReader::close() {
+    for (Survey& one : surveys_) one.release();
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,37 @@
+// Brings tables' rows into a query, as its snapshot sees them.
+//
+// Pages that the cache can keep are loaded into it first. What it then still lacks is streamed into segments of the
+// query's own.
+#pragma once
+
+#include "src/cache/survey.h"
+#include "src/engine/engine.h"
+
+namespace pg_gpu {
+
+class TableReader {
+public:
+    TableReader(Engine& engine, Snapshot snapshot, ScanStatistics& statistics)
+        : engine_(engine), snapshot_(snapshot), statistics_(statistics) {}
+
+    // With the scan's clauses still to run.
+    Flow scan(const QueryNode::Scan& scan);
+    // Releases the cache's segments, after the device has done with them.
+    void close();
+
+private:
+    struct Parts;
+
+    Survey survey(Relation relation, const ColumnSet& columns);
+    void add_table(Relation relation, const ColumnSet& columns, Parts& parts);
+    void add_segments(std::span<const SegmentUse> uses, std::span<const BlockNumber> first_blocks, const ScanMap* map,
+                      const ColumnSet& columns, Parts& parts);
+    void add_clause(Flow& flow, const Node* clause, const QueryNode::Scan& scan, ColumnSet& numbered);
+
+    Engine& engine_;
+    Snapshot snapshot_;
+    ScanStatistics& statistics_;
+    Vector<Survey> surveys_;
+};
+
+}  // namespace pg_gpu

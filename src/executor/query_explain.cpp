@@ -1,0 +1,207 @@
+#include "src/executor/query_explain.h"
+
+#include "src/node_walk.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+#include "utils/builtins.h"
+#include "utils/ruleutils.h"
+#include "utils/typcache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+constexpr std::array kStepNames = {"Scan",    "Host Rows", "Shared Rows", "Bind", "Bindings", "Filter",
+                                   "Project", "Join",      "Aggregate",   "Sort", "Limit",    "Append"};
+static_assert(kStepNames.size() == std::variant_size_v<QueryNode::Work>);
+constexpr std::array kJoinNames = {"Inner", "Left", "Single", "Semi", "Anti", "Mark"};
+
+class StepWriter {
+public:
+    StepWriter(const QueryState& query, List* ancestors, ExplainState* output)
+        : query_(query),
+          plan_(*query.plan),
+          output_(output),
+          context_(set_deparse_context_plan(output->deparse_cxt, query.state.ss.ps.plan, ancestors)),
+          is_shown_(plan_.shared_trees.size()) {}
+
+    void write_steps(const char* label, std::span<QueryNode* const> nodes) {
+        if (nodes.empty()) return;
+        ExplainOpenGroup(label, label, false, output_);
+        for (const QueryNode* node : nodes) write_step(*node);
+        ExplainCloseGroup(label, label, false, output_);
+    }
+
+private:
+    [[nodiscard]] bool is_text() const { return output_->format == EXPLAIN_FORMAT_TEXT; }
+
+    void write_step(const QueryNode& node) {
+        check_stack_depth();
+        ExplainOpenGroup("Step", nullptr, true, output_);
+        is_text() ? write_heading(node) : write_properties(node);
+        if (is_text()) ++output_->indent;
+        std::visit([this](const auto& work) { this->describe(work); }, node.work);
+        if (output_->verbose)
+            list("Output", node.outputs, [&](ColumnId column) { return text_of(plan_.column(column)); });
+        // A shared tree is shown under its first reader.
+        const auto* shared = std::get_if<QueryNode::Shared>(&node.work);
+        const bool shows_tree = shared != nullptr && is_shown_[shared->tree]++ == 0;
+        write_steps("Inputs", shows_tree ? std::span(&plan_.shared_trees[shared->tree], 1) : std::span(node.inputs));
+        if (is_text()) --output_->indent;
+        ExplainCloseGroup("Step", nullptr, true, output_);
+    }
+
+    [[nodiscard]] const NodeStatistics* statistics_of(const QueryNode& node) const {
+        return !query_.of_nodes.empty() && query_.of_nodes[node.number].has_run ? &query_.of_nodes[node.number]
+                                                                                : nullptr;
+    }
+
+    // How much memory a step takes depends on the range of its keys, in hidden rows too.
+    [[nodiscard]] bool shows_memory() const { return output_->timing && !plan_.hides_rows; }
+    static double milliseconds(Duration time) { return std::chrono::duration<double, std::milli>(time).count(); }
+
+    [[nodiscard]] const char* alias_of(const QueryNode::Scan& scan) const {
+        const char* alias = each<char>(output_->rtable_names)[scan.entry - 1];
+        return alias != nullptr ? alias : rt_fetch(scan.entry, output_->rtable)->eref->aliasname;
+    }
+
+    void write_heading(const QueryNode& node) const {
+        StringInfo text = output_->str;
+        appendStringInfoSpaces(text, 2 * output_->indent);
+        if (const auto* join = std::get_if<QueryNode::Join>(&node.work))
+            appendStringInfo(text, "%s ", kJoinNames[join->kind]);
+        appendStringInfoString(text, kStepNames[node.work.index()]);
+        if (const auto* shared = std::get_if<QueryNode::Shared>(&node.work))
+            appendStringInfo(text, " %d", shared->tree + 1);
+        if (const auto* scan = std::get_if<QueryNode::Scan>(&node.work)) {
+            const char* name = get_rel_name(scan->tables[0].relation);
+            appendStringInfo(text, " on %s", quote_identifier(name));
+            if (strcmp(name, alias_of(*scan)) != 0) appendStringInfo(text, " %s", quote_identifier(alias_of(*scan)));
+            if (scan->tables.size() > 1) appendStringInfo(text, " and %zu more", scan->tables.size() - 1);
+        }
+        if (output_->costs) appendStringInfo(text, "  (rows=%.0f)", node.rows);
+        if (const NodeStatistics* actual = statistics_of(node)) {
+            appendStringInfo(text, " (actual rows=" UINT64_FORMAT, static_cast<uint64>(actual->rows));
+            if (output_->timing) appendStringInfo(text, " time=%.3f", milliseconds(actual->time));
+            if (shows_memory()) appendStringInfo(text, " memory=%zukB", actual->bytes / 1024);
+            appendStringInfoChar(text, ')');
+        } else if (output_->analyze) {
+            appendStringInfoString(text, " (never executed)");
+        }
+        appendStringInfoChar(text, '\n');
+    }
+
+    void write_properties(const QueryNode& node) const {
+        ExplainPropertyText("Step Type", kStepNames[node.work.index()], output_);
+        if (const auto* join = std::get_if<QueryNode::Join>(&node.work))
+            ExplainPropertyText("Join Type", kJoinNames[join->kind], output_);
+        if (const auto* shared = std::get_if<QueryNode::Shared>(&node.work))
+            ExplainPropertyInteger("Shared Tree", nullptr, shared->tree + 1, output_);
+        if (const auto* scan = std::get_if<QueryNode::Scan>(&node.work)) {
+            ExplainPropertyText("Relation Name", get_rel_name(scan->tables[0].relation), output_);
+            ExplainPropertyText("Alias", alias_of(*scan), output_);
+            ExplainPropertyUInteger("Relations", nullptr, scan->tables.size(), output_);
+        }
+        if (output_->costs) ExplainPropertyFloat("Plan Rows", nullptr, node.rows, 0, output_);
+        const NodeStatistics* actual = statistics_of(node);
+        if (actual == nullptr) return;
+        ExplainPropertyUInteger("Actual Rows", nullptr, actual->rows, output_);
+        if (output_->timing) ExplainPropertyFloat("Actual Total Time", "ms", milliseconds(actual->time), 3, output_);
+        if (shows_memory()) ExplainPropertyUInteger("Memory", "kB", actual->bytes / 1024, output_);
+    }
+
+    [[nodiscard]] const char* text_of(const Node* expression) const {
+        return deparse_expression(plan_.with_origins(expression), context_,
+                                  output_->verbose || list_length(output_->rtable) > 1, false);
+    }
+
+    void list(const char* label, const auto& items, const auto& text_of_item) const {
+        List* texts = NIL;
+        for (const auto& item : items) texts = lappend(texts, as<char>(text_of_item(item)));
+        if (texts != NIL) ExplainPropertyList(label, texts, output_);
+    }
+
+    void clauses(const char* label, List* all) const {
+        if (all != NIL) ExplainPropertyText(label, text_of(as<Node>(make_ands_explicit(all))), output_);
+    }
+
+    void describe(const QueryNode::Scan& scan) const { clauses("Filter", scan.clauses); }
+    void describe(const QueryNode::Filter& filter) const { clauses("Filter", filter.clauses); }
+    void describe(const QueryNode::Bind& bind) const {
+        list("Arguments", each(bind.arguments), [&](const Node* one) { return text_of(one); });
+    }
+
+    void describe(const QueryNode::Project& project) const {
+        list("Columns", project.columns, [&](const QueryNode::Computed& one) { return text_of(one.expression); });
+    }
+
+    void describe(const QueryNode::Join& join) const {
+        list("Join Key", join.keys, [&](const QueryNode::JoinKey& key) {
+            return psprintf("%s %s %s", text_of(key.left), key.null_is_key ? "IS NOT DISTINCT FROM" : "=",
+                            text_of(key.right));
+        });
+        clauses("Join Filter", join.conditions);
+    }
+
+    void describe(const QueryNode::Group& group) const {
+        list("Group Key", group.keys, [&](const QueryNode::GroupKey& key) { return text_of(key.expression); });
+        list("Aggregates", group.aggregates, [&](const QueryNode::Computed& one) { return text_of(one.expression); });
+    }
+
+    void describe(const QueryNode::Sort& sort) const {
+        list("Sort Key", sort.keys, [&](const QueryNode::SortKey& key) {
+            const bool is_descending = find_comparison(key.order).value_or(Comparison{}).relations == kGreater;
+            return psprintf("%s%s%s", text_of(key.expression), is_descending ? " DESC" : "",
+                            key.nulls_first == is_descending ? ""
+                            : key.nulls_first                ? " NULLS FIRST"
+                                                             : " NULLS LAST");
+        });
+    }
+
+    void describe(const QueryNode::Limit& limit) const {
+        if (limit.count != nullptr) ExplainPropertyText("Count", text_of(limit.count), output_);
+        if (limit.offset != nullptr) ExplainPropertyText("Offset", text_of(limit.offset), output_);
+    }
+
+    static void describe(const auto& /*work*/) {}
+
+    const QueryState& query_;
+    const QueryPlan& plan_;
+    ExplainState* output_;
+    List* context_;
+    Vector<int> is_shown_;
+};
+
+// It has a range table and subqueries of its own.
+void explain_fallback(const QueryState& query, ExplainState* output) {
+    ExplainPropertyText("Fallback Reason", query.failure, output);
+    ExplainOpenGroup("Fallback", "Fallback", true, output);
+    ExplainState own = *output;
+    own.settings = false;
+    if (output->format == EXPLAIN_FORMAT_TEXT) ++own.indent;
+    ExplainPrintPlan(&own, query.fallback);
+    output->grouping_stack = own.grouping_stack;
+    ExplainCloseGroup("Fallback", "Fallback", true, output);
+}
+
+}  // namespace
+
+void explain_query(const QueryState& query, List* ancestors, ExplainState* output) {
+    StepWriter(query, ancestors, output).write_steps("Steps", {&query.plan->root, 1});
+    if (!output->analyze) return;
+    const ScanStatistics& statistics = query.statistics;
+    explain_devices(statistics, output);
+    ExplainPropertyUInteger("Pages Resident", nullptr, statistics[Measure::kPagesResident], output);
+    ExplainPropertyUInteger("Pages Streamed", nullptr, statistics[Measure::kPagesStreamed], output);
+    if (output->timing) {
+        if (!query.plan->hides_rows) ExplainPropertyUInteger("Device Memory", "kB", query.memory_bytes / 1024, output);
+        ExplainPropertyFloat("Queue Time", "ms", static_cast<double>(statistics[Measure::kQueueTime]) / 1e6, 3, output);
+        ExplainPropertyFloat("Kernel Time", "ms", static_cast<double>(statistics[Measure::kKernelTime]) / 1e6, 3,
+                             output);
+    }
+    if (query.fallback != nullptr) explain_fallback(query, output);
+}
+
+}  // namespace pg_gpu

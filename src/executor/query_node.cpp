@@ -1,0 +1,224 @@
+#include "src/executor/query_node.h"
+
+#include "src/engine/result.h"
+#include "src/executor/query_explain.h"
+#include "src/executor/scan_node.h"
+#include "src/runtime/extension.h"
+#include "src/runtime/settings.h"
+
+extern "C" {
+#include "access/xact.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
+#include "executor/executor.h"
+#include "optimizer/planmain.h"
+#include "utils/acl.h"
+#include "utils/snapmgr.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+ExecutorStart_hook_type next_start_hook = nullptr;
+ExecutorRun_hook_type next_run_hook = nullptr;
+
+QueryState& state_of(void* state) { return *static_cast<QueryState*>(state); }
+
+// The GpuQuery is at the end of a chain of nodes that have one input each.
+EVERY_QUERY const CustomScan* query_plan_in(const Plan* plan) {
+    while (plan != nullptr && !IsA(plan, CustomScan))
+        plan = IsA(plan, SubqueryScan) ? as<SubqueryScan>(plan)->subplan : plan->lefttree;
+    return plan != nullptr && as<CustomScan>(plan)->methods == &kQueryPlanMethods ? as<CustomScan>(plan) : nullptr;
+}
+
+PlanState* input_of(PlanState* state) {
+    return IsA(state, SubqueryScanState) ? as<SubqueryScanState>(state)->subplan : outerPlanState(state);
+}
+
+void begin(CustomScanState* state, EState* executor, int /*flags*/) {
+    const CustomScan& custom = *as<CustomScan>(state->ss.ps.plan);
+    state_of(state).plan = QueryPlan::from_nodes(custom.custom_private);
+    for (Plan* child : each<Plan>(custom.custom_plans))
+        state->custom_ps = lappend(state->custom_ps, ExecInitNode(child, executor, EXEC_FLAG_EXPLAIN_ONLY));
+    state_of(state).result_slot =
+        ExecInitExtraTupleSlot(executor, state->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
+}
+
+TupleTableSlot* next_row(ScanState* state) {
+    const QueryState& query = state_of(state);
+    TupleTableSlot* slot = ExecClearTuple(state->ss_ScanTupleSlot);
+    if (query.result == nullptr) elog(ERROR, "pg_gpu: a GpuQuery was not run by ExecutorRun");
+    if (!tuplestore_gettupleslot(query.result, ScanDirectionIsForward(state->ps.state->es_direction), false,
+                                 query.result_slot))
+        return slot;
+    slot_getallattrs(query.result_slot);
+    std::copy_n(query.result_slot->tts_values, slot->tts_tupleDescriptor->natts, slot->tts_values);
+    std::copy_n(query.result_slot->tts_isnull, slot->tts_tupleDescriptor->natts, slot->tts_isnull);
+    return ExecStoreVirtualTuple(slot);
+}
+
+void end(CustomScanState* state) {
+    QueryState& query = state_of(state);
+    for (PlanState* child : each<PlanState>(state->custom_ps)) ExecEndNode(child);
+    if (query.result != nullptr) tuplestore_end(query.result);
+    if (query.fallback == nullptr) return;
+    standard_ExecutorFinish(query.fallback);
+    standard_ExecutorEnd(query.fallback);
+    FreeQueryDesc(query.fallback);
+}
+
+void rescan(CustomScanState* state) {
+    if (state_of(state).result != nullptr) tuplestore_rescan(state_of(state).result);
+    if (state_of(state).fallback != nullptr) ExecutorRewind(state_of(state).fallback);
+}
+
+constexpr CustomExecMethods kMethods = {
+    .CustomName = "GpuQuery",
+    .BeginCustomScan = begin,
+    .ExecCustomScan =
+        [](CustomScanState* state) {
+            return ExecScan(&state->ss, next_row, [](ScanState*, TupleTableSlot*) { return true; });
+        },
+    .EndCustomScan = end,
+    .ReScanCustomScan = rescan,
+    .MarkPosCustomScan = nullptr,
+    .RestrPosCustomScan = nullptr,
+    .EstimateDSMCustomScan = nullptr,
+    .InitializeDSMCustomScan = nullptr,
+    .ReInitializeDSMCustomScan = nullptr,
+    .InitializeWorkerCustomScan = nullptr,
+    .ShutdownCustomScan = nullptr,
+    .ExplainCustomScan = [](CustomScanState* state, List* ancestors,
+                            ExplainState* output) { explain_query(state_of(state), ancestors, output); },
+};
+
+Node* create_state(CustomScan* /*plan*/) {
+    auto* query = make<QueryState>();
+    NodeSetTag(query, T_CustomScanState);
+    query->state.methods = &kMethods;
+    return as<Node>(query);
+}
+
+// PostgreSQL asks this as it prepares each expression, which it never does for the device's.
+bool may_execute(Oid function) {
+#if PG_VERSION_NUM >= 160000
+    if (object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK) return false;
+#else
+    if (pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK) return false;
+#endif
+    InvokeFunctionExecuteHook(function);
+    return true;
+}
+
+// Returns why the fallback must run, or null if the result is ready.
+const char* run_on_device(QueryState& query, bool is_piecemeal) {
+    const EState& executor = *query.state.ss.ps.state;
+    if (is_piecemeal && query.plan->reads_settings)
+        return "its rows are fetched a few at a time, and a setting could change between them";
+    if (!std::ranges::all_of(query.plan->functions, may_execute))
+        return "the user may not execute one of its functions";
+    if (settings.force && queue().generation == 0) wait_for_devices();
+    const std::optional<uint32_t> id = QueryDevice::choose();
+    if (!id) return "no device is ready";
+
+    if (query.state.ss.ps.instrument != nullptr) query.of_nodes = *make<Vector<NodeStatistics>>(query.plan->node_count);
+    query.result = tuplestore_begin_heap((executor.es_top_eflags & EXEC_FLAG_BACKWARD) != 0, false, work_mem);
+    MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "GpuQuery", ALLOCSET_DEFAULT_SIZES);
+    const char* failure = nullptr;
+    {
+        const InContext in(memory);
+        QueryDevice& device = *make<QueryDevice>(*id, query.statistics);
+        Engine& engine = *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), query.plan->hides_rows);
+        TableReader& tables = *make<TableReader>(engine, executor.es_snapshot, query.statistics);
+        deliver_rows(engine, make<Runner>(engine, *query.plan, query.state, tables, query.of_nodes)->run(),
+                     query.plan->root->outputs, query.result_slot->tts_tupleDescriptor, query.result);
+        query.memory_bytes = device.allocated_bytes();
+        if (device.failure() != nullptr) failure = MemoryContextStrdup(executor.es_query_cxt, device.failure());
+        device.close();
+        tables.close();
+    }
+    MemoryContextDelete(memory);
+    if (failure != nullptr) tuplestore_end(std::exchange(query.result, nullptr));
+    return failure;
+}
+
+void start_fallback(QueryState& query, const QueryDesc& outer) {
+    const EState& executor = *outer.estate;
+    query.fallback =
+        CreateQueryDesc(as<PlannedStmt>(query.plan->fallback), outer.sourceText, executor.es_snapshot, InvalidSnapshot,
+                        outer.dest, outer.params, outer.queryEnv, outer.instrument_options);
+    standard_ExecutorStart(query.fallback, executor.es_top_eflags);
+    connect_scans(*query.fallback);
+}
+
+// The time counts as that of the node, of those above it, and of the statement.
+template <class Work>
+void timed(const QueryDesc& description, const Work& work) {
+    Vector<Instrumentation*> timers{description.totaltime};
+    for (PlanState* state = description.planstate; state != nullptr; state = input_of(state))
+        timers.push_back(state->instrument);
+    std::erase(timers, nullptr);
+    std::ranges::for_each(timers, InstrStartNode);
+    work();
+    for (Instrumentation* timer : timers) InstrStopNode(timer, 0);
+}
+
+template <class... More>
+EVERY_QUERY void run(QueryDesc* description, ScanDirection direction, uint64 count, More... more) {
+    const auto run_plan = next_run_hook != nullptr ? next_run_hook : standard_ExecutorRun;
+    if (query_plan_in(description->plannedstmt->planTree) == nullptr || ScanDirectionIsNoMovement(direction))
+        return run_plan(description, direction, count, more...);
+    EState& executor = *description->estate;
+    PlanState* state = description->planstate;
+    while (!IsA(state, CustomScanState)) state = input_of(state);
+    QueryState& query = state_of(state);
+    if (!std::exchange(query.has_begun, true)) {
+        const InContext in(executor.es_query_cxt);
+        timed(*description, [&] { query.failure = run_on_device(query, count != 0); });
+        queue().devices[QueryDevice::choose().value_or(0)].count(query.failure == nullptr ? kQueries : kQueryFallbacks);
+        if (query.failure != nullptr) start_fallback(query, *description);
+    }
+    if (query.fallback == nullptr) return run_plan(description, direction, count, more...);
+    query.fallback->dest = description->dest;
+    query.fallback->totaltime = description->totaltime;
+    run_plan(query.fallback, direction, count, more...);
+    query.fallback->totaltime = nullptr;
+    executor.es_processed = query.fallback->estate->es_processed;
+#if PG_VERSION_NUM >= 160000
+    executor.es_total_processed += executor.es_processed;
+#endif
+}
+
+// A prepared plan may outlive the setting or the extension. A parallel query allows no subtransactions. And the nodes
+// above a GpuQuery would not pass a rewind on to the fallback.
+bool must_start_with_fallback(const PlannedStmt& statement, int flags) {
+    const bool may_rewind = (flags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND)) != 0;
+    return !settings.enabled || !settings.enable_query || !extension_is_installed() || IsInParallelMode() ||
+           (may_rewind && !IsA(statement.planTree, CustomScan));
+}
+
+EVERY_QUERY void start(QueryDesc* description, int flags) {
+    const CustomScan* node = query_plan_in(description->plannedstmt->planTree);
+    if (node != nullptr && must_start_with_fallback(*description->plannedstmt, flags)) {
+        auto* fallback = as<PlannedStmt>(QueryPlan::from_nodes(node->custom_private)->fallback);
+        if ((flags & EXEC_FLAG_BACKWARD) != 0 && !ExecSupportsBackwardScan(fallback->planTree)) {
+            fallback = as<PlannedStmt>(copyObjectImpl(fallback));
+            fallback->planTree = materialize_finished_plan(fallback->planTree);
+        }
+        description->plannedstmt = fallback;
+    }
+    (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(description, flags);
+}
+
+}  // namespace
+
+const CustomScanMethods kQueryPlanMethods = {"GpuQuery", create_state};
+
+void register_query_node() {
+    RegisterCustomScanMethods(&kQueryPlanMethods);
+    next_start_hook = std::exchange(ExecutorStart_hook, start);
+    next_run_hook = ExecutorRun_hook;
+    ExecutorRun_hook = run;
+}
+
+}  // namespace pg_gpu

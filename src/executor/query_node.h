@@ -1,0 +1,37 @@
+// The GpuQuery node.
+//
+// All of the device's work is done, and its rows are on the host, before the executor runs any node. If that fails,
+// the statement's fallback runs instead, with an executor of its own and the same snapshot.
+#pragma once
+
+#include "src/engine/runner.h"
+
+extern "C" {
+#include "executor/execdesc.h"
+#include "nodes/extensible.h"
+#include "utils/tuplestore.h"
+}
+
+namespace pg_gpu {
+
+struct QueryState {
+    CustomScanState state;
+    const QueryPlan* plan;
+    bool has_begun;
+    Tuplestorestate* result;
+    TupleTableSlot* result_slot;
+    QueryDesc* fallback;
+
+    // For EXPLAIN.
+    const char* failure;
+    ScanStatistics statistics;
+    std::span<NodeStatistics> of_nodes;
+    size_t memory_bytes;
+};
+
+extern const CustomScanMethods kQueryPlanMethods;
+
+// Before the hooks of the leases, inside which these must run.
+void register_query_node();
+
+}  // namespace pg_gpu

@@ -1,0 +1,204 @@
+// What the planner tells the executor about a whole query: a tree of nodes over numbered columns.
+//
+// A column has one number throughout the plan, and a node passes on those of its inputs' columns that are still needed.
+// Expressions are PostgreSQL's trees, in which a Var is a column's number. No node keeps the order of its input's rows,
+// except that a Sort's order lasts through filters, projections, groups and limits.
+#pragma once
+
+#include <variant>
+#include "src/server.h"
+
+extern "C" {
+#include "nodes/bitmapset.h"
+#include "nodes/plannodes.h"
+}
+
+namespace pg_gpu {
+
+using ColumnId = int;
+
+struct QueryNode {
+    // Each `fields` lists a struct's members, for the plan's serial form.
+    struct Computed {
+        ColumnId column;
+        Node* expression;
+
+        void fields(auto& visit) { visit(column, expression); }
+    };
+
+    struct Table {
+        Oid relation;
+        Vector<int> attributes;  // of the scan's columns
+
+        void fields(auto& visit) { visit(relation, attributes); }
+    };
+
+    // The rows of a table, or of several partitions.
+    struct Scan {
+        Index entry;  // of the first in the range table
+        Vector<Table> tables;
+        Vector<ColumnId> columns;
+        List* clauses;
+
+        void fields(auto& visit) { visit(entry, tables, columns, clauses); }
+    };
+
+    // The rows of a plan that PostgreSQL's executor runs.
+    struct HostRows {
+        int child;  // among the custom plans
+        Vector<ColumnId> columns;
+
+        void fields(auto& visit) { visit(child, columns); }
+    };
+
+    // The rows of one of the plan's shared trees, which runs once.
+    struct Shared {
+        int tree;
+        Vector<ColumnId> columns;
+        Vector<ColumnId> sources;  // the tree's own numbers for them
+
+        void fields(auto& visit) { visit(tree, columns, sources); }
+    };
+
+    // A correlated subquery runs once, for all the *bindings* of its arguments together. This node gives each of its
+    // rows the number of its binding, which is the same for rows whose arguments are identical.
+    struct Bind {
+        ColumnId number;
+        List* arguments;
+
+        void fields(auto& visit) { visit(number, arguments); }
+    };
+
+    // A row for each binding of a Bind, inside its subquery.
+    struct Bindings {
+        ColumnId of;  // the Bind's number
+        ColumnId number;
+        Vector<ColumnId> arguments;
+
+        void fields(auto& visit) { visit(of, number, arguments); }
+    };
+
+    struct Filter {
+        List* clauses;
+
+        void fields(auto& visit) { visit(clauses); }
+    };
+
+    struct Project {
+        Vector<Computed> columns;
+
+        void fields(auto& visit) { visit(columns); }
+    };
+
+    struct JoinKey {
+        Node* left;
+        Node* right;
+        Oid equality;  // with the left key on its left
+        bool null_is_key;
+
+        void fields(auto& visit) { visit(left, right, equality, null_is_key); }
+    };
+
+    struct Join {
+        enum Kind : uint8_t {
+            kInner,
+            kLeft,
+            kSingle,  // like kLeft, but a second match is an error
+            kSemi,
+            kAnti,
+            kMark,  // every left row, with whether it has a match
+        };
+
+        Kind kind;
+        Vector<JoinKey> keys;
+        List* conditions;
+        ColumnId mark;
+        bool is_dependent;  // the right side has the Bindings of the left
+
+        [[nodiscard]] bool returns_right() const { return kind <= kSingle; }
+        void fields(auto& visit) { visit(kind, keys, conditions, mark, is_dependent); }
+    };
+
+    struct GroupKey {
+        Node* expression;
+        Oid equality;
+
+        void fields(auto& visit) { visit(expression, equality); }
+    };
+
+    // The first row of each group, with its aggregates. Without keys there is always one row, and it has only those.
+    struct Group {
+        Vector<GroupKey> keys;
+        Vector<Computed> aggregates;
+
+        void fields(auto& visit) { visit(keys, aggregates); }
+    };
+
+    struct SortKey {
+        Node* expression;
+        Oid order;
+        bool nulls_first;
+
+        void fields(auto& visit) { visit(expression, order, nulls_first); }
+    };
+
+    struct Sort {
+        Vector<SortKey> keys;
+
+        void fields(auto& visit) { visit(keys); }
+    };
+
+    struct Limit {
+        Node* count;  // either may be null
+        Node* offset;
+
+        void fields(auto& visit) { visit(count, offset); }
+    };
+
+    struct Append {
+        Vector<ColumnId> columns;
+        Vector<List*> sources;  // an expression for each column, from each input
+
+        void fields(auto& visit) { visit(columns, sources); }
+    };
+
+    using Work =
+        std::variant<Scan, HostRows, Shared, Bind, Bindings, Filter, Project, Join, Group, Sort, Limit, Append>;
+
+    Work work;
+    Vector<QueryNode*> inputs;
+    double rows;  // that are expected
+    Vector<ColumnId> outputs;
+    int number;  // in the plan, from 0
+
+    [[nodiscard]] bool has(ColumnId column) const { return std::ranges::binary_search(outputs, column); }
+    void fields(auto& visit) { visit(work, inputs, rows, outputs, number); }
+};
+
+struct QueryPlan {
+    QueryNode* root;
+    Vector<QueryNode*> shared_trees;
+    int node_count;
+    List* origins;          // for each column, an expression over the range table that has its type and says what it is
+    Vector<Oid> functions;  // that the user must be allowed to execute
+    bool hides_rows;        // by row-level security or a security barrier
+    bool reads_settings;    // so its rows may depend on when they are fetched
+    Node* fallback;         // the PlannedStmt that PostgreSQL would have run
+
+    [[nodiscard]] const Node* origin_of(ColumnId column) const { return each(origins)[column - 1]; }
+    // The expression over the range table.
+    [[nodiscard]] Node* with_origins(const Node* expression) const;
+    [[nodiscard]] Node* column(ColumnId id) const;
+
+    // A plan is copied, so it can hold only nodes.
+    [[nodiscard]] List* to_nodes();
+    static QueryPlan* from_nodes(const List* list);
+    void fields(auto& visit) {
+        visit(root, shared_trees, node_count, origins, functions, hides_rows, reads_settings, fallback);
+    }
+};
+
+// Adds the columns that an expression, or a list of them, reads.
+Bitmapset* add_columns_of(Bitmapset* columns, const void* expression);
+
+}  // namespace pg_gpu

@@ -1,0 +1,333 @@
+#include "src/planner/lowering.h"
+
+#include "src/node_walk.h"
+#include "src/planner/plan_walk.h"
+#include "src/planner/scanned_tables.h"
+#include "src/runtime/settings.h"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+using Join = QueryNode::Join;
+
+// Of a Sort or a MergeAppend. A key's collation may be another than its target's.
+Vector<QueryNode::SortKey> sort_keys(const Branch& branch, const auto& node) {
+    Vector<QueryNode::SortKey> keys;
+    for (int i = 0; i < node.numCols; ++i)
+        keys.push_back({with_collation(branch.targets[node.sortColIdx[i] - 1], node.collations[i]),
+                        node.sortOperators[i], node.nullsFirst[i]});
+    return keys;
+}
+
+// Without indexes a join or a subquery could take for ever, and the host has no values for the device's parameters.
+bool can_stay_on_host(const Plan* plan) {
+    return bms_is_empty(plan->extParam) && !has_subquery(plan) && !any_plan(plan, [](const Plan* node) {
+               const bool is_pruned = (IsA(node, Append) || IsA(node, MergeAppend)) && prunes_when_run(node);
+               return is_join(node) || is_pruned || IsA(node, CteScan) || IsA(node, RecursiveUnion);
+           });
+}
+
+Node* zero_if_null(Node* count) {
+    CoalesceExpr* choice = makeNode(CoalesceExpr);
+    choice->coalescetype = INT8OID;
+    choice->args = lappend(lappend(NIL, count), PlanBuilder::number(0));
+    return as<Node>(choice);
+}
+
+}  // namespace
+
+Lowering::Lowering(const PlannedStmt& statement, bool hides_rows, bool has_order_by, const List* initial_plans)
+    : statement_(statement),
+      has_order_by_(has_order_by),
+      initial_plans_(each<SubPlan>(initial_plans).begin(), each<SubPlan>(initial_plans).end()) {
+    builder.plan.hides_rows = hides_rows;
+}
+
+Branch Lowering::refuse(const char* reason) {
+    builder.refuse(reason);
+    return no_rows();
+}
+
+Branch Lowering::lower(const Plan* plan) {
+    check_stack_depth();
+    for (const SubPlan* subquery : each<SubPlan>(plan->initPlan)) initial_plans_.push_back(subquery);
+    Branch branch = builder.refusal() == nullptr ? lower_node(plan) : no_rows();
+    if (builder.refusal() != nullptr) branch.targets.assign(list_length(plan->targetlist), PlanBuilder::number(0));
+    return branch;
+}
+
+Branch Lowering::lower_input(const Plan* plan) {
+    if (builder.refusal() != nullptr) return lower(plan);
+    Branch branch = lower(plan);
+    if (builder.refusal() == nullptr || !can_stay_on_host(plan)) return branch;
+    builder.take_refusal();
+    return lower_host_rows(plan);
+}
+
+Branch Lowering::lower_node(const Plan* plan) {
+    switch (nodeTag(plan)) {
+    case T_SeqScan: return lower_scan({&plan, 1}, plan->plan_rows);
+    case T_Append: return lower_append(plan, as<Append>(plan)->appendplans);
+    case T_MergeAppend: {
+        Branch branch = lower_append(plan, as<MergeAppend>(plan)->mergeplans);
+        if (builder.refusal() == nullptr) branch.order = sort_keys(branch, *as<MergeAppend>(plan));
+        return branch;
+    }
+    case T_SubqueryScan:
+    case T_CteScan: {
+        const bool is_cte = IsA(plan, CteScan);
+        const SubPlan* cte = is_cte ? setter_of(as<CteScan>(plan)->cteParam) : nullptr;
+        if (is_cte && cte == nullptr) return refuse("it reads a WITH query of the host's");
+        Branch branch = is_cte ? read_shared(cte) : lower_input(as<SubqueryScan>(plan)->subplan);
+        const Vector<Node*> scanned = branch.targets;
+        return finish(plan, branch, {.outer = nullptr, .scanned = &scanned});
+    }
+    case T_Hash:
+    case T_Material:
+    case T_Memoize: return lower_input(plan->lefttree);
+    case T_Sort:
+    case T_IncrementalSort: {
+        Branch branch = lower_input(plan->lefttree);
+        branch.order = sort_keys(branch, *as<Sort>(plan));
+        branch.is_sorted = false;
+        return branch;
+    }
+    case T_Result: return lower_result(as<Result>(plan));
+    case T_Limit: return lower_limit(as<::Limit>(plan));
+    case T_Agg: {
+        const auto& aggregate = *as<Agg>(plan);
+        if (aggregate.groupingSets != NIL || aggregate.aggsplit != AGGSPLIT_SIMPLE)
+            return refuse("it has grouping sets");
+        return lower_aggregate(
+            plan, {aggregate.numCols, aggregate.grpColIdx, aggregate.grpOperators, aggregate.grpCollations},
+            aggregate.aggstrategy == AGG_SORTED);
+    }
+    case T_Group: {
+        const auto& group = *as<Group>(plan);
+        return lower_aggregate(plan, {group.numCols, group.grpColIdx, group.grpOperators, group.grpCollations}, true);
+    }
+    case T_Unique: {
+        const auto& unique = *as<Unique>(plan);
+        return lower_aggregate(plan, {unique.numCols, unique.uniqColIdx, unique.uniqOperators, unique.uniqCollations},
+                               true);
+    }
+    case T_HashJoin:
+    case T_MergeJoin:
+    case T_NestLoop: return lower_join(as<::Join>(plan));
+    case T_WindowAgg: return refuse("it has a window function");
+    case T_SetOp: return refuse("it has INTERSECT or EXCEPT");
+    default: return refuse("it has a kind of step that is not supported on the device");
+    }
+}
+
+double Lowering::expected_rows(const Plan* plan, const Branch& branch) const {
+    return plan->plan_rows * (branch.binding ? scope_->bindings : 1);
+}
+
+// Clauses that need no other rows go first, so that a subquery has fewer bindings. A policy's must keep their places.
+void Lowering::add_clauses(Branch& branch, const List* clauses, Place place) {
+    const auto stage_of = [&](const Node* clause) {
+        if (builder.plan.hides_rows || !depends_on_executor(clause)) return 0;
+        return any_node(clause,
+                        [&](const Node* node) {
+                            return IsA(node, SubPlan) ||
+                                   (IsA(node, Param) && setter_of(as<Param>(node)->paramid) != nullptr);
+                        })
+                   ? 2
+                   : 1;
+    };
+    place.joined = &branch;
+    place.null_is_false = true;
+    for (int stage = 0; stage < 3; ++stage) {
+        for (const Node* clause : each(clauses)) {
+            if (stage_of(clause) == stage) builder.filter(branch, resolve(clause, place));
+        }
+    }
+}
+
+Branch Lowering::finish(const Plan* plan, Branch branch, Place place) {
+    Branch input = branch;
+    if (place.outer == nullptr) place.outer = &input;
+    add_clauses(branch, plan->qual, place);
+    branch.node->rows = expected_rows(plan, branch);
+    place.joined = &branch;
+    Vector<Node*> targets;
+    for (const TargetEntry* entry : each<TargetEntry>(plan->targetlist))
+        targets.push_back(resolve(as<Node>(entry->expr), place));
+    branch.targets = targets;
+    return branch;
+}
+
+// The scans must differ only in their tables.
+Branch Lowering::lower_scan(std::span<const Plan* const> scans, double rows) {
+    const Plan* first = scans.front();
+    const Index entry = as<Scan>(first)->scanrelid;
+    QueryNode::Scan work{entry, {}, {}, NIL};
+    Vector<Node*> scanned;
+    Vector<AttrNumber> attributes;
+    const auto add_column = [&](const Node* node) {
+        if (!IsA(node, Var)) return false;
+        const AttrNumber attribute = as<Var>(node)->varattno;
+        if (attribute <= 0) return true;
+        scanned.resize(std::max<size_t>(scanned.size(), attribute));
+        if (scanned[attribute - 1] != nullptr) return false;
+        work.columns.push_back(builder.add_column(as<Node>(node)));
+        attributes.push_back(attribute);
+        scanned[attribute - 1] = builder.column(work.columns.back());
+        return false;
+    };
+    if (any_node(as<Node>(first->targetlist), add_column) || any_node(as<Node>(first->qual), add_column))
+        return refuse("it uses a system column or a whole row");
+    double tuples = 0;
+    const Oid model = rt_fetch(entry, statement_.rtable)->relid;
+    for (const Plan* scan : scans) {
+        const Oid relation = rt_fetch(as<Scan>(scan)->scanrelid, statement_.rtable)->relid;
+        if (const char* reason = why_not_a_query_table(relation)) return refuse(reason);
+        QueryNode::Table& table = work.tables.emplace_back(QueryNode::Table{relation, {}});
+        for (const AttrNumber attribute : attributes)
+            table.attributes.push_back(attribute_like(relation, model, attribute));
+        if (depends_on_executor(as<Node>(first->qual))) tuples += TableSize::of(relation).tuples;
+    }
+    Plan all = *first;
+    all.plan_rows = rows;
+    return finish(&all, {builder.add_node(work, {}, tuples, work.columns), {}, {}, false, {}},
+                  {.outer = nullptr, .scanned = &scanned});
+}
+
+Branch Lowering::lower_host_rows(const Plan* plan) {
+    QueryNode::HostRows work{static_cast<int>(host_plans.size()), {}};
+    host_plans.push_back(as<Plan>(plan));
+    Branch branch{};
+    for (const TargetEntry* entry : each<TargetEntry>(plan->targetlist)) {
+        const Node* target = as<Node>(entry->expr);
+        const bool is_own = IsA(target, Var) && !IS_SPECIAL_VARNO(as<Var>(target)->varno);
+        Node* origin = is_own ? as<Node>(target)
+                              : PlanBuilder::label(exprType(target), exprCollation(target),
+                                                   psprintf("host column %d", entry->resno));
+        work.columns.push_back(builder.add_column(origin));
+        branch.targets.push_back(builder.column(work.columns.back()));
+        if (get_typlen(exprType(target)) < -1) builder.refuse("it has a C string");
+    }
+    branch.node = builder.add_node(work, {}, plan->plan_rows, work.columns);
+    // Its rows keep their order only until a join, and nothing says whether PostgreSQL counts on it.
+    if (has_order_by_ && may_be_ordered(plan)) builder.refuse("it counts on the order of rows from the host");
+    return branch;
+}
+
+Branch Lowering::lower_append(const Plan* plan, const List* children) {
+    Vector<Branch> branches;
+    const std::span<Plan*> all = each<Plan>(children);
+    for (size_t first = 0, end = 0; first < all.size(); first = end) {
+        // Below a MergeAppend each partition has a sort of its own.
+        const auto unsorted = [&](const Plan* child) {
+            return IsA(plan, MergeAppend) && IsA(child, Sort) ? child->lefttree : child;
+        };
+        Vector<const Plan*> scans{unsorted(all[first])};
+        double rows = all[first]->plan_rows;
+        for (end = first + 1; end < all.size() && are_alike_scans(statement_, scans[0], unsorted(all[end])); ++end) {
+            scans.push_back(unsorted(all[end]));
+            rows += all[end]->plan_rows;
+        }
+        branches.push_back(scans.size() > 1 ? lower_scan(scans, rows) : lower_input(scans[0]));
+        if (IsA(plan, Append) && has_order_by_ && !branches.back().order.empty())
+            builder.refuse("it appends sorted rows");
+        if (builder.refusal() != nullptr) return no_rows();
+    }
+    if (branches.size() == 1) return branches[0];
+    const bool is_bound =
+        std::ranges::any_of(branches, [](const Branch& branch) { return branch.binding.has_value(); });
+    for (Branch& branch : std::span(branches).first(is_bound ? branches.size() : 0)) bind(branch);
+    return builder.append(branches, expected_rows(plan, branches[0]));
+}
+
+Branch Lowering::lower_result(const Result* result) {
+    Branch branch = result->plan.lefttree != nullptr ? lower_input(result->plan.lefttree) : no_rows();
+    if (result->plan.lefttree == nullptr) builder.stack(branch, QueryNode::Group{});  // which is one row
+    Branch input = branch;
+    add_clauses(branch, as<List>(result->resconstantqual), {.outer = &input});
+    return finish(&result->plan, branch, {.outer = &input});
+}
+
+Branch Lowering::lower_aggregate(const Plan* plan, GroupColumns keys, bool is_sorted) {
+    Branch branch = lower_input(plan->lefttree);
+    Branch input = branch;
+    QueryNode::Group work;
+    for (int i = 0; i < keys.count; ++i) {
+        work.keys.push_back(
+            {with_collation(input.targets[keys.targets[i] - 1], keys.collations[i]), keys.equalities[i]});
+        note_function(get_opcode(keys.equalities[i]));
+    }
+    Vector<QueryNode::Computed> calls;
+    const auto add_call = [&](const Node* node) {
+        if (!IsA(node, Aggref) ||
+            std::ranges::any_of(calls, [&](const auto& call) { return equal(call.expression, node); }))
+            return false;
+        note_function(as<Aggref>(node)->aggfnoid);
+        Node* call = with_children(
+            node, [&](const Node* child) { return resolve(child, {.outer = &input, .joined = &branch}); });
+        if (builder.refusal() != nullptr) return true;
+        work.aggregates.push_back({builder.add_column_like(call), call});
+        calls.push_back({work.aggregates.back().column, as<Node>(node)});
+        builder.check(limits::kGroupOutputs, calls.size());
+        return false;
+    };
+    if (any_node(as<Node>(plan->targetlist), add_call) || any_node(as<Node>(plan->qual), add_call)) return no_rows();
+
+    // DISTINCT ON returns the first row of each group in the whole order. For the rest, sorting the groups is enough.
+    const auto is_key = [&](const QueryNode::SortKey& key) {
+        return std::ranges::any_of(
+            work.keys, [&](const QueryNode::GroupKey& other) { return equal(other.expression, key.expression); });
+    };
+    const bool starts_with_keys = branch.order.size() >= work.keys.size() &&
+                                  std::ranges::all_of(std::span(branch.order).first(work.keys.size()), is_key);
+    if (IsA(plan, Unique) && !std::ranges::all_of(branch.order, is_key)) builder.sort(branch);
+    if (!is_sorted || starts_with_keys) branch.order.resize(is_sorted ? work.keys.size() : 0);
+
+    const bool has_one_row = IsA(plan, Agg) && as<Agg>(plan)->aggstrategy == AGG_PLAIN;
+    if (branch.binding) work.keys.push_back({builder.column(branch.binding->number), InvalidOid});
+    if (work.keys.empty() && !has_one_row) work.keys.push_back({PlanBuilder::number(0), InvalidOid});
+    const double groups =
+        IsA(plan, Agg) && !has_one_row ? static_cast<double>(as<Agg>(plan)->numGroups) : plan->plan_rows;
+    builder.group(branch, work, groups * (branch.binding ? scope_->bindings : 1));
+    if (branch.binding && has_one_row) {
+        // A binding that has no rows has a result all the same.
+        const Branch grouped = std::exchange(branch, bindings());
+        branch = builder.join(Join::kLeft, branch, grouped, scope_->bindings);
+        builder.add_number_key(*branch.node, builder.column(branch.binding->number),
+                               builder.column(grouped.binding->number));
+        for (QueryNode::Computed& call : calls) {
+            const Oid function = as<Aggref>(call.expression)->aggfnoid;
+            if (function != F_COUNT_ && function != F_COUNT_ANY) continue;
+            branch.targets = {zero_if_null(builder.column(call.column))};
+            builder.project(branch);
+            call.column = as<Var>(branch.targets[0])->varattno;
+        }
+    }
+    // The node's own estimate of its groups sizes their table, so HAVING's goes on a node above it.
+    builder.stack(branch, QueryNode::Filter{NIL});
+    return finish(plan, branch, {.outer = &input, .aggregates = &calls});
+}
+
+Branch Lowering::lower_limit(const ::Limit* limit) {
+    Branch branch = lower_input(limit->plan.lefttree);
+    if (limit->limitOption == LIMIT_OPTION_WITH_TIES) builder.refuse("it has FETCH WITH TIES");
+    if (branch.binding || depends_on_executor(limit->limitCount) || depends_on_executor(limit->limitOffset))
+        builder.refuse("it has a LIMIT in a correlated subquery, or a subquery in a LIMIT");
+    if (!has_order_by_) branch.order.clear();
+    if (!branch.order.empty() && !settings.enable_top_rows) builder.refuse("pg_gpu.enable_top_rows is off");
+    builder.sort(branch);
+    const Place nowhere{.outer = &branch};
+    builder.stack(branch, QueryNode::Limit{resolve(limit->limitCount, nowhere), resolve(limit->limitOffset, nowhere)});
+    branch.node->rows = limit->plan.plan_rows;
+    return branch;
+}
+
+}  // namespace pg_gpu

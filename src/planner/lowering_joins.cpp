@@ -1,0 +1,147 @@
+// Lowers the joins of PostgreSQL's plan. Their method there says nothing of how the device will run them.
+#include "src/node_walk.h"
+#include "src/planner/lowering.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+using Kind = QueryNode::Join::Kind;
+
+struct Direction {
+    Kind kind;
+    bool is_reversed;  // PostgreSQL's inner side is the left
+};
+
+std::optional<Direction> direction_of(JoinType type) {
+    switch (type) {
+    case JOIN_INNER: return Direction{Kind::kInner, false};
+    case JOIN_LEFT: return Direction{Kind::kLeft, false};
+    case JOIN_RIGHT: return Direction{Kind::kLeft, true};
+    case JOIN_SEMI: return Direction{Kind::kSemi, false};
+    case JOIN_ANTI: return Direction{Kind::kAnti, false};
+#if PG_VERSION_NUM >= 160000
+    case JOIN_RIGHT_ANTI: return Direction{Kind::kAnti, true};
+#endif
+#if PG_VERSION_NUM >= 180000
+    case JOIN_RIGHT_SEMI: return Direction{Kind::kSemi, true};
+#endif
+    default: return std::nullopt;
+    }
+}
+
+void set_targets_to_null(Branch& branch) {
+    for (Node*& target : branch.targets)
+        target = as<Node>(makeNullConst(exprType(target), exprTypmod(target), exprCollation(target)));
+}
+
+// A node above a semi join may compare or sort by a right key, which it knows to equal the left one. It can read no
+// other target.
+void set_targets_to_left_keys(Branch& branch, const QueryNode::Join& join) {
+    for (Node*& target : branch.targets) {
+        const auto key = std::ranges::find_if(join.keys, [&](const QueryNode::JoinKey& one) {
+            return equal(without_relabeling(one.right), target) &&
+                   exprType(without_relabeling(one.left)) == exprType(target);
+        });
+        target = key != join.keys.end() ? as<Node>(without_relabeling(key->left)) : nullptr;
+    }
+}
+
+bool needs_both_sides(const Node* clause) {
+    return any_node(clause, [](const Node* node) {
+        const auto reads = [&](int side) {
+            return any_node(node, [&](const Node* part) { return IsA(part, Var) && as<Var>(part)->varno == side; });
+        };
+        return IsA(node, SubPlan) && reads(OUTER_VAR) && reads(INNER_VAR);
+    });
+}
+
+}  // namespace
+
+Branch Lowering::join_sides(Kind kind, const Plan* plan, const List* clauses, Branch& outer, Branch& inner,
+                            bool is_reversed, Node* number) {
+    Branch& left = is_reversed ? inner : outer;
+    Branch& right = is_reversed ? outer : inner;
+    // What the right side computes must become NULL with it.
+    if (kind == Kind::kLeft) builder.project(right);
+    List* resolved = NIL;
+    List* later = NIL;
+    Branch* unsided = kind == Kind::kInner && right.binding && number == nullptr ? &right : &left;
+    for (Node* clause : each(clauses)) {
+        if (kind == Kind::kInner && (needs_both_sides(clause) || (builder.plan.hides_rows && later != NIL))) {
+            later = lappend(later, clause);
+        } else {
+            resolved = lappend(resolved, resolve(clause, {.outer = &outer,
+                                                          .inner = &inner,
+                                                          .unsided = unsided,
+                                                          .is_inner_closed = number != nullptr,
+                                                          .null_is_false = true}));
+        }
+    }
+    if (right.binding && number == nullptr && kind != Kind::kInner) bind(left);
+    Branch joined = builder.join(kind, left, right, 0);
+    std::get<QueryNode::Join>(joined.node->work).is_dependent = number != nullptr;
+    if (right.binding && (number != nullptr || left.binding))
+        builder.add_number_key(*joined.node, number != nullptr ? number : builder.column(left.binding->number),
+                               builder.column(right.binding->number));
+    if (!left.binding && number == nullptr) joined.binding = right.binding;
+    joined.node->rows = expected_rows(plan, joined);
+    for (Node* clause : each(resolved)) builder.add_join_clause(*joined.node, clause);
+    add_clauses(joined, later, {.outer = &outer, .inner = &inner});
+    if (IsA(plan, HashJoin) || is_reversed) joined.order.clear();
+    if (kind == Kind::kAnti) set_targets_to_null(right);
+    if (kind == Kind::kSemi) set_targets_to_left_keys(right, std::get<QueryNode::Join>(joined.node->work));
+    return joined;
+}
+
+// The left join, and then the rows of the inner side that have no match.
+Branch Lowering::lower_full_join(const ::Join* join, const List* clauses, Branch outer, Branch inner) {
+    if (outer.binding || inner.binding || depends_on_executor(as<Node>(clauses)))
+        return refuse("it has a full join that depends on a subquery");
+    outer.order.clear();
+    inner.order.clear();
+    const int outer_tree = builder.share(outer);
+    const int inner_tree = builder.share(inner);
+    std::array<Branch, 2> halves{};
+    for (const bool is_rest : {false, true}) {
+        Branch first = builder.read(outer_tree);
+        Branch second = builder.read(inner_tree);
+        Branch& half = halves[is_rest] =
+            join_sides(is_rest ? Kind::kAnti : Kind::kLeft, &join->plan, clauses, first, second, is_rest, nullptr);
+        half.targets = first.targets;
+        half.targets.insert(half.targets.end(), second.targets.begin(), second.targets.end());
+    }
+    const Branch all = builder.append(halves, join->plan.plan_rows);
+    const auto middle = all.targets.begin() + static_cast<ptrdiff_t>(outer.targets.size());
+    outer.targets.assign(all.targets.begin(), middle);
+    inner.targets.assign(middle, all.targets.end());
+    return finish(&join->plan, all, {.outer = &outer, .inner = &inner});
+}
+
+Branch Lowering::lower_join(const ::Join* join) {
+    const Plan* plan = &join->plan;
+    const List* keyed = IsA(plan, HashJoin)    ? as<HashJoin>(plan)->hashclauses
+                        : IsA(plan, MergeJoin) ? as<MergeJoin>(plan)->mergeclauses
+                                               : NIL;
+    const List* clauses = list_concat_copy(keyed, join->joinqual);
+    Branch outer = lower_input(plan->lefttree);
+    Vector<Parameter> lateral;
+    for (const NestLoopParam* parameter :
+         each<NestLoopParam>(IsA(plan, NestLoop) ? as<NestLoop>(plan)->nestParams : NIL))
+        lateral.push_back(
+            {parameter->paramno, resolve(as<Node>(parameter->paramval), {.outer = &outer, .joined = &outer})});
+    Node* number = nullptr;
+    Branch inner =
+        lateral.empty() ? lower_input(plan->righttree) : lower_dependent(plan->righttree, outer, lateral, number);
+    if (builder.refusal() != nullptr) return no_rows();
+    if (join->jointype == JOIN_FULL) return lower_full_join(join, clauses, outer, inner);
+    const std::optional<Direction> direction = direction_of(join->jointype);
+    if (!direction) return refuse("it has a kind of join that is not supported on the device");
+    return finish(plan, join_sides(direction->kind, plan, clauses, outer, inner, direction->is_reversed, number),
+                  {.outer = &outer, .inner = &inner});
+}
+
+}  // namespace pg_gpu

@@ -1,0 +1,150 @@
+#include "src/planner/query_cost.h"
+
+#include "src/cache/eligibility.h"
+#include "src/cache/survey.h"
+#include "src/engine/query_device.h"
+#include "src/executor/replanning.h"
+#include "src/feed/loading.h"
+#include "src/planner/device_rates.h"
+#include "src/planner/scanned_tables.h"
+
+extern "C" {
+#include "access/table.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// In units of cpu_tuple_cost.
+constexpr double kQueryTuples = 10000;  // its memory, and the first and last round trips
+constexpr double kStepTuples = 5000;    // a step's own round trips
+constexpr double kTableTuples = 600;    // finding a table's or a partition's segments
+constexpr double kPageTuples = 12;      // preparing a page that is streamed
+constexpr double kResultTuples = 2;     // a row that goes to or from the host
+constexpr double kResultColumnTuples = 0.7;
+constexpr double kCardRowTuples = 0.005;  // a row into or out of a join or a grouping
+constexpr double kThreadRowTuples = 0.8;
+// A first fill is costed as if this much of it were resident already, as a scan's is.
+constexpr double kFillCredit = 0.3;
+
+class Pricer {
+public:
+    Pricer(const List* host_plans, const DeviceStatus& device)
+        : host_plans_(host_plans),
+          threads_(device.kind == DeviceKind::kCpu ? std::max(device.pooled_workers.load(), 1U) : 1) {
+        const bool is_host = device.kind == DeviceKind::kCpu;
+        row_ = cpu_tuple_cost * (is_host ? kThreadRowTuples / threads_ : kCardRowTuples);
+        // Each card has its share of the cache, and a query reads only its own card's.
+        reach_ = 1.0 /
+                 static_cast<double>(std::max<ptrdiff_t>(std::ranges::count_if(devices(), &DeviceStatus::is_ready), 1));
+    }
+
+    Cost of(const QueryNode& node) {
+        Cost cost = std::visit([&](const auto& work) { return this->own(node, work); }, node.work);
+        for (const QueryNode* input : node.inputs) cost += of(*input);
+        return cost;
+    }
+
+    static Cost transfer(const QueryNode& node) {
+        return node.rows * cpu_tuple_cost *
+               (kResultTuples + kResultColumnTuples * static_cast<double>(node.outputs.size()));
+    }
+
+    double bytes = 0;  // of the tables' columns
+
+private:
+    [[nodiscard]] Cost clause_rate(const List* clauses) const {
+        QualCost cost;
+        cost_qual_eval(&cost, as<List>(clauses), nullptr);
+        return rates_.resident.of(cpu_tuple_cost, cost.per_tuple) / threads_;
+    }
+
+    Cost own(const QueryNode& /*node*/, const QueryNode::Scan& scan) {
+        const Cost rate = clause_rate(scan.clauses);
+        Cost cost = kStepTuples * cpu_tuple_cost;
+        for (const QueryNode::Table& table : scan.tables) {
+            const TableSize size = TableSize::of(table.relation);
+            cost += kTableTuples * cpu_tuple_cost + size.tuples * rate + streaming(table, size);
+        }
+        return cost;
+    }
+
+    Cost streaming(const QueryNode::Table& table, TableSize size) {
+        Relation relation = table_open(table.relation, NoLock);
+        ColumnSet columns;
+        double row_bytes = sizeof(uint32_t);
+        for (const int attribute : table.attributes) {
+            const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), attribute - 1);
+            const bool is_string = holds_bytes(
+                columns[columns.add(form->attnum, form->atttypid, form->atttypmod).value_or(0)].layout.storage);
+            row_bytes += is_string ? std::max(get_attavgwidth(table.relation, form->attnum), 16) : 4;
+        }
+        bytes += size.tuples * row_bytes;
+        const bool is_cached = why_transaction_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr &&
+                               may_plan_on_cache();
+        const Residency residency = is_cached ? Residency::of(relation, columns, columns.size()) : Residency{};
+        table_close(relation, NoLock);
+        const double share =
+            1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
+        const bool fills =
+            is_cached && reach_ == 1 && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
+        const Cost feeding =
+            (size.pages * (kPageTuples + rates_.link_tuples) + size.tuples * rates_.streamed.tuple) * cpu_tuple_cost;
+        const double processes = fills ? 1 + load_workers(share * size.pages) : 1;
+        return share * (size.pages * seq_page_cost * (fills ? 1 - kFillCredit : 1) + feeding / processes);
+    }
+
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::HostRows& host) const {
+        return each<Plan>(host_plans_)[host.child]->total_cost + transfer(node) + kStepTuples * cpu_tuple_cost;
+    }
+
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Filter& filter) const {
+        return node.inputs[0]->rows * clause_rate(filter.clauses);
+    }
+
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Join& join) const {
+        const double left = node.inputs[0]->rows;
+        const double right = node.inputs[1]->rows;
+        const bool tests_each_pair = join.keys.empty() && join.conditions != NIL;
+        return passing(node) + (tests_each_pair ? left * right : node.rows) * (row_ + clause_rate(join.conditions));
+    }
+
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Group& group) const {
+        constexpr double kColumnShare = 0.25;
+        return passing(node) + kColumnShare * static_cast<double>(group.keys.size() + group.aggregates.size()) *
+                                   node.inputs[0]->rows * row_;
+    }
+
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Sort& /*sort*/) const {
+        return passing(node) + node.rows * std::log2(node.rows + 1) * row_;
+    }
+
+    [[nodiscard]] Cost own(const QueryNode& node, const auto& /*work*/) const { return passing(node); }
+
+    [[nodiscard]] Cost passing(const QueryNode& node) const {
+        double rows = node.rows;
+        for (const QueryNode* input : node.inputs) rows += input->rows;
+        return kStepTuples * cpu_tuple_cost + rows * row_;
+    }
+
+    const List* host_plans_;
+    DeviceRates rates_ = DeviceRates::current();
+    double threads_;
+    Cost row_;
+    double reach_;
+};
+
+}  // namespace
+
+std::optional<Cost> price_query(const QueryPlan& plan, const List* host_plans) {
+    const DeviceStatus& device = queue().devices[QueryDevice::choose().value_or(0)];
+    Pricer pricer(host_plans, device);
+    Cost cost = kQueryTuples * cpu_tuple_cost + pricer.of(*plan.root) + Pricer::transfer(*plan.root);
+    for (const QueryNode* tree : plan.shared_trees) cost += pricer.of(*tree);
+    return pricer.bytes <= static_cast<double>(device.memory_limit) ? std::optional(cost) : std::nullopt;
+}
+
+}  // namespace pg_gpu

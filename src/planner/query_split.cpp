@@ -1,0 +1,177 @@
+#include "src/planner/query_split.h"
+
+#include "src/executor/query_node.h"
+#include "src/planner/lowering.h"
+#include "src/planner/plan_walk.h"
+#include "src/planner/pruning.h"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+constexpr size_t kLongestChain = 8;  // each link means lowering the rest again
+
+Plan** input_of(Plan* plan) { return IsA(plan, SubqueryScan) ? &as<SubqueryScan>(plan)->subplan : &plan->lefttree; }
+
+// The host has no values for the subqueries, which the device runs.
+bool can_stay_above(Plan* plan) {
+    switch (nodeTag(plan)) {
+    case T_Agg:
+    case T_Group:
+    case T_IncrementalSort:
+    case T_Limit:
+    case T_Material:
+    case T_ProjectSet:
+    case T_Result:
+    case T_Sort:
+    case T_SubqueryScan:
+    case T_Unique:
+    case T_WindowAgg: break;
+    default: return false;
+    }
+    Plan* input = std::exchange(*input_of(plan), nullptr);
+    List* initial_plans = std::exchange(plan->initPlan, NIL);
+    const bool needs_subquery = has_subquery(plan);
+    *input_of(plan) = input;
+    plan->initPlan = initial_plans;
+    return input != nullptr && !needs_subquery;
+}
+
+// So that an order that the device does not know, as of a linguistic collation, costs only a sort of the result.
+Sort* host_sort(const Branch& branch) {
+    Sort* sort = makeNode(Sort);
+    const size_t count = branch.order.size();
+    sort->sortColIdx = static_cast<AttrNumber*>(palloc(count * sizeof(AttrNumber)));
+    sort->sortOperators = static_cast<Oid*>(palloc(count * sizeof(Oid)));
+    sort->collations = static_cast<Oid*>(palloc(count * sizeof(Oid)));
+    sort->nullsFirst = static_cast<bool*>(palloc(count * sizeof(bool)));
+    for (const QueryNode::SortKey& key : branch.order) {
+        const auto target = std::ranges::find_if(branch.targets, [&](const Node* one) {
+            return equal(without_relabeling(one), without_relabeling(key.expression));
+        });
+        if (target == branch.targets.end()) return nullptr;
+        sort->sortColIdx[sort->numCols] = static_cast<AttrNumber>(target - branch.targets.begin() + 1);
+        sort->sortOperators[sort->numCols] = key.order;
+        sort->collations[sort->numCols] = exprCollation(key.expression);
+        sort->nullsFirst[sort->numCols++] = key.nulls_first;
+    }
+    return sort;
+}
+
+void put_above(Sort* sort, Plan* input) {
+    sort->plan.lefttree = input;
+    sort->plan.plan_rows = input->plan_rows;
+    sort->plan.plan_width = input->plan_width;
+    for (const TargetEntry* entry : each<TargetEntry>(input->targetlist)) {
+        TargetEntry* copy = flatCopyTargetEntry(as<TargetEntry>(entry));
+        copy->expr = as<Expr>(makeVarFromTargetEntry(OUTER_VAR, copy));
+        sort->plan.targetlist = lappend(sort->plan.targetlist, copy);
+    }
+    sort->plan.total_cost = 2 * cpu_operator_cost * input->plan_rows * std::log2(input->plan_rows + 2);
+}
+
+bool any_query_node(const QueryPlan& plan, const auto& test) {
+    const auto search = [&](const auto& self, const QueryNode* node) -> bool {
+        return test(*node) ||
+               std::ranges::any_of(node->inputs, [&](const QueryNode* input) { return self(self, input); });
+    };
+    return search(search, plan.root) ||
+           std::ranges::any_of(plan.shared_trees, [&](const QueryNode* tree) { return search(search, tree); });
+}
+
+// A GpuScan does better with a query that only filters.
+bool is_of_use(const QueryPlan& plan) {
+    return any_query_node(plan,
+                          [](const QueryNode& node) { return std::holds_alternative<QueryNode::Scan>(node.work); }) &&
+           any_query_node(plan, [](const QueryNode& node) {
+               return std::holds_alternative<QueryNode::Join>(node.work) ||
+                      std::holds_alternative<QueryNode::Group>(node.work) ||
+                      std::holds_alternative<QueryNode::Sort>(node.work);
+           });
+}
+
+// Its scan tuple is the root's columns, from which the host computes the targets.
+CustomScan* make_node(const QueryPlan& plan, const Plan* replaced, const Branch& branch, List* host_plans) {
+    CustomScan* node = makeNode(CustomScan);
+    node->methods = &kQueryPlanMethods;
+    node->custom_plans = host_plans;
+    node->scan.plan.plan_rows = replaced->plan_rows;
+    node->scan.plan.plan_width = replaced->plan_width;
+    node->scan.plan.plan_node_id = replaced->plan_node_id;
+    const Vector<ColumnId>& columns = plan.root->outputs;
+    for (const ColumnId column : columns) {
+        const auto number = static_cast<AttrNumber>(list_length(node->custom_scan_tlist) + 1);
+        node->custom_scan_tlist =
+            lappend(node->custom_scan_tlist, makeTargetEntry(as<Expr>(plan.origin_of(column)), number, nullptr, false));
+    }
+    const auto over_tuple = [&](const auto& self, const Node* expression) -> Node* {
+        if (!IsA(expression, Var))
+            return with_children(expression, [&](const Node* child) { return self(self, child); });
+        Var* variable = make<Var>(*as<Var>(expression));
+        variable->varattno =
+            static_cast<AttrNumber>(std::ranges::find(columns, variable->varattno) - columns.begin() + 1);
+        return as<Node>(variable);
+    };
+    for (TargetEntry* entry : each<TargetEntry>(replaced->targetlist)) {
+        TargetEntry* copy = flatCopyTargetEntry(entry);
+        copy->expr = as<Expr>(over_tuple(over_tuple, branch.targets[entry->resno - 1]));
+        node->scan.plan.targetlist = lappend(node->scan.plan.targetlist, copy);
+    }
+    any_query_node(plan, [&](const QueryNode& step) {
+        if (const auto* scan = std::get_if<QueryNode::Scan>(&step.work))
+            node->custom_relids = bms_add_member(node->custom_relids, static_cast<int>(scan->entry));
+        return false;
+    });
+    return node;
+}
+
+}  // namespace
+
+QuerySplit QuerySplit::of(PlannedStmt& statement, bool hides_rows, bool has_order_by) {
+    QuerySplit split{};
+    List* initial_plans = NIL;
+    for (Plan** place = &statement.planTree;; place = input_of(*place)) {
+        const bool needs_order = has_order_by || !split.chain.empty();
+        Lowering lowering(statement, hides_rows, needs_order, initial_plans);
+        PlanBuilder& builder = lowering.builder;
+        Branch branch = lowering.lower(*place);
+        Sort* sort = nullptr;
+        if (needs_order && builder.refusal() == nullptr) {
+            const Branch unsorted = branch;
+            builder.sort(branch);
+            if (builder.refusal() != nullptr && (sort = host_sort(unsorted)) != nullptr) {
+                branch = unsorted;
+                split.refusal = split.refusal != nullptr ? split.refusal : builder.refusal();
+                builder.take_refusal();
+            }
+        }
+        Bitmapset* needed = nullptr;
+        for (const Node* target : branch.targets) needed = add_columns_of(needed, target);
+        List* host_plans =
+            builder.refusal() == nullptr ? prune_plan(builder, branch.node, needed, lowering.host_plans) : NIL;
+        if (builder.refusal() == nullptr) {
+            if (!is_of_use(builder.plan)) return split;
+            split.plan = &builder.plan;
+            split.node = make_node(builder.plan, *place, branch, host_plans);
+            // From here on a link's cost is its own, without that of its input.
+            for (Plan* link : split.chain) {
+                link->initPlan = NIL;
+                link->total_cost = std::max(link->total_cost - (*input_of(link))->total_cost, 0.0);
+            }
+            if (sort != nullptr) put_above(sort, &split.node->scan.plan);
+            if (sort != nullptr) split.chain.push_back(&sort->plan);
+            *place = sort != nullptr ? &sort->plan : &split.node->scan.plan;
+            return split;
+        }
+        if (split.refusal == nullptr) split.refusal = builder.refusal();
+        if (split.chain.size() == kLongestChain || !can_stay_above(*place)) return split;
+        split.chain.push_back(*place);
+        initial_plans = list_concat(initial_plans, (*place)->initPlan);
+    }
+}
+
+}  // namespace pg_gpu

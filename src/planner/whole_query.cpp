@@ -1,0 +1,213 @@
+#include "src/planner/whole_query.h"
+
+#include "src/executor/scan_node.h"
+#include "src/planner/custom_path.h"
+#include "src/planner/plan_walk.h"
+#include "src/planner/query_cost.h"
+#include "src/planner/query_split.h"
+#include "src/planner/statement.h"
+#include "src/runtime/settings.h"
+
+extern "C" {
+#include "executor/executor.h"
+#include "jit/jit.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "optimizer/planmain.h"
+}
+
+namespace pg_gpu {
+namespace {
+
+// Planning again must cost little beside running the first plan. Both grow with the number of tables.
+constexpr double kLeastPagesForTable = 1500;
+constexpr double kLeastPagesForPartition = 100;
+
+get_relation_info_hook_type next_relation_hook = nullptr;
+
+// The indexes stay, since a unique one says much about a join.
+EVERY_QUERY void hide_indexes(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* table) {
+    if (next_relation_hook != nullptr) next_relation_hook(root, relation, is_parent, table);
+    if (!is_planning_for_device()) return;
+    for (IndexOptInfo* index : each<IndexOptInfo>(table->indexlist)) {
+        index->amhasgettuple = index->amhasgetbitmap = false;
+        index->hypothetical = true;  // so that none is read for an estimate
+    }
+}
+
+// What the planner does not keep in its plan.
+struct QueryTraits {
+    bool has_order_by = false;
+    bool hides_rows = false;
+
+    static bool note(Node* node, void* context) {
+        auto& traits = *static_cast<QueryTraits*>(context);
+        if (node == nullptr) return false;
+        if (!IsA(node, Query)) return expression_tree_walker(node, node_callback(note), context);
+        traits.has_order_by = traits.has_order_by || as<Query>(node)->sortClause != NIL;
+        for (const RangeTblEntry* entry : each<RangeTblEntry>(as<Query>(node)->rtable)) {
+            // A function's query may be taken into this one, with an order of its own.
+            traits.has_order_by = traits.has_order_by || entry->rtekind == RTE_FUNCTION;
+            traits.hides_rows = traits.hides_rows || entry->securityQuals != NIL;
+        }
+        return query_tree_walker(as<Query>(node), node_callback(note), context, 0);
+    }
+};
+
+bool is_worth_planning_again(const PlannedStmt& statement) {
+    double pages = 0;
+    for (const RangeTblEntry* entry : each<RangeTblEntry>(statement.rtable)) {
+        if (entry->rtekind == RTE_RELATION)
+            pages += entry->inFromCl && !get_rel_relispartition(entry->relid) ? kLeastPagesForTable
+                                                                              : kLeastPagesForPartition;
+    }
+    return statement.planTree->total_cost > pages * seq_page_cost;
+}
+
+// Such an extension may keep rows outside the heap, and have its own way of planning.
+bool has_other_extension(const PlannedStmt& statement) {
+    const auto has_any = [](const Plan* tree) {
+        return any_plan(tree, [](const Plan* plan) { return IsA(plan, CustomScan) && !is_scan_node(plan); });
+    };
+    return has_any(statement.planTree) || std::ranges::any_of(each<Plan>(statement.subplans), has_any);
+}
+
+PlannedStmt* plan_for_device(const WholeQuery& whole) {
+    // With memory to spare, the planner hashes every subquery that it can.
+    constexpr int kWorkKilobytes = 16 << 20;
+    const bool merges = std::exchange(enable_mergejoin, false);
+    const int memory = std::exchange(work_mem, kWorkKilobytes);
+    const Query* outer = std::exchange(query_for_device, whole.query);
+    const auto identifier = std::exchange(whole.query->queryId, 0);  // so that its planning is not counted twice
+    PlannedStmt* volatile statement = nullptr;
+    PG_TRY();
+    { statement = whole.planner(whole.query, whole.text, whole.options & ~CURSOR_OPT_PARALLEL_OK, whole.parameters); }
+    PG_FINALLY();
+    {
+        enable_mergejoin = merges;
+        work_mem = memory;
+        query_for_device = outer;
+    }
+    PG_END_TRY();
+    statement->queryId = identifier;
+    return statement;
+}
+
+// Whether it reads all of its input before a LIMIT can stop it.
+bool reads_everything(const Plan* plan) {
+    while (plan != nullptr && (IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, GatherMerge))) plan = plan->lefttree;
+    return plan != nullptr && IsA(plan, Sort);
+}
+
+// The host's nodes above a GpuQuery might compute what a LIMIT spares the fallback, and meet an error there.
+bool may_add_errors(const QuerySplit& split, const PlannedStmt& fallback) {
+    const auto computes = [](const Plan* plan) {
+        return !IsA(plan, Limit) && (plan->qual != NIL || std::ranges::any_of(each<TargetEntry>(plan->targetlist),
+                                                                              [](const TargetEntry* entry) {
+                                                                                  return !IsA(entry->expr, Var);
+                                                                              }));
+    };
+    const auto limit = std::ranges::find_if(split.chain, [](const Plan* plan) { return IsA(plan, Limit); });
+    if (limit == split.chain.end() || (limit == split.chain.begin() && reads_everything(fallback.planTree)))
+        return false;
+    return computes(&split.node->scan.plan) || std::any_of(limit, split.chain.end(), computes);
+}
+
+// The statement takes the locks that the fallback needs, and is made again when either plan would be.
+void depend_on(PlannedStmt& statement, const PlannedStmt& fallback) {
+    for (const RangeTblEntry* entry : each<RangeTblEntry>(fallback.rtable)) {
+        if (entry->rtekind != RTE_RELATION || list_member_oid(statement.relationOids, entry->relid)) continue;
+        auto* locked = make<RangeTblEntry>(*entry);
+#if PG_VERSION_NUM >= 160000
+        locked->perminfoindex = 0;
+#endif
+        statement.rtable = lappend(statement.rtable, locked);
+    }
+    statement.relationOids = list_concat(statement.relationOids, fallback.relationOids);
+    statement.invalItems = list_concat(statement.invalItems, fallback.invalItems);
+    statement.dependsOnRole = statement.dependsOnRole || fallback.dependsOnRole;
+    statement.transientPlan = statement.transientPlan || fallback.transientPlan;
+}
+
+// What the GpuQuery has taken in is no longer the executor's.
+void drop_lowered_parts(PlannedStmt& statement) {
+    statement.subplans = NIL;
+    statement.rewindPlanIDs = nullptr;
+    statement.jitFlags = PGJIT_NONE;
+#if PG_VERSION_NUM >= 180000
+    statement.partPruneInfos = NIL;
+    statement.unprunableRelids = bms_add_range(nullptr, 1, list_length(statement.rtable));
+#endif
+}
+
+Cost add_costs(const QuerySplit& split, Cost device) {
+    Plan& node = split.node->scan.plan;
+    QualCost targets;
+    cost_qual_eval(&targets, node.targetlist, nullptr);
+    node.startup_cost = device;
+    Cost total = node.total_cost = device + targets.per_tuple * node.plan_rows;
+    for (auto link = split.chain.rbegin(); link != split.chain.rend(); ++link)
+        (*link)->startup_cost = total = (*link)->total_cost += total;
+    return total;
+}
+
+}  // namespace
+
+EVERY_QUERY bool may_be_whole_query(const Query* query) {
+    if (!settings.enabled || !settings.enable_query || query->commandType != CMD_SELECT || query->rowMarks != NIL ||
+        query->hasModifyingCTE)
+        return false;
+    const bool has_one_table =
+        list_length(query->rtable) == 1 && each<RangeTblEntry>(query->rtable)[0]->rtekind == RTE_RELATION;
+    return query->hasSubLinks ||
+           (query->rtable != NIL && (!has_one_table || query->hasAggs || query->distinctClause != NIL ||
+                                     query->groupClause != NIL || query->sortClause != NIL));
+}
+
+PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
+    const auto refuse = [&](const char* reason) { return refusal = reason, fallback; };
+    if (!settings.force && (fallback->planTree->total_cost < kLeastPagesForPartition * seq_page_cost ||
+                            !is_worth_planning_again(*fallback)))
+        return fallback;
+    if (const char* reason = why_not_offloading()) return refuse(reason);
+    if (fallback->rowMarks != NIL || may_have_side_effects(query))
+        return refuse("it locks rows, or has a volatile function");
+    if (has_other_extension(*fallback)) return refuse("another extension runs a part of it");
+    QueryTraits traits;
+    QueryTraits::note(as<Node>(query), &traits);
+    const bool has_barrier =
+        std::ranges::any_of(each<RangeTblEntry>(fallback->rtable), &RangeTblEntry::security_barrier);
+    const bool is_mutable = contain_mutable_functions(as<Node>(query));
+
+    PlannedStmt* statement = plan_for_device(*this);
+    const QuerySplit split =
+        QuerySplit::of(*statement, traits.hides_rows || has_barrier || fallback->dependsOnRole, traits.has_order_by);
+    refusal = split.refusal;
+    if (split.plan == nullptr || may_add_errors(split, *fallback)) return fallback;
+    const std::optional<Cost> price = price_query(*split.plan, split.node->custom_plans);
+    if (!price && !settings.force) return refuse("its tables' columns would not fit pg_gpu.memory_limit");
+    const Cost cost = add_costs(split, price.value_or(0));
+    // A cursor may be closed after a few rows.
+    const Plan& rival = *fallback->planTree;
+    const double share = (options & CURSOR_OPT_FAST_PLAN) != 0 ? cursor_tuple_fraction : 1;
+    if (!settings.force && cost >= std::lerp(rival.startup_cost, rival.total_cost, share)) return fallback;
+
+    // A cursor may go backward if its plan can, without having been declared to.
+    const bool can_go_back = ExecSupportsBackwardScan(fallback->planTree);
+    if (can_go_back) split.node->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
+    if (can_go_back && (options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) != 0 &&
+        !ExecSupportsBackwardScan(statement->planTree))
+        return fallback;
+
+    split.plan->reads_settings = split.plan->reads_settings || is_mutable;
+    split.plan->fallback = as<Node>(fallback);
+    split.node->custom_private = split.plan->to_nodes();
+    depend_on(*statement, *fallback);
+    drop_lowered_parts(*statement);
+    return statement;
+}
+
+void install_whole_query_hooks() { next_relation_hook = std::exchange(get_relation_info_hook, hide_indexes); }
+
+}  // namespace pg_gpu

@@ -1,0 +1,37 @@
+// Decides whether a statement runs as a GpuQuery.
+//
+// PostgreSQL's plan has the wrong shape for a device: it has index scans, nested loops and workers. So a statement
+// whose plan is costly is planned a second time without those, and that plan is lowered. The first stays as the
+// fallback.
+#pragma once
+
+#include "src/server.h"
+
+extern "C" {
+#include "nodes/params.h"
+#include "nodes/plannodes.h"
+#include "optimizer/planner.h"
+}
+
+namespace pg_gpu {
+
+// A cheap test, before any planning.
+bool may_be_whole_query(const Query* query);
+
+struct WholeQuery {
+    // `query` must not have been planned. `planner` makes a plan as PostgreSQL would.
+    Query* query;
+    const char* text;
+    int options;
+    ParamListInfo parameters;
+    planner_hook_type planner;
+
+    const char* refusal = nullptr;  // why the device does not run all of it
+
+    // Returns either the fallback or a statement that has a GpuQuery.
+    PlannedStmt* choose(PlannedStmt* fallback);
+};
+
+void install_whole_query_hooks();
+
+}  // namespace pg_gpu

@@ -1,0 +1,39 @@
+// How a request names a resident segment, and the pages of it that count.
+#pragma once
+
+#include <array>
+
+#include "kernels/base/platform.h"
+#include "src/queue/segment_handles.h"
+
+namespace pg_gpu {
+
+constexpr uint32_t kMaxSegmentPages = 1024;
+
+// A bit for each page of a segment.
+struct PageMask {
+    std::array<uint32_t, kMaxSegmentPages / 32> words;
+
+    [[nodiscard]] bool has(uint32_t page) const { return ((words[page / 32] >> (page % 32)) & 1) != 0; }
+    void set(uint32_t page) { words[page / 32] |= 1U << (page % 32); }
+    void clear(uint32_t page) { words[page / 32] &= ~(1U << (page % 32)); }
+
+    template <class Visit>
+    void for_each_clear(uint32_t first, uint32_t end, Visit visit) const {
+        for (uint32_t word = first / 32; word * 32 < end; ++word) {
+            for (uint32_t rest = ~words[word]; rest != 0; rest &= rest - 1) {
+                const uint32_t page = word * 32 + lowest_bit(rest);
+                if (page >= first && page < end) visit(page);
+            }
+        }
+    }
+};
+
+struct SegmentUse {
+    static constexpr uint32_t kAllPages = UINT32_MAX;
+
+    SegmentHandle handle;
+    uint32_t mask;  // of its pages that count, in the chunk's list
+};
+
+}  // namespace pg_gpu

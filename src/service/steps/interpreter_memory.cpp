@@ -1,0 +1,41 @@
+#include "src/service/steps/interpreter_memory.h"
+
+namespace pg_gpu {
+namespace {
+
+uint32_t choose_batch_rows(const DeviceDescription& device, const Program& program) {
+    // With one row to a lane, each row has as much scratch memory as a heap tuple can hold, and a search is soon over.
+    constexpr uint32_t kLeast = 32;
+    uint32_t rows = program.makes_strings || program.searches ? kLeast : device.max_batch_rows;
+    // But such a batch pays so much for dispatch that it is better to have fewer warps resident.
+    const auto most_bytes = [&] { return device.preferred_shared_bytes * (rows > 2 * kLeast ? 2 : 3) / 2; };
+    while (rows > kLeast && evaluate_shared_bytes(program, rows) > most_bytes()) rows -= kLeast;
+    return rows;
+}
+
+}  // namespace
+
+InterpreterMemory::InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers,
+                                     BlockLayout& layout)
+    : repertoire_(program.repertoire),
+      workers_(workers),
+      batch_rows_(choose_batch_rows(device, program)),
+      shared_bytes_(evaluate_shared_bytes(program, batch_rows_)) {
+    // A launch is rounded up to whole blocks.
+    const size_t provided = program.instructions.count > 0 ? workers + kMaxBlockWarps : 0;
+    scratch_ = layout.add<uint8_t>(program.makes_strings ? provided * Scratch::kBytes : 0, Workplace::kAlignment);
+    saved_workspaces_ = layout.add<uint8_t>(provided * shared_bytes_, Workplace::kAlignment);
+}
+
+Launch InterpreterMemory::launch(EvaluateTask task, uint8_t* memory) const {
+    task.batch_rows = batch_rows_;
+    task.scratch = scratch_.in(memory);
+    task.saved_workspaces = saved_workspaces_.in(memory);
+    const bool is_query = task.query.is_undecided != nullptr;
+    return {repertoire_ == Repertoire::kAll ? Kernels::Task(task)
+            : is_query                      ? Kernels::Task(QueryEvaluateTask{task})
+                                            : Kernels::Task(BasicEvaluateTask{task}),
+            workers_, shared_bytes_, is_query};
+}
+
+}  // namespace pg_gpu

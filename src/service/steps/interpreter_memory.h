@@ -1,0 +1,25 @@
+// How the interpreter is launched for a program, and the channel's memory that it then works in.
+#pragma once
+
+#include "src/service/steps/step.h"
+
+namespace pg_gpu {
+
+class InterpreterMemory {
+public:
+    // Adds what it needs to the layout. `workers` is the most that the launch may have.
+    InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers, BlockLayout& layout);
+
+    // Completes the task. `memory` is where the layout starts.
+    [[nodiscard]] Launch launch(EvaluateTask task, uint8_t* memory) const;
+
+private:
+    Repertoire repertoire_;
+    uint32_t workers_;
+    uint32_t batch_rows_;
+    uint32_t shared_bytes_;
+    Section<uint8_t> scratch_{};
+    Section<uint8_t> saved_workspaces_{};
+};
+
+}  // namespace pg_gpu

@@ -1,0 +1,140 @@
+// The steps of a whole query (src/queue/query_request.h).
+#include "src/service/steps/interpreter_memory.h"
+#include "src/service/steps/overlap.h"
+
+namespace pg_gpu {
+namespace {
+
+class MemoryStep final : public Step {
+public:
+    MemoryStep(const Workplace& place, const MemoryRequest& request) : place_(place), request_(request) {}
+
+    Start start() override {
+        const StoredSegment* block = place_.context.store().create(request_.bytes, Tenant::kQuery);
+        if (block == nullptr) return Start::kRefused;
+        place_.slot.report.segment = block->handle;
+        place_.slot.report.address = block->memory.start;
+        return Start::kFinished;
+    }
+
+private:
+    Workplace place_;
+    const MemoryRequest& request_;
+};
+
+class PartsStep final : public Step {
+public:
+    PartsStep(const Workplace& place, const PartsRequest& request) : place_(place), request_(request) {}
+
+    Start start() override {
+        const std::span uses(request_.uses.in(place_.buffer()), request_.uses.count);
+        const bool has_all =
+            place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
+                add_part(use, segment, static_cast<uint32_t>(&use - uses.data()));
+            });
+        return has_all ? Start::kFinished : Start::kRefused;
+    }
+
+private:
+    void add_part(const SegmentUse& use, const StoredSegment& segment, uint32_t index) {
+        uint8_t* buffer = place_.buffer();
+        Report& report = place_.slot.report;
+        const Overlap overlap(segment, 0, request_.end_block,
+                              use.mask == SegmentUse::kAllPages ? nullptr : &request_.masks.in(buffer)[use.mask]);
+        report.rows += overlap.rows;
+        if (overlap.rows == 0) return;
+        Shape* shapes = request_.shapes.in(buffer);
+        for (uint32_t i = 0; i < request_.columns.count; ++i) {
+            const Shape own = Shape::of(segment.columns.at(request_.columns.positions[i]));
+            shapes[i] = report.parts == 0 ? own : shapes[i].with(own);
+        }
+        request_.of_uses.in(buffer)[report.parts] = index;
+        request_.parts.in(buffer)[report.parts++] = {at_offset<Segment>(segment.memory.start, 0), nullptr,
+                                                     overlap.first_row, overlap.end_row};
+    }
+
+    Workplace place_;
+    const PartsRequest& request_;
+};
+
+class CommandStep final : public Step {
+public:
+    CommandStep(const Workplace& place, const CommandRequest& request)
+        : place_(place),
+          guard_(request.guard),
+          commands_(request.commands.in(place.buffer()), request.commands.count),
+          use_(place.context.store().begin_use()) {}
+    ~CommandStep() override { place_.context.store().end_use(use_); }
+
+    Start start() override {
+        if (!place_.context.store().holds(guard_)) return Start::kRefused;
+        // The launches run one after another, so all can use the same memory.
+        size_t bytes = 0;
+        for (const Command& command : commands_) {
+            BlockLayout layout;
+            if (const auto* interpret = std::get_if<Interpret>(&command)) static_cast<void>(plan(*interpret, layout));
+            bytes = std::max(bytes, layout.size());
+        }
+        if (bytes > 0 && place_.memory.reserve(bytes) == nullptr) return Start::kRefused;
+        place_.stream.mark(Stream::kStart);
+        for (const Command& command : commands_) std::visit([this](const auto& one) { issue(one); }, command);
+        return Start::kIssued;
+    }
+
+    [[nodiscard]] bool has_phases() const override { return false; }
+
+    void count() const override {
+        DeviceStatus& status = place_.context.status();
+        place_.context.has_worked.store(true, std::memory_order_relaxed);
+        status.count(kBytesIn, bytes_in_);
+        status.count(kBytesOut, bytes_out_);
+        status.count(kKernelNanoseconds, std::chrono::nanoseconds(place_.slot.report.timings.kernel).count());
+    }
+
+private:
+    [[nodiscard]] InterpreterMemory plan(const Interpret& interpret, BlockLayout& layout) const {
+        const DeviceDescription& device = place_.context.device().description();
+        const uint32_t items = interpret.task.tiles.count << interpret.task.query.slice_shift;
+        return {device, interpret.header, std::min(items, device.pooled_workers), layout};
+    }
+
+    void issue(const Upload& upload) {
+        place_.stream.copy_in(upload.to, upload.from.in(place_.buffer()), upload.from.count);
+        bytes_in_ += upload.from.count;
+    }
+
+    void issue(const Download& download) {
+        place_.stream.copy_out(download.to.in(place_.buffer()), download.from, download.to.count);
+        bytes_out_ += download.to.count;
+    }
+
+    void issue(const Interpret& interpret) {
+        BlockLayout layout;
+        place_.stream.launch(plan(interpret, layout).launch(interpret.task, place_.memory.get()));
+    }
+
+    void issue(const Launch& launch) { place_.stream.launch(launch); }
+
+    Workplace place_;
+    SegmentHandle guard_;
+    std::span<const Command> commands_;
+    uint64_t use_;  // of the segment store
+    size_t bytes_in_ = 0;
+    size_t bytes_out_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_step(const Workplace& place, const MemoryRequest& request) {
+    return std::make_unique<MemoryStep>(place, request);
+}
+
+std::unique_ptr<Step> make_step(const Workplace& place, const PartsRequest& request) {
+    return std::make_unique<PartsStep>(place, request);
+}
+
+std::unique_ptr<Step> make_step(const Workplace& place, const CommandRequest& request) {
+    return std::make_unique<CommandStep>(place, request);
+}
+
+}  // namespace pg_gpu
