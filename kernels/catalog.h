@@ -31,9 +31,9 @@ struct KernelList {
 
 using Kernels =
     KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask, CountTask,
-               EmitTask, DeliverTask, CollectGroupsTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask,
-               SumBlocksTask, ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask,
-               CountPairsTask, ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask, MergeRunsTask>;
+               EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask, SumBlocksTask,
+               ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask, CountPairsTask,
+               ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask, MergeRunsTask>;
 
 struct Launch {
     Kernels::Task task;
@@ -49,7 +49,7 @@ constexpr uint32_t kMaxBlockWarps = 4;
 // Runs one worker's share of a kernel on the calling thread.
 void run_on_host(const Kernels::Task& task, const Pacing& pacing, Worker worker);
 
-// Applies an instruction's operator to up to three values. `program` holds its table, if it has one.
+// Applies an instruction's primitive to up to three values. `program` holds its table, if it has one.
 Value apply_on_host(Instruction instruction, const Value* operands, uint32_t count, const Program* program);
 
 }  // namespace pg_gpu

@@ -16,7 +16,7 @@ Value apply_on_host(Instruction instruction, const Value* operands, uint32_t cou
         instruction.operands[i] = static_cast<uint8_t>(i);
     }
     instruction.result = kCells - 1;
-    apply_operator<0, Operators::kCount>({registers, program, 1, {}}, instruction);
+    apply_primitive<0, Primitives::kCount>({registers, program, 1, {}}, instruction);
     return registers.read(instruction.result, 0);
 }
 

@@ -26,7 +26,7 @@ void _PG_init() {
     pg_gpu::install_lease_hooks();
     pg_gpu::install_survey_hooks();
     pg_gpu::install_query_memory_hooks();
-    pg_gpu::register_scan_nodes();
+    pg_gpu::register_scan_node();
     pg_gpu::install_planner_hooks();
 }
 }

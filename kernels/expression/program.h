@@ -36,23 +36,22 @@ struct RangeTest {
     Kind kind;
 };
 
-// Opcodes below kFirstOperator act on the batch. The rest apply a function of kernels/expression/operators.h to each
+// Opcodes below kFirstPrimitive act on the batch. The rest apply a function of kernels/expression/primitives.h to each
 // row.
 enum Opcode : uint16_t {
     kLoad,             // result = column `immediate`
     kLoadIsNull,       // result = whether column `immediate` is NULL, which is known even of a TOASTed value
     kFilter,           // drops the rows for which operand 0 is false or NULL; no register survives it
     kRetireUndecided,  // passes rows that are undecided so far straight to the result; no register survives it
-    kAggregate,  // adds the rows to their groups, by the Grouping at `immediate`. Those that it cannot are undecided
-    kKeepTop,    // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
-    kMayPause,   // lets the launch pause here, if it has run for long (kernels/base/pace.h)
+    kKeepTop,          // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
+    kMayPause,         // lets the launch pause here, if it has run for long (kernels/base/pace.h)
     // The rest are for whole queries.
     kEnd,         // of a sink's program, which has no other clause
     kPosition,    // result = the row's number among those of all tiles
     kOrdinal,     // in a sink: result = the row's number among those that are selected
     kRequire,     // gives the query up if operand 0 is undecided
     kAccumulate,  // adds the rows to the cells in operand 0, by the Accumulation at `immediate`
-    kFirstOperator
+    kFirstPrimitive
 };
 
 // An operand below kMaxRegisters is a register, and the rest are constants.
@@ -80,8 +79,7 @@ struct Program {
     uint32_t register_count;
     Repertoire repertoire;
     bool makes_strings;  // so it needs scratch memory
-    bool searches;       // it has an operator that takes an Effort
-    uint32_t grouping;   // the offset of its Grouping, or 0
+    bool searches;       // it has a primitive that takes an Effort
     uint32_t top_rows;   // how many are wanted, or 0
     uint32_t top_start;  // the instruction at which their second pass starts
     Section<RangeTest, uint32_t> tests;

@@ -1,6 +1,6 @@
-// A warp's registers, and applying an operator to every row of a batch.
+// A warp's registers, and applying a primitive to every row of a batch.
 //
-// An operator's signature says all: its typed parameters are strict (a NULL or undecided operand gives that as
+// A primitive's signature says all: its typed parameters are strict (a NULL or undecided operand gives that as
 // the result, and the function is not called), while a plain Value parameter is passed whatever its state.
 #pragma once
 
@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "kernels/base/warp.h"
-#include "kernels/expression/operators.h"
+#include "kernels/expression/primitives.h"
 #include "kernels/expression/program.h"
 
 namespace pg_gpu {
@@ -131,30 +131,30 @@ template <int kIndex, auto kFunction>
 struct Listed {};
 
 template <class List, class Indexes = std::make_integer_sequence<int, List::kCount>>
-struct OperatorTable;
+struct PrimitiveTable;
 
 template <auto... kFunctions, int... kIndex>
-struct OperatorTable<OperatorList<kFunctions...>, std::integer_sequence<int, kIndex...>>
+struct PrimitiveTable<PrimitiveList<kFunctions...>, std::integer_sequence<int, kIndex...>>
     : Listed<kIndex, kFunctions>... {
     template <auto kFunction>
     static constexpr int index_of() {
         static_assert((std::is_same_v<Named<kFunction>, Named<kFunctions>> || ...),
-                      "list it in kernels/expression/operators.h");
+                      "list it in kernels/expression/primitives.h");
         return ((std::is_same_v<Named<kFunction>, Named<kFunctions>> ? kIndex : 0) + ...);
     }
 };
 
 template <auto kFunction>
-constexpr uint16_t kOpcode = kFirstOperator + OperatorTable<Operators>::index_of<kFunction>();
+constexpr uint16_t kOpcode = kFirstPrimitive + PrimitiveTable<Primitives>::index_of<kFunction>();
 
-constexpr int kBasicOperators = OperatorTable<Operators>::index_of<in_bytes_set>() + 1;
-constexpr int kQueryOperators = OperatorTable<Operators>::index_of<same_key>() + 1;
+constexpr int kBasicPrimitives = PrimitiveTable<Primitives>::index_of<in_bytes_set>() + 1;
+constexpr int kQueryPrimitives = PrimitiveTable<Primitives>::index_of<same_key>() + 1;
 
 constexpr Repertoire repertoire_of(uint16_t opcode) {
-    if (opcode < kFirstOperator) return opcode < kEnd ? Repertoire::kBasic : Repertoire::kQuery;
-    return opcode < kFirstOperator + kBasicOperators   ? Repertoire::kBasic
-           : opcode < kFirstOperator + kQueryOperators ? Repertoire::kQuery
-                                                       : Repertoire::kAll;
+    if (opcode < kFirstPrimitive) return opcode < kEnd ? Repertoire::kBasic : Repertoire::kQuery;
+    return opcode < kFirstPrimitive + kBasicPrimitives   ? Repertoire::kBasic
+           : opcode < kFirstPrimitive + kQueryPrimitives ? Repertoire::kQuery
+                                                         : Repertoire::kAll;
 }
 
 // Whether its time depends on the size of its operands.
@@ -167,20 +167,20 @@ template <int kIndex, auto kFunction>
 Application<kFunction> application_at(const Listed<kIndex, kFunction>* table);
 
 // A binary search over the opcodes, which is uniform across the warp and paid once for the batch.
-// The first `kInline` operators are part of the caller's code.
-template <int kFirst, int kLimit, int kInline = kBasicOperators>
-PORTABLE void apply_operator(const Batch& batch, const Instruction& instruction) {
+// The first `kInline` primitives are part of the caller's code.
+template <int kFirst, int kLimit, int kInline = kBasicPrimitives>
+PORTABLE void apply_primitive(const Batch& batch, const Instruction& instruction) {
     if constexpr (kLimit - kFirst == 1) {
-        using Chosen = decltype(application_at<kFirst>(static_cast<OperatorTable<Operators>*>(nullptr)));
+        using Chosen = decltype(application_at<kFirst>(static_cast<PrimitiveTable<Primitives>*>(nullptr)));
         if constexpr (kFirst < kInline) {
             Chosen::run(batch, instruction);
         } else {
             Chosen::call(batch, instruction);
         }
-    } else if (instruction.opcode < kFirstOperator + (kFirst + kLimit) / 2) {
-        apply_operator<kFirst, (kFirst + kLimit) / 2, kInline>(batch, instruction);
+    } else if (instruction.opcode < kFirstPrimitive + (kFirst + kLimit) / 2) {
+        apply_primitive<kFirst, (kFirst + kLimit) / 2, kInline>(batch, instruction);
     } else {
-        apply_operator<(kFirst + kLimit) / 2, kLimit, kInline>(batch, instruction);
+        apply_primitive<(kFirst + kLimit) / 2, kLimit, kInline>(batch, instruction);
     }
 }
 

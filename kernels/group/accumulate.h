@@ -145,7 +145,7 @@ private:
     }
 
     // In signed halves, so that a small number of either sign takes one update.
-    PORTABLE static void add_plain(Accumulator accumulator, int64_t units, uint64_t* words) {
+    PORTABLE static void add_units(Accumulator accumulator, int64_t units, uint64_t* words) {
         const int64_t lower = static_cast<int32_t>(units);
         flag(words, uint64_t{1} << accumulator.base);
         add(words + 1, lower);
@@ -202,7 +202,7 @@ private:
         uint64_t* words = cell + accumulator.word;
         if (accumulator.kind <= Accumulator::kSum) return add(words, word_of(accumulator, value));
         if (accumulator.kind <= Accumulator::kGreatest) return raise(words, word_of(accumulator, value));
-        if (is_plain(accumulator, value)) return add_plain(accumulator, value.low, words);
+        if (is_plain(accumulator, value)) return add_units(accumulator, value.low, words);
         const Addend own = addend(index, value);
         flag(words, own.flags);
         NO_UNROLL
@@ -231,7 +231,7 @@ private:
             if (warp::lane() == 0) add(words, total);
         } else if (!warp::any(!are_plain)) {
             total = warp::sum(total);
-            if (warp::lane() == 0) add_plain(accumulator, static_cast<int64_t>(total), words);
+            if (warp::lane() == 0) add_units(accumulator, static_cast<int64_t>(total), words);
         } else {
             add_limbs_together(index, members, words);
         }

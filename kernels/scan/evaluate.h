@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kernels/group/accumulate.h"
-#include "kernels/group/groups.h"
 #include "kernels/scan/select.h"
 #include "kernels/tables/top_scores.h"
 
@@ -29,12 +28,11 @@ struct EvaluateTask {
     uint32_t batch_rows;
     uint8_t* scratch;           // Scratch::kBytes for each worker, if the program makes strings
     uint8_t* saved_workspaces;  // room for each worker's shared memory, should it pause inside a tile
-    GroupTable groups;
     TopScores top;
     QueryPass query;  // zeros for a scan
 };
 
-// For a program that has only the basic operators. Only a GPU gains from a kernel of its own for that.
+// For a program that has only the basic primitives. Only a GPU gains from a kernel of its own for that.
 struct BasicEvaluateTask : EvaluateTask {
     static constexpr const char* kName = "evaluate_basic";
 };
@@ -55,7 +53,7 @@ struct TileProgress {
 };
 
 // The start of a warp's shared memory, which the program's registers follow. What is here leaves a GPU's own registers
-// to the operators.
+// to the primitives.
 struct TileWorkspace {
     static constexpr uint16_t kUndecidedRow = 0x8000;
     static constexpr uint16_t kRowMask = kTileRows - 1;
@@ -64,7 +62,6 @@ struct TileWorkspace {
     uint32_t selected[kTileWords];
     uint32_t undecided[kTileWords];
     alignas(8) uint32_t scratch_used;
-    uint32_t acquired_lines;  // of the group table
     uint32_t first_position;  // of the tile's rows
     uint32_t first_ordinal;
     TileProgress progress;
@@ -127,15 +124,15 @@ private:
     // Runs the batch through the next instruction that drops rows. Returns false if it has paused before that.
     PORTABLE bool run_clause(Pace& pace) {
         constexpr bool kHasAll = kRepertoire == Repertoire::kAll;
-        constexpr int kInline = kRepertoire == Repertoire::kQuery ? kQueryOperators : kBasicOperators;
+        constexpr int kInline = kRepertoire == Repertoire::kQuery ? kQueryPrimitives : kBasicPrimitives;
         uint32_t index = workspace_.progress.instruction;
         if (kHasAll && task_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
         for (const Instruction* instructions = task_.program->instructions.in(task_.program);;) {
             const Instruction instruction = instructions[index++];
-            if (kHasAll && instruction.opcode >= kFirstOperator + kInline) {
-                if constexpr (kHasAll) apply_operator<kInline, Operators::kCount>(batch_, instructions[index - 1]);
-            } else if (instruction.opcode >= kFirstOperator) {
-                apply_operator<0, kInline, kInline>(batch_, instruction);
+            if (kHasAll && instruction.opcode >= kFirstPrimitive + kInline) {
+                if constexpr (kHasAll) apply_primitive<kInline, Primitives::kCount>(batch_, instructions[index - 1]);
+            } else if (instruction.opcode >= kFirstPrimitive) {
+                apply_primitive<0, kInline, kInline>(batch_, instruction);
             } else if (kRepertoire != Repertoire::kBasic && instruction.opcode >= kPosition) {
                 if constexpr (kRepertoire != Repertoire::kBasic) run_for_query(instruction);
             } else if (instruction.opcode == kLoad) {
@@ -161,11 +158,10 @@ private:
 
     // Runs a clause's last instruction, and moves on to the next batch or to the clause that starts at `next`.
     PORTABLE void end_batch(const Instruction& instruction, uint32_t next) {
-        if (kRepertoire != Repertoire::kQuery && instruction.opcode == kAggregate) aggregate();
         TileProgress at = workspace_.progress;
         if (instruction.opcode == kRetireUndecided && !at.has_undecided) {
             at.batch = at.kept = at.rows;
-        } else if (instruction.opcode != kAggregate && instruction.opcode != kEnd) {
+        } else if (instruction.opcode != kEnd) {
             narrow(instruction, at);
         }
         at.batch += task_.batch_rows;
@@ -265,23 +261,6 @@ private:
             batch_.registers.write<false>(batch_.registers.cell(instruction.result, i),
                                           boolean(tags[segment_row(i)] == kNullTag));
         }
-    }
-
-    PORTABLE void aggregate() {
-        const Grouping& grouping = grouping_of(*task_.program);
-        const uint32_t replica = (worker_.index * warp::kLanes + warp::lane()) & (task_.groups.replicas - 1);
-        bool met_new_record = false;
-        NO_UNROLL
-        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
-            GroupedRow row(task_.groups, grouping, batch_.registers, i, workspace_.acquired_lines);
-            if (!row.add(replica)) pass(rows_[i] | TileWorkspace::kUndecidedRow);
-            met_new_record |= row.met_new_record();
-        }
-        if (!warp::any(met_new_record)) return;
-        warp::sync();
-        if (warp::lane() == 0)
-            workspace_.acquired_lines = greater(workspace_.acquired_lines, acquire_records(task_.groups));
-        warp::sync();
     }
 
     // A row whose rank is undecided does not count towards the threshold, and always passes.
@@ -429,7 +408,6 @@ PORTABLE void evaluate_tiles(const EvaluateTask& task, const Pacing& pacing, Wor
     for (uint32_t i = warp::lane(); i < program.constants.count; i += warp::kLanes) {
         registers.write(registers.first_constant + i, program.constants.in(&program)[i].in(&program));
     }
-    if (warp::lane() == 0) workspace.acquired_lines = 0;
 
     Pace pace(pacing, worker);
     uint32_t index = pace.first_item();

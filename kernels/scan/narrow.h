@@ -61,10 +61,12 @@ struct CountTilesTask {
     RowBitmaps bitmaps;  // that of undecided rows may be null
     uint32_t tiles;
     uint32_t* counts;
+    uint64_t* total;
     uint64_t* is_undecided;  // set if any selected row is
 };
 
 PORTABLE void run_kernel(const CountTilesTask& task, const Pacing& pacing, Worker worker) {
+    uint64_t total = 0;
     for_each_item(pacing, worker, task.tiles, [&](uint32_t index) {
         const TileMask selected = TileMask::load(task.bitmaps.selected, index);
         uint32_t count = 0;
@@ -74,8 +76,10 @@ PORTABLE void run_kernel(const CountTilesTask& task, const Pacing& pacing, Worke
                                   (TileMask::load(task.bitmaps.undecided, index) & selected).any();
         if (warp::lane() != 0) return;
         task.counts[index] = count;
+        total += count;
         if (is_undecided) atomic::write(task.is_undecided, uint64_t{1});
     });
+    if (total != 0) atomic::add<kPooled>(task.total, total);
 }
 
 }  // namespace pg_gpu

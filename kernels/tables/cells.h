@@ -1,4 +1,4 @@
-// The operators by which a whole query's programs read and write the rows that it keeps on the device.
+// The primitives by which a whole query's programs read and write the rows that it keeps on the device.
 //
 // Their tables hold device addresses, so the compiler must never apply them on the host.
 #pragma once

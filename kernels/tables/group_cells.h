@@ -1,4 +1,4 @@
-// Where groups keep their accumulators, and the operators that read the results.
+// Where groups keep their accumulators, and the primitives that read the results.
 //
 // Each group has a *cell* of 64-bit words, which start as zeros. A small code is its own cell's number; others are
 // hashed. Every accumulator is an integer sum, a maximum or a union of bits, so the order of the rows never matters.

@@ -10,7 +10,7 @@
 
 namespace pg_gpu {
 
-// An operator's immediate: the elements' type, and how to compare one with a value.
+// A primitive's immediate: the elements' type, and how to compare one with a value.
 struct ElementType {
     int16_t length;
     uint8_t alignment;

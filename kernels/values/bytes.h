@@ -90,7 +90,7 @@ PORTABLE uint64_t hash_bytes(Bytes text) {
     return hash;
 }
 
-// Text is UTF-8, or has one byte for each character. Operators that count characters get this as their immediate.
+// Text is UTF-8, or has one byte for each character. Primitives that count characters get this as their immediate.
 enum Encoding : uint8_t { kSingleByte, kUtf8 };
 
 PORTABLE bool is_continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }

@@ -200,6 +200,17 @@ PORTABLE Maybe<Decimal> multiply_decimals(Decimal a, Decimal b) {
     return decimal_from(checked_product(a.units(), b.units()), scale);
 }
 
+// For units whose result is known to fit 64 bits, and to have this scale (src/compiler/plain_decimals.h).
+PORTABLE Decimal add_plain(int64_t a, int64_t b, Immediate scale) {
+    return {a + b, 0, static_cast<uint8_t>(scale.value)};
+}
+PORTABLE Decimal subtract_plain(int64_t a, int64_t b, Immediate scale) {
+    return {a - b, 0, static_cast<uint8_t>(scale.value)};
+}
+PORTABLE Decimal multiply_plain(int64_t a, int64_t b, Immediate scale) {
+    return {a * b, 0, static_cast<uint8_t>(scale.value)};
+}
+
 // Rounds to `scale` digits after the point, which may be negative.
 OUTLINED Maybe<Decimal> round_decimal(Decimal a, int64_t scale) {
     if (a.is_special()) return a;

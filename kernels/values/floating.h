@@ -1,4 +1,4 @@
-// Floating-point operators, with PostgreSQL's order (NaN equals itself and is above all) and its range errors.
+// Floating-point primitives, with PostgreSQL's order (NaN equals itself and is above all) and its range errors.
 // `Width` is float or double: the precision in which the operation is done.
 #pragma once
 

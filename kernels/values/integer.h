@@ -1,4 +1,4 @@
-// Integer operators. Every width is held in 64 bits; `Width` is the SQL type that the result must fit.
+// Integer primitives. Every width is held in 64 bits; `Width` is the SQL type that the result must fit.
 #pragma once
 
 #include "kernels/values/value.h"

@@ -1,5 +1,5 @@
 // The keys of joins, groups and sorts. The compiler first brings a key to a form in which SQL's equality is equality of
-// bits, so these operators know nothing of types.
+// bits, so these primitives know nothing of types.
 //
 // All of a row's keys become one integer, its *code*. If the keys are small enough, the code is exact. Otherwise it is
 // a fingerprint, and rows that have the same one are compared again with `same_key`.
@@ -43,7 +43,7 @@ PORTABLE int64_t short_bytes_code(Bytes text) {
     return static_cast<int64_t>((text.size == 0 ? 0 : word_at(text, 0)) | uint64_t{1} << (8 * text.size));
 }
 
-// The immediate of the two operators below is a KeyForm, and this bit if NULL equals NULL.
+// The immediate of the two primitives below is a KeyForm, and this bit if NULL equals NULL.
 constexpr int64_t kNullIsKey = 0x100;
 
 PORTABLE Maybe<int64_t> mix_key(int64_t fingerprint, Value key, Immediate how) {
@@ -78,6 +78,11 @@ PORTABLE int key_order(Value a, Value b, KeyForm form) {
 PORTABLE Decimal with_scale(int64_t units, Immediate scale) { return {units, 0, static_cast<uint8_t>(scale.value)}; }
 
 // The first eight bytes, as a number that sorts as they do.
+PORTABLE int64_t bytes_rank(Bytes text) {
+    uint64_t rank = 0;
+    for (uint32_t i = 0; i < 8; ++i) rank = rank << 8 | (i < text.size ? text.data[i] : 0);
+    return static_cast<int64_t>(rank ^ (uint64_t{1} << 63));
+}
 PORTABLE int64_t uuid_rank(Uuid a) {
     uint64_t rank = 0;
     for (uint32_t i = 0; i < 8; ++i) rank = rank << 8 | static_cast<uint8_t>(a.first >> (8 * i));

@@ -1,6 +1,6 @@
 // Three-valued logic and the conditional forms.
 //
-// The device evaluates every branch. These operators then pass on `undecided` only from an operand that
+// The device evaluates every branch. These primitives then pass on `undecided` only from an operand that
 // PostgreSQL, going left to right and stopping early, would have evaluated.
 #pragma once
 

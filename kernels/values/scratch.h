@@ -1,4 +1,4 @@
-// Room for the strings that operators make. It is a warp's own, and is emptied after each clause.
+// Room for the strings that primitives make. It is a warp's own, and is emptied after each clause.
 #pragma once
 
 #include "kernels/base/atomic.h"
@@ -7,7 +7,7 @@
 
 namespace pg_gpu {
 
-// An operator asks for it with a last parameter of this type.
+// A primitive asks for it with a last parameter of this type.
 struct Scratch {
     static constexpr uint32_t kBytes = kMaxOperandBytes;
 

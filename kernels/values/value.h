@@ -1,6 +1,6 @@
-// The one shape of a value, in a column and in a register, and the typed views that operators take of it.
+// The one shape of a value, in a column and in a register, and the typed views that primitives take of it.
 //
-// An operator never raises and never guesses: where PostgreSQL would raise, or the device cannot be sure of
+// A primitive never raises and never guesses: where PostgreSQL would raise, or the device cannot be sure of
 // PostgreSQL's answer, it returns `undecided`, and the backend evaluates that row.
 #pragma once
 
@@ -26,7 +26,7 @@ struct Value {
     [[nodiscard]] PORTABLE bool is_false() const { return is_present() && low == 0; }
 };
 
-// An operator's result when it has no value.
+// A primitive's result when it has no value.
 enum Absence : uint8_t { null = kNullTag, undecided = kUndecidedTag };
 
 PORTABLE Value absent(Absence why) { return {0, 0, why}; }

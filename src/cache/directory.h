@@ -102,7 +102,12 @@ struct CachedTable {
     std::atomic<uint64_t> last_use;
     std::atomic<uint64_t> previous_use;
     std::atomic<bool> last_use_lacked_columns;
-    std::atomic<Instant> futile_load_time;
+    // By a whole query.
+    struct Load {
+        Instant time;
+        TransactionId xmin;
+        uint32_t pages_left;
+    } last_load;
 
     [[nodiscard]] PageRange* range_of(BlockNumber block) const {
         return block / PageRange::kPages < range_count ? ranges[block / PageRange::kPages] : nullptr;

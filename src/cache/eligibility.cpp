@@ -105,7 +105,7 @@ ColumnKey column_key(Relation relation, AttrNumber attribute) {
     return {attribute, form->atttypid, form->atttypmod, hash};
 }
 
-std::optional<uint32_t> position_of(const CachedTable& table, AttrNumber attribute) {
+std::optional<uint32_t> column_position(const CachedTable& table, AttrNumber attribute) {
     for (uint32_t position = 0; position < table.column_count; ++position) {
         if (table.columns[position].attribute == attribute) return position;
     }
@@ -116,7 +116,7 @@ CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns) 
     CachedTable* table = directory().find(file_of(relation));
     if (table == nullptr || table->relation != RelationGetRelid(relation)) return nullptr;
     for (const ColumnKey& column : columns) {
-        const std::optional<uint32_t> position = position_of(*table, column.attribute);
+        const std::optional<uint32_t> position = column_position(*table, column.attribute);
         if (position && table->columns[*position] != column) return nullptr;
     }
     return table;

@@ -21,6 +21,6 @@ ColumnKey column_key(Relation relation, AttrNumber attribute);
 CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns);
 
 // Where the table's segments have a column.
-std::optional<uint32_t> position_of(const CachedTable& table, AttrNumber attribute);
+std::optional<uint32_t> column_position(const CachedTable& table, AttrNumber attribute);
 
 }  // namespace pg_gpu

@@ -54,10 +54,10 @@ Vector<ColumnKey> keys_of(Relation relation, const ColumnSet& columns) {
 }
 
 // Nothing if the table has not got them all.
-std::optional<uint64_t> positions_of(const CachedTable& table, std::span<const ColumnKey> columns) {
+std::optional<uint64_t> column_positions(const CachedTable& table, std::span<const ColumnKey> columns) {
     uint64_t positions = 0;
     for (const ColumnKey& column : columns) {
-        const std::optional<uint32_t> position = position_of(table, column.attribute);
+        const std::optional<uint32_t> position = column_position(table, column.attribute);
         if (!position) return std::nullopt;
         positions |= uint64_t{1} << *position;
     }
@@ -81,7 +81,7 @@ public:
         Directory& cache = directory();
         cache.lock(LW_SHARED);
         CachedTable* table = find_cached(request_.relation, keys_);
-        if (table == nullptr || !positions_of(*table, keys_) || table->live_pages < request_.end_block) {
+        if (table == nullptr || !column_positions(*table, keys_) || table->live_pages < request_.end_block) {
             cache.unlock();
             const Oid root = tree_root_of(request_.relation);
             cache.lock(LW_EXCLUSIVE);
@@ -143,7 +143,7 @@ private:
     CachedTable* prepare_to_fill(Oid root) {
         Directory& cache = directory();
         CachedTable* table = find_cached(request_.relation, keys_);
-        const auto is_new = [&](const ColumnKey& column) { return !position_of(*table, column.attribute); };
+        const auto is_new = [&](const ColumnKey& column) { return !column_position(*table, column.attribute); };
         if (table == nullptr || table->column_count + std::count_if(keys_.begin(), keys_.end(), is_new) > kMaxColumns) {
             if (CachedTable* outdated = cache.find(file_of(request_.relation))) cache.drop(*outdated);
             table = cache.add(file_of(request_.relation), RelationGetRelid(request_.relation), root);
@@ -192,9 +192,9 @@ private:
 
     void divide_pages(CachedTable& table) {
         note_use(table);
-        const uint64_t all = positions_of(table, keys_).value_or(0);
-        const uint64_t positions =
-            choose_positions(table, all, positions_of(table, {keys_.data(), request_.required_columns}).value_or(0));
+        const uint64_t all = column_positions(table, keys_).value_or(0);
+        const uint64_t positions = choose_positions(
+            table, all, column_positions(table, {keys_.data(), request_.required_columns}).value_or(0));
         {
             const InContext in(TopMemoryContext);
             pins_ = make<SegmentPins>();
@@ -273,7 +273,7 @@ private:
             listed |= uint64_t{1} << position;
         };
         const size_t own = header_.has_outputs ? keys_.size() : request_.required_columns;
-        for (size_t i = 0; i < own; ++i) list(position_of(table, keys_[i].attribute).value_or(0));
+        for (size_t i = 0; i < own; ++i) list(column_position(table, keys_[i].attribute).value_or(0));
         if (!fills) return;
         header_.table_id = table.id;
         header_.publications = table.publications;
@@ -341,9 +341,7 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     }
     const CachedTable* table = find_cached(relation, keys);
     if (table == nullptr) return residency;
-    const Instant futile = table->futile_load_time;
-    residency.load_was_futile = futile != Instant() && Clock::now() < futile + std::chrono::minutes(1);
-    const std::optional<uint64_t> positions = positions_of(*table, {keys.data(), required});
+    const std::optional<uint64_t> positions = column_positions(*table, {keys.data(), required});
     if (!positions) return residency;
     for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
         if ((*positions & ~segment.positions) == 0) residency.pages += segment.live_count;

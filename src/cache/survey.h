@@ -55,9 +55,8 @@ uint64_t full_xmin(Snapshot snapshot);
 
 // For the planner.
 struct Residency {
-    uint64_t pages;        // that have the first `required` columns resident
-    uint64_t free_bytes;   // in the caches of all devices
-    bool load_was_futile;  // lately
+    uint64_t pages;       // that have the first `required` columns resident
+    uint64_t free_bytes;  // in the caches of all devices
 
     static Residency of(Relation relation, const ColumnSet& columns, uint32_t required);
 };

@@ -1,4 +1,5 @@
-// Adding an operator is one row here, one function in kernels/values/, and its name in kernels/expression/operators.h.
+// Adding a function or an operator is one row here, one function in kernels/values/, and its name in
+// kernels/expression/primitives.h.
 #include "src/compiler/allow_list.h"
 
 #include "src/compiler/approximation.h"
@@ -245,7 +246,7 @@ constexpr Recipe kRecipes[] = {
     {F_FLOAT4_JSONB, op<json_to_decimal>, op<decimal_to_float<float>>},
     {F_FLOAT8_JSONB, op<json_to_decimal>, op<decimal_to_float<double>>},
 
-    // bytea. Its operators count bytes, which is what an immediate of zero means.
+    // bytea. Its primitives count bytes, which is what an immediate of zero means.
     {F_LENGTH_BYTEA, op<byte_length>}, {F_OCTET_LENGTH_BYTEA, op<byte_length>}, {F_BYTEACAT, op<concatenate>},
     {F_SUBSTRING_BYTEA_INT4_INT4, op<substring>}, {F_SUBSTRING_BYTEA_INT4, op<substring_from>},
     {F_SUBSTR_BYTEA_INT4_INT4, op<substring>}, {F_SUBSTR_BYTEA_INT4, op<substring_from>},

@@ -8,15 +8,15 @@ namespace pg_gpu {
 class Translator;
 struct Call;
 
-// What an operator takes from its instruction.
+// What a primitive takes from its instruction.
 enum class Given : uint8_t { kNothing, kEncoding, kSessionZone, kEnumRanks };
 
 struct RecipeStep {
-    Operator operation{};
+    Primitive operation{};
     Given given = Given::kNothing;
 
     constexpr RecipeStep() = default;
-    constexpr RecipeStep(Operator what, Given with = Given::kNothing) : operation(what), given(with) {}  // NOLINT
+    constexpr RecipeStep(Primitive what, Given with = Given::kNothing) : operation(what), given(with) {}  // NOLINT
 };
 
 // How to translate a call of a built-in function.
@@ -32,17 +32,17 @@ struct Recipe {
 // How to cast a type to and from text.
 struct TextCast {
     Oid type;
-    Operator from_text;
-    Operator to_text{};
-    Operator from_json_text{};  // with the next, a short cut for the result of ->>
-    Operator from_decimal{};
+    Primitive from_text;
+    Primitive to_text{};
+    Primitive from_json_text{};  // with the next, a short cut for the result of ->>
+    Primitive from_decimal{};
 };
 
 // How values of one kind are compared and looked up.
 struct Order {
-    Operator compare;
-    Operator canonical;  // gives equal values equal bits, if they do not have them already
-    Operator in_set;
+    Primitive compare;
+    Primitive canonical;  // gives equal values equal bits, if they do not have them already
+    Primitive in_set;
     bool is_collated;
 
     [[nodiscard]] constexpr bool has_order() const { return compare != op<compare_json>; }

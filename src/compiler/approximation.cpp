@@ -6,8 +6,8 @@ namespace {
 using Accuracy = Operand::Accuracy;
 
 struct Counterpart {
-    Operator exact;
-    Operator bounded;  // none for a cast that changes nothing
+    Primitive exact;
+    Primitive bounded;  // none for a cast that changes nothing
     Accuracy result = Accuracy::kBoundedFloat;
 };
 
@@ -54,11 +54,11 @@ Operand as_rounded_decimal(ProgramBuilder& builder, Operand bounded) {
 
 }  // namespace
 
-Operand apply_with_bounds(ProgramBuilder& builder, Operator operation, std::span<const Operand> operands,
+Operand apply_with_bounds(ProgramBuilder& builder, Primitive operation, std::span<const Operand> operands,
                           int64_t immediate) {
     Accuracy worst = Accuracy::kExact;
     for (const Operand& operand : operands) worst = std::max(worst, operand.accuracy);
-    if (operation.result == Operator::kBounded) {
+    if (operation.result == Primitive::kBounded) {
         return with_accuracy(builder.apply(operation, operands, immediate), Accuracy::kBoundedFloat);
     }
     // These look only at an operand's state, or pass it on whole.
@@ -67,7 +67,7 @@ Operand apply_with_bounds(ProgramBuilder& builder, Operator operation, std::span
     }
     if (operation == op<after_evaluating>)
         return with_accuracy(builder.apply(operation, operands), operands[0].accuracy);
-    if (operation.result == Operator::kOperand && worst == Accuracy::kBoundedFloat) {
+    if (operation.result == Primitive::kOperand && worst == Accuracy::kBoundedFloat) {
         return with_accuracy(builder.apply(operation, operands, immediate), worst);
     }
 

@@ -26,7 +26,7 @@ ElementType element_type(Oid type) {
 // The device compares elements as they are stored, which is right for these.
 bool can_compare(Translator& translator, const Comparison& comparison, ValueKind kind) {
     const Ordering& ordering = *comparison.ordering;
-    const Operator compare = ordering.order->compare;
+    const Primitive compare = ordering.order->compare;
     const bool is_equality = comparison.is_equality();
     const bool is_as_stored = (!ordering.left.operation && !ordering.right.operation) ||
                               ordering.left.operation == op<strip_padding> ||

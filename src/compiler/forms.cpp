@@ -75,9 +75,9 @@ Operand translate_extreme(Translator& translator, const MinMaxExpr* form) {
 
 Operand translate_boolean_test(Translator& translator, const BooleanTest* form) {
     const BoolTestType test = form->booltesttype;
-    const Operator positive = test == IS_TRUE || test == IS_NOT_TRUE     ? op<is_truth<true>>
-                              : test == IS_FALSE || test == IS_NOT_FALSE ? op<is_truth<false>>
-                                                                         : op<is_null>;
+    const Primitive positive = test == IS_TRUE || test == IS_NOT_TRUE     ? op<is_truth<true>>
+                               : test == IS_FALSE || test == IS_NOT_FALSE ? op<is_truth<false>>
+                                                                          : op<is_null>;
     const Operand result = translator.apply(positive, translator.translate(form->arg));
     const bool is_negated = test == IS_NOT_TRUE || test == IS_NOT_FALSE || test == IS_NOT_UNKNOWN;
     return is_negated ? translator.apply(op<logical_not>, result) : result;

@@ -34,7 +34,7 @@ const Term* converted(const Term* value, const RecipeStep& step, KeyForm form, O
 }
 
 bool is_plain_numeric(const Ordering& ordering, const Term& value) {
-    return ordering.order->compare == op<compare_decimals> && !ordering.left.operation && uniform_scale(value);
+    return ordering.order->compare == op<compare_decimals> && !ordering.left.operation && plain_scale(value);
 }
 
 // A short string is a number too.
@@ -99,13 +99,6 @@ const Term* OrderTerm::rank() const {
     if (key.form == KeyForm::kBytes) rank = operation_term(op<bytes_rank>, {rank}, Shape::any_integer());
     if (key.form == KeyForm::kPair) rank = operation_term(op<uuid_rank>, {rank}, Shape::any_integer());
     return is_descending ? operation_term(op<bitwise_not>, {rank}, Shape::any_integer()) : rank;
-}
-
-std::optional<uint8_t> uniform_scale(const Term& value) {
-    const Shape& shape = value.shape;
-    if (!shape.is_uniform() || shape.tag.least > kMaxScale || shape.high.least != 0 || shape.high.most != 0)
-        return std::nullopt;
-    return shape.tag.least;
 }
 
 KeyCoding::KeyCoding(const KeyTerms& keys, uint64_t seed) : seed_(seed) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/values/keys.h"
-#include "src/compiler/terms.h"
+#include "src/compiler/plain_decimals.h"
 
 namespace pg_gpu {
 
@@ -38,9 +38,6 @@ struct OrderTerm {
     // An integer that never contradicts the order, leaving NULL as it is. Lower is earlier.
     [[nodiscard]] const Term* rank() const;
 };
-
-// The scale of a numeric whose values all have it, are finite and fit `low`.
-std::optional<uint8_t> uniform_scale(const Term& value);
 
 // How the keys of a join or a grouping become one integer.
 class KeyCoding {

@@ -4,8 +4,7 @@
 
 #include "src/server.h"
 
-#include "kernels/group/groups.h"
-#include "kernels/tables/top_scores.h"
+#include "kernels/expression/registers.h"
 
 namespace pg_gpu {
 
@@ -35,15 +34,8 @@ inline constexpr Limit kLookupSteps{Effort::kSteps, "looking a value up in its l
 inline constexpr Limit kRegexBytes{2000, "its regular expression is longer than 2000 bytes"};
 inline constexpr Limit kAutomatonStates{2048, "the automaton of its regular expression would be too large"};
 
-// Of what follows the clauses.
-inline constexpr Limit kGroupOutputs{256, "there are more than 256 keys and aggregates"};
-inline constexpr Limit kGroupInputs{kMaxGroupInputs, "the keys and aggregates have more than 24 inputs"};
-inline constexpr Limit kAccumulators{kMaxAccumulators, "the aggregates need more than 64 accumulators"};
-inline constexpr Limit kGroupBytes{kMaxGroupResultBytes,
-                                   "the groups would take more than 256 MB, or an eighth of pg_gpu.queue_size"};
+// Of what follows a scan's clauses.
 inline constexpr Limit kTopRows{kMaxTopRows, "LIMIT and OFFSET come to more than 10000 rows"};
-inline constexpr Limit kJoinKeys{size_t{1} << 20, "the join's other side has more than 1048576 rows"};
-inline constexpr Limit kJoinFilterScans{2048, "planning the query's joins has tried filters on more than 2048 scans"};
 
 // Of a whole query.
 inline constexpr Limit kQueryNodes{256, "the query has more than 256 steps"};
@@ -51,15 +43,16 @@ inline constexpr Limit kQueryColumns{8192, "the query's steps have more than 819
 inline constexpr Limit kStepColumns{kMaxColumns, "a step of the query has more than 64 columns"};
 inline constexpr Limit kStepClauses{256, "a step of the query has more than 256 clauses"};
 inline constexpr Limit kQueryKeys{16, "a join, grouping or sort has more than 16 keys"};
+inline constexpr Limit kGroupOutputs{256, "a grouping has more than 256 keys and aggregates"};
 inline constexpr Limit kHostBytes{size_t{256} << 20, "the rows of a plan on the host take more than 256 MB"};
 inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 256 candidates for each row"};
 inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
 
-inline constexpr std::array kAll = {
-    &kColumns,      &kRangeTests,    &kOperations,  &kConstants,   &kProgramBytes, &kRegexes,         &kDepth,
-    &kRegisters,    &kConstantBytes, &kListMembers, &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,
-    &kGroupInputs,  &kAccumulators,  &kGroupBytes,  &kTopRows,     &kJoinKeys,     &kJoinFilterScans, &kQueryNodes,
-    &kQueryColumns, &kStepColumns,   &kStepClauses, &kQueryKeys,   &kHostBytes,    &kPairsPerRow,     &kQueryRows};
+inline constexpr std::array kAll = {&kColumns,     &kRangeTests,   &kOperations,      &kConstants,     &kProgramBytes,
+                                    &kRegexes,     &kDepth,        &kRegisters,       &kConstantBytes, &kListMembers,
+                                    &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,  &kTopRows,
+                                    &kQueryNodes,  &kQueryColumns, &kStepColumns,     &kStepClauses,   &kQueryKeys,
+                                    &kHostBytes,   &kPairsPerRow,  &kQueryRows};
 
 }  // namespace limits
 

@@ -11,7 +11,7 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-uint64_t hash_member(Value member, Operator in_set) {
+uint64_t hash_member(Value member, Primitive in_set) {
     if (in_set == op<in_bytes_set>) return hash_bytes(unpack<Bytes>(member));
     return in_set == op<in_wide_set> ? hash_wide(member) : mix_hash(0, member.low);
 }
@@ -31,7 +31,7 @@ size_t longest_lookup(std::span<const Value> slots, bool has_bytes) {
 
 }  // namespace
 
-int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator in_set) {
+int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Primitive in_set) {
     const bool has_bytes = in_set == op<in_bytes_set>;
     const size_t slot_count = std::bit_ceil(values.size() + values.size() / 4 + 4);
     size_t used = sizeof(ValueSet) + slot_count * sizeof(Value);

@@ -6,7 +6,7 @@
 namespace pg_gpu {
 
 // Adds a table of canonical values for `in_set` to the program, and returns its offset.
-int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Operator in_set);
+int64_t add_set(ProgramBuilder& builder, const Vector<Value>& values, Primitive in_set);
 
 Operand translate_list_test(Translator& translator, const ScalarArrayOpExpr* test);
 

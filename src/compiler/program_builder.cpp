@@ -67,21 +67,21 @@ Operand ProgramBuilder::emit_with_result(Instruction instruction) {
     return {instruction.result, {}};
 }
 
-Operand ProgramBuilder::apply(Operator operation, std::span<const Operand> operands, int64_t immediate) {
+Operand ProgramBuilder::apply(Primitive operation, std::span<const Operand> operands, int64_t immediate) {
     if (refusal_ != nullptr) return refuse(nullptr);
     const auto is_constant = [](const Operand& operand) { return operand.is_constant(); };
-    if (operation.result != Operator::kOperand && !operation.makes_strings &&
+    if (operation.result != Primitive::kOperand && !operation.makes_strings &&
         std::all_of(operands.begin(), operands.end(), is_constant)) {
         std::array<Value, 3> values{};
         for (size_t i = 0; i < operands.size(); ++i) values[i] = operands[i].constant.value;
         return Operand::of(
             apply_on_host({operation.opcode, 0, {}, immediate}, values.data(), operands.size(), table<Program>(0)),
-            operation.result == Operator::kBytes);
+            operation.result == Primitive::kBytes);
     }
     return apply_on_device(operation, operands, immediate);
 }
 
-Operand ProgramBuilder::apply_on_device(Operator operation, std::span<const Operand> operands, int64_t immediate) {
+Operand ProgramBuilder::apply_on_device(Primitive operation, std::span<const Operand> operands, int64_t immediate) {
     Instruction instruction{operation.opcode, 0, {}, immediate};
     for (size_t i = 0; i < operands.size(); ++i) {
         instruction.operands[i] = encode(operands[i]);
@@ -92,7 +92,7 @@ Operand ProgramBuilder::apply_on_device(Operator operation, std::span<const Oper
     return emit_with_result(instruction);
 }
 
-bool ProgramBuilder::replace_last(Operand result, Operator old, Operator replacement) {
+bool ProgramBuilder::replace_last(Operand result, Primitive old, Primitive replacement) {
     if (refusal_ != nullptr || result.is_constant() || shares_[result.register_number] != 1) return false;
     Instruction& last = instructions_.back();
     if (last.opcode != old.opcode || last.result != result.register_number) return false;
@@ -125,13 +125,6 @@ void ProgramBuilder::accumulate(Accumulation table, Operand cell, std::span<cons
 }
 
 void ProgramBuilder::retire_undecided() { emit({kRetireUndecided, 0, {}, 0}); }
-
-void ProgramBuilder::aggregate(Grouping grouping, std::span<const Operand> inputs) {
-    for (size_t i = 0; i < inputs.size(); ++i) grouping.inputs[i].operand = encode(inputs[i]);
-    const int64_t offset = add_table({at_offset<uint8_t>(&grouping, 0), sizeof(grouping)});
-    emit({kAggregate, 0, {}, offset});
-    if (refusal_ == nullptr) header_.grouping = static_cast<uint32_t>(offset);
-}
 
 void ProgramBuilder::keep_top(Operand rank, uint32_t wanted, const Checkpoint& start) {
     emit({kKeepTop, 0, {encode(rank)}, 0});

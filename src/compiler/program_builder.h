@@ -9,8 +9,8 @@
 
 namespace pg_gpu {
 
-// An operator of kernels/expression/operators.h, or none.
-struct Operator {
+// A primitive of kernels/expression/primitives.h, or none.
+struct Primitive {
     enum Result : uint8_t { kNumber, kBytes, kBounded, kOperand };  // kOperand: a Value of any type
 
     uint16_t opcode;
@@ -19,23 +19,23 @@ struct Operator {
     bool searches;
 
     constexpr explicit operator bool() const { return opcode != 0; }
-    bool operator==(const Operator& other) const = default;
+    bool operator==(const Primitive& other) const = default;
 };
 
 template <class Result, class... Types>
 constexpr bool kIsOneOf = ((std::is_same_v<Result, Types> || std::is_same_v<Result, Maybe<Types>>) || ...);
 
 template <class Result, class... Parameters>
-constexpr Operator describe_operator(uint16_t opcode, Result (* /*function*/)(Parameters...)) {
-    const Operator::Result result = kIsOneOf<Result, Bytes, Json> ? Operator::kBytes
-                                    : kIsOneOf<Result, Bounded>   ? Operator::kBounded
-                                    : kIsOneOf<Result, Value>     ? Operator::kOperand
-                                                                  : Operator::kNumber;
+constexpr Primitive describe_primitive(uint16_t opcode, Result (* /*function*/)(Parameters...)) {
+    const Primitive::Result result = kIsOneOf<Result, Bytes, Json> ? Primitive::kBytes
+                                     : kIsOneOf<Result, Bounded>   ? Primitive::kBounded
+                                     : kIsOneOf<Result, Value>     ? Primitive::kOperand
+                                                                   : Primitive::kNumber;
     return {opcode, result, (std::is_same_v<Parameters, Scratch> || ...), (std::is_same_v<Parameters, Effort> || ...)};
 }
 
 template <auto kFunction>
-constexpr Operator op = describe_operator(kOpcode<kFunction>, kFunction);
+constexpr Primitive op = describe_primitive(kOpcode<kFunction>, kFunction);
 
 // A register or a constant. Using a register as an operand gives up one share of it.
 struct Operand {
@@ -58,15 +58,15 @@ public:
     ProgramBuilder() : data_(sizeof(Program)) {}
 
     // With constant operands this computes the result at once.
-    Operand apply(Operator operation, std::span<const Operand> operands, int64_t immediate = 0);
-    Operand apply(Operator operation, std::initializer_list<Operand> operands, int64_t immediate = 0) {
+    Operand apply(Primitive operation, std::span<const Operand> operands, int64_t immediate = 0);
+    Operand apply(Primitive operation, std::initializer_list<Operand> operands, int64_t immediate = 0) {
         return apply(operation, std::span(operands.begin(), operands.size()), immediate);
     }
-    // The same, but never at once: for an operator whose table has device addresses.
-    Operand apply_on_device(Operator operation, std::span<const Operand> operands, int64_t immediate);
+    // The same, but never at once: for a primitive whose table has device addresses.
+    Operand apply_on_device(Primitive operation, std::span<const Operand> operands, int64_t immediate);
 
     // If `result` has just come from `old`, and has no other user, makes it come from `replacement` instead.
-    bool replace_last(Operand result, Operator old, Operator replacement);
+    bool replace_last(Operand result, Primitive old, Primitive replacement);
     Operand load(Opcode opcode, uint32_t column);
     Operand share(Operand operand);
     void release(Operand operand);
@@ -109,8 +109,7 @@ public:
     // For tables that served only to compute a constant.
     void drop_tables_since(const Checkpoint& checkpoint) { data_.resize(checkpoint.data); }
 
-    // Either ends the program. `start` is from before the rank was computed.
-    void aggregate(Grouping grouping, std::span<const Operand> inputs);
+    // Ends the program. `start` is from before the rank was computed.
     void keep_top(Operand rank, uint32_t wanted, const Checkpoint& start);
 
     [[nodiscard]] const Program* finish() const;

@@ -152,7 +152,7 @@ const Term* directive_term(Opcode opcode, const Shape& shape, const Terms& input
 const Term* operation_term(const RecipeStep& step, const Terms& inputs, const Shape& shape, int64_t immediate,
                            Oid type) {
     const bool is_in_scratch =
-        step.operation.result != Operator::kNumber && std::ranges::any_of(inputs, &Term::is_in_scratch);
+        step.operation.result != Primitive::kNumber && std::ranges::any_of(inputs, &Term::is_in_scratch);
     return make<Term>(Term{Term::Operation{step, type, immediate, {}}, inputs, shape, is_in_scratch});
 }
 

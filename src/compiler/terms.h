@@ -54,13 +54,13 @@ inline const Term* integer_term(int64_t value) { return literal_term(pack(value)
 const Term* directive_term(Opcode opcode, const Shape& shape, const Terms& inputs = {});
 const Term* operation_term(const RecipeStep& step, const Terms& inputs, const Shape& shape, int64_t immediate = 0,
                            Oid type = InvalidOid);
-// For an operator whose result is true or false.
-inline const Term* test_term(Operator operation, const Terms& inputs, int64_t immediate = 0) {
+// For a primitive whose result is true or false.
+inline const Term* test_term(Primitive operation, const Terms& inputs, int64_t immediate = 0) {
     return operation_term(operation, inputs, {{0, 1}, {0, 0}, Shape::kAnyTag}, immediate);
 }
 
 template <class T>
-const Term* table_term(Operator operation, const Terms& inputs, const Shape& shape, const T& table) {
+const Term* table_term(Primitive operation, const Terms& inputs, const Shape& shape, const T& table) {
     const std::span bytes(at_offset<uint8_t>(make<T>(table), 0), sizeof(T));
     return make<Term>(Term{Term::Operation{operation, InvalidOid, 0, bytes}, inputs, shape});
 }

@@ -55,13 +55,13 @@ Operand extract(Translator& translator, const Call& call, bool as_float) {
         value = translator.apply({op<instant_to_local>, Given::kSessionZone}, value);
     const bool is_span = type == TIMEOID || type == INTERVALOID;
     if (is_span && as_float && is_epoch(field)) return translator.apply(op<interval_epoch_as_float>, value);
-    const Operator reader = is_span ? op<interval_field> : type == DATEOID ? op<date_field> : op<local_field>;
+    const Primitive reader = is_span ? op<interval_field> : type == DATEOID ? op<date_field> : op<local_field>;
     const Operand number = translator.apply(reader, {value, translator.builder().share(field)});
     return as_float ? translator.apply(op<field_as_float>, {number, field}) : number;
 }
 
-// Applies an operator that takes a zone's table.
-Operand in_named_zone(Translator& translator, Operator operation, std::initializer_list<Operand> operands,
+// Applies a primitive that takes a zone's table.
+Operand in_named_zone(Translator& translator, Primitive operation, std::initializer_list<Operand> operands,
                       const Argument& zone) {
     const std::optional<Datum> given = translator.require_constant(zone, "the time zone");
     if (!given) return translator.without_constant(zone, operands);

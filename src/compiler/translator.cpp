@@ -126,7 +126,7 @@ Operand Translator::translate_column(const Var* column) {
     return stored;
 }
 
-Operand Translator::fold(Operator operation, const List* operands) {
+Operand Translator::fold(Primitive operation, const List* operands) {
     Operand result = translate(each(operands).front());
     for (const Node* operand : each(operands).subspan(1)) result = apply(operation, {result, translate(operand)});
     return result;
@@ -223,7 +223,7 @@ int64_t Translator::immediate_for(const RecipeStep& step, Oid type) {
     return step.given == Given::kEnumRanks ? add_enum_ranks(builder_, type) : 0;
 }
 
-Operand Translator::apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate) {
+Operand Translator::apply_with(Primitive operation, std::initializer_list<Operand> operands, int64_t immediate) {
     return apply_with_bounds(builder_, operation, {operands.begin(), operands.size()}, immediate);
 }
 

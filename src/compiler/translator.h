@@ -70,7 +70,7 @@ public:
     }
     // Adds the step's table, if it has one.
     int64_t immediate_for(const RecipeStep& step, Oid type);
-    Operand apply_with(Operator operation, std::initializer_list<Operand> operands, int64_t immediate);
+    Operand apply_with(Primitive operation, std::initializer_list<Operand> operands, int64_t immediate);
     Operand call_operator(Oid operator_oid, const Call& call);
     Operand compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind);
 
@@ -103,7 +103,7 @@ private:
     Operand translate_operator(const OpExpr* call);
     Operand translate_function(const FuncExpr* call);
     Operand follow(const Recipe& recipe, const Call& call);
-    Operand fold(Operator operation, const List* operands);
+    Operand fold(Primitive operation, const List* operands);
 
     ProgramBuilder& builder_;
     ColumnSet& columns_;

@@ -21,6 +21,11 @@ uint32_t slice_shift(const QueryDevice& device, const Flow& flow) {
     return shift;
 }
 
+bool has_ordinals(const Program& program) {
+    return std::ranges::count(std::span(program.instructions.in(&program), program.instructions.count), kOrdinal,
+                              &Instruction::opcode) != 0;
+}
+
 }  // namespace
 
 Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided)
@@ -29,21 +34,28 @@ Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool 
       seed(pg_prng_uint64(&pg_global_prng_state)),
       keeps_undecided_(keeps_undecided) {}
 
-const Term* Engine::term_of(const Node* expression, const ColumnTerms& columns) {
+const Term* Engine::plain_term(const Node* expression, const ColumnTerms& columns) {
     const Node* bare = without_relabeling(expression);
     if (IsA(bare, Var)) return columns[as<Var>(bare)->varattno];
     if (IsA(bare, Const)) return literal_term(as<Const>(bare));
+    if (!PlainDecimals::may_apply(bare)) return nullptr;
+    const Term* left = plain_term(each(as<OpExpr>(bare)->args)[0], columns);
+    const Term* right = left != nullptr ? plain_term(each(as<OpExpr>(bare)->args)[1], columns) : nullptr;
+    return right != nullptr ? plain_.apply(as<OpExpr>(bare), left, right) : nullptr;
+}
+
+const Term* Engine::term_of(const Node* expression, const ColumnTerms& columns) {
+    if (const Term* plain = plain_term(expression, columns)) return plain;
     auto* term = make<Term>();
     const auto number_inputs = [&](const auto& self, const Node* node) -> Node* {
-        if (!IsA(node, Var)) return with_children(node, [&](const Node* child) { return self(self, child); });
-        const Term* input = columns[as<Var>(node)->varattno];
+        const Term* input = IsA(node, Var) || PlainDecimals::may_apply(node) ? plain_term(node, columns) : nullptr;
+        if (input == nullptr) return with_children(node, [&](const Node* child) { return self(self, child); });
         const auto* literal = std::get_if<Term::Literal>(&input->how);
         if (literal != nullptr && literal->node != nullptr && literal->node->consttype == exprType(node))
             return as<Node>(literal->node);
         term->inputs.push_back(input);
-        Var* variable = make<Var>(*as<Var>(node));
-        variable->varattno = static_cast<AttrNumber>(term->inputs.size());
-        return as<Node>(variable);
+        return as<Node>(makeVar(INDEX_VAR, static_cast<AttrNumber>(term->inputs.size()), exprType(node),
+                                exprTypmod(node), exprCollation(node), 0));
     };
     term->how = Term::Expression{constants.extract(number_inputs(number_inputs, expression))};
     if (term->inputs.size() > INT16_MAX) device.fail(limits::kOperations.refusal);
@@ -141,21 +153,21 @@ void Engine::run_tests(Flow& flow, RowBitmaps& bitmaps) {
     interpret(flow, compile_clauses({}, flow.clauses, keeps_undecided_, constants.all()), task);
 }
 
-void Engine::settle(Flow& flow) {
-    if (std::exchange(flow.is_counted, true)) return;
+void Engine::narrow(Flow& flow) {
+    const bool has_tests =
+        flow.has_dead_rows || !flow.range_tests.empty() || !flow.code_tests.empty() || !flow.clauses.empty();
+    if (flow.is_counted || (!has_tests && flow.counts != nullptr)) return;
     if (!device.is_working()) flow.rows = 0;
-    const bool has_tests = !flow.range_tests.empty() || !flow.code_tests.empty() || !flow.clauses.empty();
+    // Without tests, a table's rows are known. But it still needs the count of each tile.
+    flow.is_counted = flow.rows == 0 || (!has_tests && flow.selected == nullptr);
     if (flow.rows > 0) {
-        // A step that has set the bitmap itself leaves only the counting.
-        const bool is_marked = flow.selected != nullptr;
         RowBitmaps bitmaps{const_cast<uint32_t*>(flow.selected), nullptr};
-        if (has_tests || !is_marked) run_tests(flow, bitmaps);
-        auto* counts = device.allocate<uint32_t>(flow.tiles.count + 1);
-        device.launch(CountTilesTask{bitmaps, flow.tiles.count, counts, device.undecided_flag()}, flow.tiles.count);
-        const uint64_t* total = sum_prefixes(counts, flow.tiles.count);
-        if (has_tests || is_marked) flow.rows = static_cast<uint32_t>(device.read(total));
+        if (has_tests || flow.selected == nullptr) run_tests(flow, bitmaps);
+        const CountTilesTask task{bitmaps, flow.tiles.count, device.allocate<uint32_t>(flow.tiles.count + 1),
+                                  device.counters(), device.undecided_flag()};
+        device.launch(task, divide_up(flow.tiles.count, 4U));
         flow.selected = bitmaps.selected;
-        flow.first_ordinals = counts;
+        flow.counts = make<TileCounts>(TileCounts{task.counts, task.total, false});
     }
     flow.has_dead_rows = false;
     flow.range_tests.clear();
@@ -163,15 +175,24 @@ void Engine::settle(Flow& flow) {
     flow.clauses.clear();
 }
 
+void Engine::settle(Flow& flow) {
+    narrow(flow);
+    if (!std::exchange(flow.is_counted, true)) flow.rows = static_cast<uint32_t>(device.read(flow.counts->total));
+}
+
 void Engine::sink(Flow& flow, const Terms& effects) {
     constexpr size_t kEffectsInProgram = 16;
-    settle(flow);
-    EvaluateTask task{};
-    task.query.first_ordinals = flow.first_ordinals;
-    task.query.is_sink = true;
+    narrow(flow);
     for (size_t first = 0; first < effects.size() && flow.rows > 0 && device.is_working(); first += kEffectsInProgram) {
         const std::span some = std::span(effects).subspan(first, std::min(kEffectsInProgram, effects.size() - first));
-        interpret(flow, compile_sink({some.begin(), some.end()}, constants.all()), task);
+        const CompiledTerms compiled = compile_sink({some.begin(), some.end()}, constants.all());
+        EvaluateTask task{};
+        task.query.is_sink = true;
+        if (flow.counts != nullptr && compiled.program != nullptr && has_ordinals(*compiled.program)) {
+            if (!std::exchange(flow.counts->are_summed, true)) sum_prefixes(flow.counts->counts, flow.tiles.count);
+            task.query.first_ordinals = flow.counts->counts;
+        }
+        interpret(flow, compiled, task);
     }
 }
 

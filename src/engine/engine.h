@@ -26,7 +26,9 @@ public:
         return source_term(index, flow.stored->shapes[index], false);
     }
 
-    // Runs the flow's tests, and counts its rows.
+    // Runs the flow's tests, without waiting for them.
+    void narrow(Flow& flow);
+    // The same, and then counts its rows.
     void settle(Flow& flow);
     // Computes the effects for each of its rows.
     void sink(Flow& flow, const Terms& effects);
@@ -59,10 +61,13 @@ private:
     struct Storage;
 
     void interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask task);
+    // Null unless the expression is made of plain numerics alone.
+    const Term* plain_term(const Node* expression, const ColumnTerms& columns);
     void run_tests(Flow& flow, RowBitmaps& bitmaps);
     Storage fill(std::span<const Piece> pieces, std::optional<uint32_t> rows);
 
     bool keeps_undecided_;
+    PlainDecimals plain_;
 };
 
 }  // namespace pg_gpu

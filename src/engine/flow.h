@@ -34,6 +34,13 @@ private:
     Vector<std::pair<ColumnId, const Term*>> entries_;
 };
 
+// Of the selected rows in each tile. The copies of a flow share them.
+struct TileCounts {
+    uint32_t* counts;
+    const uint64_t* total;
+    bool are_summed;  // so each is that of the tiles before it
+};
+
 struct Flow {
     Tiles tiles{};
     const StoredRows* stored = nullptr;  // if that is its source
@@ -41,7 +48,7 @@ struct Flow {
 
     // The rows that have passed the tests so far.
     const uint32_t* selected = nullptr;  // a bitmap, or null for all
-    const uint32_t* first_ordinals = nullptr;
+    TileCounts* counts = nullptr;
     uint32_t rows = 0;  // until it is counted, at most so many
     bool is_counted = false;
 
@@ -53,6 +60,12 @@ struct Flow {
 
     void add_clause(const Term* clause) {
         clauses.push_back(clause);
+        is_counted = false;
+    }
+    // The bitmap must have only rows that have passed every test.
+    void select(const uint32_t* bitmap) {
+        selected = bitmap;
+        counts = nullptr;
         is_counted = false;
     }
     [[nodiscard]] bool is_whole_table() const { return stored != nullptr && is_counted && selected == nullptr; }

@@ -38,7 +38,7 @@ Accumulators::Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_
         has_limbs = has_limbs || value.kind >= Accumulator::kDecimalSum;
     }
     QueryDevice& device = engine.device;
-    engine.settle(flow);
+    engine.narrow(flow);
     for (;;) {
         auto* needs = reinterpret_cast<SumNeeds*>(device.counters(has_limbs ? 2 * values.size() : 0));
         fill(engine, flow, cell, values, needs);
@@ -98,13 +98,13 @@ bool Accumulators::widen(QueryDevice& device, const SumNeeds* needs) {
 
 Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values) {
     QueryDevice& device = engine.device;
-    engine.settle(flow);
     if (keys.empty()) {
         cell = integer_term(0);
         accumulators = make<Accumulators>(engine, flow, cell, 1, values);
         firsts = engine.flow_over(1);
         return;
     }
+    engine.settle(flow);
     const KeyCoding coding(keys, engine.seed);
     const Term* code = coding.code_of(keys);
     values.push_back({Accumulator::kLeast, flow.position()});
@@ -134,8 +134,7 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
     if (flow.rows == 0) return;
     const RowMarks marks{device.allocate_zeros<uint32_t>(size_t{flow.tiles.count} * kTileWords)};
     device.launch_on_rows(MarkFirstsTask{accumulators->column(values.size() - 1), cell_count, marks}, cell_count);
-    firsts.selected = marks.words;
-    firsts.is_counted = false;
+    firsts.select(marks.words);
     if (!coding.is_exact()) verify(engine, flow, keys);
 }
 
@@ -149,7 +148,7 @@ void Groups::verify(Engine& engine, const Flow& flow, const KeyTerms& keys) {
     Flow strays = flow;
     strays.add_clause(test_term(op<logical_not>, {same_keys(keys, of_group)}));
     engine.settle(strays);
-    if (strays.rows > 0) engine.device.fail("two keys have the same hash");
+    if (strays.rows > 0) engine.device.fail_by_chance("two keys have the same hash");
 }
 
 }  // namespace pg_gpu

@@ -49,7 +49,7 @@ public:
         return values.size() - 1;
     }
 
-    [[nodiscard]] const Term* read(size_t index, Operator reader, const Shape& shape) const {
+    [[nodiscard]] const Term* read(size_t index, Primitive reader, const Shape& shape) const {
         return table_term(reader, {cell}, shape, filled->column(index));
     }
 
@@ -123,7 +123,7 @@ public:
 
 private:
     Accumulated summand() {
-        const std::optional<uint8_t> scale = input_type_ == NUMERICOID ? uniform_scale(*value_) : 0;
+        const std::optional<uint8_t> scale = input_type_ == NUMERICOID ? plain_scale(*value_) : 0;
         if (input_type_ == FLOAT4OID || input_type_ == FLOAT8OID) return {sum_kind_ = Accumulator::kFloatSum, value_};
         if (scale && uint128_t{value_->shape.low.magnitude()} * flow_.rows <= INT64_MAX) {
             scale_ = *scale;
@@ -162,7 +162,7 @@ private:
         const Shape shape{value_->shape.low, {0, 0}, {0, 0}};
         const Term* best = pass_.read(main_, op<read_accumulator>, shape);
         if (order_.is_descending) best = operation_term(op<bitwise_not>, {best}, shape);
-        return input_type_ == NUMERICOID ? as_decimal(best, uniform_scale(*value_).value_or(0)) : best;
+        return input_type_ == NUMERICOID ? as_decimal(best, plain_scale(*value_).value_or(0)) : best;
     }
 
     // Only the rows that have their group's best rank are compared in full.
@@ -208,13 +208,28 @@ private:
     const Term* rank_ = nullptr;
 };
 
+bool counts_rows(const QueryNode::Computed& aggregate) {
+    return as<Aggref>(aggregate.expression)->aggfnoid == F_COUNT_ &&
+           as<Aggref>(aggregate.expression)->aggfilter == nullptr;
+}
+
+Flow count_rows(Engine& engine, Flow& flow, const QueryNode::Group& group) {
+    engine.settle(flow);
+    Flow result = engine.flow_over(1);
+    for (const QueryNode::Computed& aggregate : group.aggregates)
+        result.columns.set(aggregate.column, integer_term(flow.rows));
+    return result;
+}
+
 }  // namespace
 
 Flow group_rows(Engine& engine, Flow flow, const QueryNode::Group& group, double expected_groups,
                 std::span<const ColumnId> needed) {
     // Grouping by keys passes over the rows more than once, and is slow on tiles that are nearly empty.
     constexpr uint64_t kSparse = 16;
-    engine.settle(flow);
+    if (group.keys.empty() && std::ranges::all_of(group.aggregates, counts_rows))
+        return count_rows(engine, flow, group);
+    group.keys.empty() ? engine.narrow(flow) : engine.settle(flow);
     if (!group.keys.empty() && kSparse * flow.rows < uint64_t{flow.tiles.count - 1} * kTileRows)
         flow = engine.materialize(flow, needed);
     KeyTerms keys;

@@ -29,7 +29,6 @@ constexpr size_t kAlignment = 128;
 constexpr size_t kMostCounters = 8192;
 constexpr size_t kUploadBlockBytes = size_t{128} << 10;
 constexpr size_t kMostCopiedBytes = size_t{1} << 20;  // each way in one step, beside one more piece of this size
-constexpr const char* kNoMemory = "the device has too little memory";
 
 dlist_head all_memory = DLIST_STATIC_INIT(all_memory);
 
@@ -71,14 +70,27 @@ QueryDevice::QueryDevice(uint32_t id, ScanStatistics& statistics)
 void QueryDevice::close() { std::exchange(memory_, nullptr)->release(); }
 
 void QueryDevice::fail(const char* reason) {
+    would_fail_again_ = would_fail_again_ || is_working_;
+    fail_by_chance(reason);
+}
+
+void QueryDevice::fail_by_chance(const char* reason) {
     if (std::exchange(is_working_, false)) failure_ = reason;
+}
+
+// A small query is short of memory only while others run.
+void QueryDevice::fail_for_memory() {
+    const DeviceStatus& status = queue().devices[id_];
+    if (!status.is_ready()) return fail_by_chance(kDeviceFailed);
+    constexpr const char* kReason = "the device has too little memory";
+    allocated_ > status.memory_limit / 4 ? fail(kReason) : fail_by_chance(kReason);
 }
 
 bool QueryDevice::acquire(size_t bytes) {
     constexpr int kMostWaits = 200;
     for (int waits = 0; !lease_.acquire(std::max<size_t>(bytes, 1), 0, *this); ++waits) {
         if (waits == kMostWaits || bytes > max_lease_bytes()) {
-            fail("the queue has no room");
+            fail_by_chance("the queue has no room");
             return false;
         }
         pg_usleep(1000);
@@ -88,7 +100,7 @@ bool QueryDevice::acquire(size_t bytes) {
 }
 
 void QueryDevice::adopt(SegmentHandle segment) {
-    if (segment == 0) return fail(kNoMemory);
+    if (segment == 0) return fail_for_memory();
     memory_->blocks.push_back(segment);
 }
 
@@ -127,7 +139,7 @@ uint8_t* QueryDevice::allocate_bytes(size_t bytes) {
     while (block == nullptr && is_working_ && allocated_ < limit && queue().devices[id_].is_ready() &&
            evict_for_query(id_, std::max(bytes, limit / 64), first_use_))
         block = request_block(bytes);
-    if (block == nullptr) fail(queue().devices[id_].is_ready() ? kNoMemory : "the device failed");
+    if (block == nullptr) fail_for_memory();
     return block;
 }
 
@@ -137,7 +149,7 @@ void QueryDevice::clear(void* memory, size_t bytes) {
 }
 
 void QueryDevice::stage(uint8_t* to, std::span<const uint8_t> bytes) {
-    if (staged_.size() > kMostCopiedBytes || uploads_.size() == kMaxCommands) flush();
+    if (staged_.size() > kMostCopiedBytes || uploads_.size() == kMaxCommands) send();
     if (uploads_.empty() || uploads_.back().to + uploads_.back().from.count != to)
         uploads_.push_back({to, {staged_.size(), 0}});
     staged_.insert(staged_.end(), bytes.begin(), bytes.end());
@@ -187,10 +199,14 @@ void QueryDevice::download(uint8_t* to, const uint8_t* from, size_t bytes) {
     }
 }
 
-// Uploads go first, since no command changes their memory, and downloads last.
 void QueryDevice::flush() {
     CHECK_FOR_INTERRUPTS();
-    if (!is_working_ || (uploads_.empty() && commands_.empty() && deliveries_.empty())) return;
+    if (!commands_.empty() || !deliveries_.empty()) send();
+}
+
+// Uploads go first, since no command changes their memory, and downloads last.
+void QueryDevice::send() {
+    if (!is_working_) return;
     deliveries_.push_back(
         {at_offset<uint8_t>(counts_.data(), 0), at_offset<uint8_t>(counters_, 0), counts_.size() * sizeof(uint64_t)});
     BlockLayout layout;
@@ -213,7 +229,7 @@ void QueryDevice::flush() {
             for (size_t i = 0; i < downloads.size(); ++i)
                 memcpy(deliveries_[i].to, downloads[i].to.in(buffer), deliveries_[i].bytes);
         });
-    if (!has_succeeded) fail("the device failed");
+    if (!has_succeeded) fail_by_chance(kDeviceFailed);
     if (counts_.front() != 0) fail("the device left a value undecided");
     staged_.clear();
     uploads_.clear();

@@ -13,6 +13,8 @@ namespace pg_gpu {
 
 struct QueryMemory;
 
+inline constexpr const char* kDeviceFailed = "the device failed";
+
 class QueryDevice final : LeaseHolder {
 public:
     // The device on which a query would now run.
@@ -21,8 +23,10 @@ public:
     QueryDevice(uint32_t id, ScanStatistics& statistics);
     void close();
 
-    // Keeps the first reason.
+    // Both keep the first reason. The first is for what the query or its data has caused, and so would cause again.
     void fail(const char* reason);
+    void fail_by_chance(const char* reason);
+    [[nodiscard]] bool would_fail_again() const { return would_fail_again_; }
     [[nodiscard]] const char* failure() const { return failure_; }
     [[nodiscard]] const bool& is_working() const { return is_working_; }
 
@@ -97,11 +101,13 @@ private:
     // Nothing else in this backend runs while it holds a lease.
     void settle() override {}
     bool acquire(size_t bytes);
+    void fail_for_memory();
     uint8_t* request_block(size_t bytes);
     uint8_t* allocate_bytes(size_t bytes);
     uint8_t* upload_bytes(std::span<const uint8_t> bytes);
     void stage(uint8_t* to, std::span<const uint8_t> bytes);
     void add(const Command& command);
+    void send();
 
     uint32_t id_;
     uint64_t first_use_;  // of the cache's clock
@@ -110,6 +116,7 @@ private:
     ChunkLease lease_;
     const char* failure_ = nullptr;
     bool is_working_ = true;
+    bool would_fail_again_ = false;
 
     Region block_{};
     Region upload_block_{};  // so that small uploads lie together, and go in one copy

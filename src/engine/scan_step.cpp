@@ -4,6 +4,7 @@
 #include "src/compiler/limits.h"
 #include "src/compiler/range_tests.h"
 #include "src/feed/loading.h"
+#include "src/feed/streaming.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -63,15 +64,18 @@ Survey TableReader::survey(Relation relation, const ColumnSet& columns) {
                           why_transaction_bypasses_cache()};
     Survey found = Survey::take(request, statistics_);
     const ScanMap& map = *found.map;
-    const bool loads = map.streamed_pages > 0 && map.table_id != 0;
+    const bool loads =
+        map.streamed_pages > 0 && map.table_id != 0 && !would_load_in_vain(relation, snapshot_, map.streamed_pages);
     const auto is_elsewhere = [&](const ScanMap::Resident& resident) { return resident.device != engine_.device.id(); };
     if (!loads && std::ranges::none_of(map[map.residents], is_elsewhere)) return found;
-    if (loads) load_pages_in_parallel(relation, snapshot_, map, statistics_);
+    if (loads) stream_into_cache(relation, snapshot_, map, streaming_workers(map.streamed_pages), statistics_);
     found.release();
     request.purpose = SurveyRequest::kRescan;
     request.device = engine_.device.id();
     ScanStatistics repeated;
-    return Survey::take(request, repeated);
+    found = Survey::take(request, repeated);
+    if (loads) note_pages_left_by_load(relation, snapshot_, found.map->streamed_pages);
+    return found;
 }
 
 // `map` is null for the query's own segments.
@@ -116,7 +120,7 @@ void TableReader::add_segments(std::span<const SegmentUse> uses, std::span<const
             queue().devices[device.id()].count(kPagesResident, map->end_block - map->streamed_pages);
             queue().devices[device.id()].count(kRowsScanned, report.rows);
         });
-    if (!has_answer) device.fail("the device failed");
+    if (!has_answer) device.fail_by_chance(kDeviceFailed);
 }
 
 void TableReader::add_table(Relation relation, const ColumnSet& columns, Parts& parts) {
@@ -132,9 +136,9 @@ void TableReader::add_table(Relation relation, const ColumnSet& columns, Parts& 
     const uint64_t earlier_rows = parts.rows;
     add_segments(uses, first_blocks, &map, columns, parts);
     count_rows_read(relation, parts.rows - earlier_rows);
-    if (map.streamed_pages > 0) {
+    if (map.streamed_pages > 0 && engine_.device.is_working()) {
         OwnSegments own(engine_.device);
-        load_pages_for_query(relation, snapshot_, map, columns, own, engine_.device.is_working(), statistics_);
+        stream_into_query(relation, snapshot_, map, columns, own, statistics_);
         add_segments(own.uses, own.first_blocks, nullptr, columns, parts);
     }
     std::ranges::sort(parts.of_table, {}, [](const auto& entry) { return entry.first; });

@@ -69,6 +69,9 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
             const Term* row = piece.row != nullptr ? piece.row : piece.flow->ordinal();
             Terms effects;
             for (size_t i = 0; i < piece.terms.size(); ++i) {
+                const Shape& shape = stored.shapes[i];
+                // A column that has only one value takes no memory.
+                if (shape.low.width() + shape.high.width() + shape.tag.width() == 0) continue;
                 const Term* term = piece.terms[i];
                 if (is_copied(term)) term = table_term(op<keep_bytes>, {term}, term->shape, storage.heap);
                 effects.push_back(table_term(op<store_cell>, {term, row}, {}, target.columns[i]));

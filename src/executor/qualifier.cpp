@@ -1,5 +1,6 @@
 #include "src/executor/qualifier.h"
 
+#include "src/executor/top_rows.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -64,11 +65,10 @@ NullableDatum Qualifier::constant(size_t index) {
 }
 
 void Qualifier::restart() {
-    if (!constants_.all().empty() || finisher_ != nullptr) forget();
+    if (!constants_.all().empty() || top_rows_ != nullptr) forget();
 }
 
 void Qualifier::forget() {
-    if (finisher_ != nullptr) finisher_->restart();
     constants_.forget();
     for (Clause& clause : clauses_) {
         if (clause.compilable != nullptr) clause.refusal = nullptr;
@@ -126,7 +126,7 @@ void Qualifier::compile() {
         if (clause.refusal != nullptr) compiler.skip(contain_volatile_functions(clause.original));
         has_host_clauses_ = has_host_clauses_ || clause.refusal != nullptr;
     }
-    if (finisher_ != nullptr) finisher_->compile(compiler);
+    if (top_rows_ != nullptr) top_rows_->compile(compiler);
     program_ = compiler.finish();
 }
 

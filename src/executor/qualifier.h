@@ -15,17 +15,7 @@ extern "C" {
 
 namespace pg_gpu {
 
-// Something that the device does after the clauses.
-class Finisher {
-public:
-    virtual void restart() {}
-    // It may add nothing, and the rows then come to the host.
-    virtual void compile(ClauseCompiler& compiler) = 0;
-    virtual GroupSink* group_sink() { return nullptr; }
-
-protected:
-    ~Finisher() = default;
-};
+class TopRows;
 
 class Qualifier final : public DeviceWork {
 public:
@@ -50,7 +40,7 @@ public:
 
     // Both are for before the scan starts.
     Prepared prepare(const Node* expression);
-    void finish_with(Finisher* finisher) { finisher_ = finisher; }
+    void end_with(TopRows* top_rows) { top_rows_ = top_rows; }
 
     // For a rescan, when parameters may have changed.
     void restart();
@@ -65,9 +55,6 @@ public:
 
     const Program& program() override;
     [[nodiscard]] bool is_provisional() const override;
-    [[nodiscard]] GroupSink* group_sink() const override {
-        return finisher_ != nullptr ? finisher_->group_sink() : nullptr;
-    }
     [[nodiscard]] bool needs_whole_rows() const override { return has_moved_clauses_; }
     [[nodiscard]] const ColumnSet& columns() const override { return columns_; }
 
@@ -86,7 +73,7 @@ private:
     PlanState* node_;
     ExprContext* context_;
     ParamListInfo placeholders_;
-    Finisher* finisher_ = nullptr;
+    TopRows* top_rows_ = nullptr;
     Vector<Clause> clauses_;
     ConstantValues constants_;
     ColumnSet columns_;

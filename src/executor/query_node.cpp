@@ -2,6 +2,7 @@
 
 #include "src/engine/result.h"
 #include "src/executor/query_explain.h"
+#include "src/executor/replanning.h"
 #include "src/executor/scan_node.h"
 #include "src/runtime/extension.h"
 #include "src/runtime/settings.h"
@@ -62,6 +63,9 @@ void end(CustomScanState* state) {
     for (PlanState* child : each<PlanState>(state->custom_ps)) ExecEndNode(child);
     if (query.result != nullptr) tuplestore_end(query.result);
     if (query.fallback == nullptr) return;
+    // A plan must not tell of hidden rows.
+    if (query.would_fail_again && !query.plan->hides_rows)
+        replan_after_setback(Setback::kWholeQuery, *state->ss.ps.state);
     standard_ExecutorFinish(query.fallback);
     standard_ExecutorEnd(query.fallback);
     FreeQueryDesc(query.fallback);
@@ -134,6 +138,7 @@ const char* run_on_device(QueryState& query, bool is_piecemeal) {
                      query.plan->root->outputs, query.result_slot->tts_tupleDescriptor, query.result);
         query.memory_bytes = device.allocated_bytes();
         if (device.failure() != nullptr) failure = MemoryContextStrdup(executor.es_query_cxt, device.failure());
+        query.would_fail_again = device.would_fail_again();
         device.close();
         tables.close();
     }

@@ -22,6 +22,8 @@ struct QueryState {
     TupleTableSlot* result_slot;
     QueryDesc* fallback;
 
+    bool would_fail_again;
+
     // For EXPLAIN.
     const char* failure;
     ScanStatistics statistics;

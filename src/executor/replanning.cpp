@@ -1,6 +1,7 @@
 #include "src/executor/replanning.h"
 
 #include "src/cache/directory.h"
+#include "src/runtime/settings.h"
 #include "src/runtime/shared_state.h"
 
 extern "C" {
@@ -43,9 +44,14 @@ EVERY_QUERY void replan_if_recovered() {
 
 void check_residency(const ScanPlan& plan, const ScanMap& map) {
     if (map.end_block < kMaxSegmentPages) return;
-    const double assumed = plan.loads_first && map.filtered_pages == 0 ? 1 : plan.resident_share;
     const double actual = 1 - static_cast<double>(map.streamed_pages + map.filtered_pages) / map.end_block;
-    if (std::abs(actual - assumed) >= 0.5) replan();
+    if (std::abs(actual - plan.resident_share) >= 0.5) replan();
+}
+
+void replan_after_setback(Setback kind, const EState& executor) {
+    if (settings.force || IsParallelWorker()) return;
+    note_setback(kind, {executor.es_sourceText, executor.es_plannedstmt->stmt_location});
+    replan();
 }
 
 }  // namespace pg_gpu

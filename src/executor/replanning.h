@@ -6,6 +6,11 @@
 
 #include "src/cache/scan_map.h"
 #include "src/plan/scan_plan.h"
+#include "src/runtime/setbacks.h"
+
+extern "C" {
+#include "nodes/execnodes.h"
+}
 
 namespace pg_gpu {
 
@@ -18,5 +23,8 @@ void replan_if_recovered();
 
 // When a scan starts: acts if far more or far less is resident than its plan assumed.
 void check_residency(const ScanPlan& plan, const ScanMap& map);
+
+// When a statement ends: keeps its next plans from the same setback.
+void replan_after_setback(Setback kind, const EState& executor);
 
 }  // namespace pg_gpu

@@ -1,6 +1,6 @@
 #include "src/executor/scan_explain.h"
 
-#include "src/executor/finishers.h"
+#include "src/executor/top_rows.h"
 #include "src/runtime/shared_state.h"
 
 extern "C" {
@@ -62,22 +62,6 @@ void explain_list(const char* label, const List* expressions, PlanState* node, L
     if (texts != NIL) ExplainPropertyList(label, texts, output);
 }
 
-void explain_finish(const ScanNode& scan_node, PlanState* node, List* ancestors, ExplainState* output) {
-    List* keys = NIL;
-    List* aggregates = NIL;
-    for (Node* expression : each(scan_node.outputs)) {
-        List*& list = IsA(expression, Aggref) ? aggregates : keys;
-        list = lappend(list, expression);
-    }
-    explain_list("Group Key", keys, node, ancestors, output);
-    explain_list("Aggregates", aggregates, node, ancestors, output);
-    if (scan_node.top_rows != nullptr)
-        explain_list("Top Rows", lappend(NIL, scan_node.top_rows->key()), node, ancestors, output);
-    if (scan_node.join_filter != nullptr) {
-        explain_list("Join Filter Keys", lappend(NIL, scan_node.join_filter->column()), node, ancestors, output);
-    }
-}
-
 // A leakproof clause may run before those that hide rows. How many pages or rows it ruled out would tell their values.
 std::optional<uint64_t> public_count(const TableScan& scan, Measure measure) {
     const ScanStatistics& statistics = scan.statistics();
@@ -108,7 +92,8 @@ void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
 void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output) {
     TableScan& scan = *scan_node.scan;
     PlanState* node = &scan_node.state.ss.ps;
-    explain_finish(scan_node, node, ancestors, output);
+    if (scan_node.top_rows != nullptr)
+        explain_list("Top Rows", lappend(NIL, scan_node.top_rows->key()), node, ancestors, output);
     List* device = NIL;
     List* host = NIL;
     List* reasons = NIL;

@@ -1,4 +1,4 @@
-// The GpuScan and GpuAggregate plan nodes: connect a TableScan to PostgreSQL's executor.
+// The GpuScan plan node: connects a TableScan to PostgreSQL's executor.
 #pragma once
 
 #include "src/server.h"
@@ -10,33 +10,24 @@ extern "C" {
 
 namespace pg_gpu {
 
-class Aggregator;
-class GroupSorter;
-class JoinFilter;
 class TableScan;
 class TopRows;
 
 struct ScanNode {
     CustomScanState state;
     TableScan* scan;
-    // At most one of these.
-    TopRows* top_rows;
-    JoinFilter* join_filter;
-    Aggregator* aggregator;
-    // For an aggregator.
-    TupleTableSlot* partial_slot;
-    List* outputs;
-    GroupSorter* sorter;  // if it keeps groups together
+    TopRows* top_rows;  // or null
 };
 
 extern const CustomScanMethods kScanPlanMethods;
-extern const CustomScanMethods kAggregatePlanMethods;
 
-bool is_scan_node(const Plan* plan);
+inline bool is_scan_node(const Plan* plan) {
+    return IsA(plan, CustomScan) && as<CustomScan>(plan)->methods == &kScanPlanMethods;
+}
 
-// Tells the scans of a statement that has been started about the nodes around them.
+// Tells the scans of a statement that has been started about their siblings.
 void connect_scans(const QueryDesc& query);
 
-void register_scan_nodes();
+void register_scan_node();
 
 }  // namespace pg_gpu

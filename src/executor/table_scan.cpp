@@ -2,7 +2,6 @@
 
 #include "src/cache/eligibility.h"
 #include "src/executor/replanning.h"
-#include "src/feed/loading.h"
 #include "src/feed/resident_source.h"
 #include "src/node_walk.h"
 #include "src/runtime/extension.h"
@@ -25,7 +24,7 @@ constexpr int kMostRestarts = 8;  // each costs a round trip, so a scan whose se
 
 }  // namespace
 
-TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, std::optional<const List*> targets)
+TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, const List* targets)
     : node_(node),
       plan_(plan),
       qualifier_(qualifier),
@@ -33,7 +32,7 @@ TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier
       reads_settings_(qualifier.constants().may_change()),
       scan_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan", ALLOCSET_START_SMALL_SIZES)),
       source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)) {
-    if (targets) choose_columns(*targets);
+    choose_columns(targets);
 }
 
 // A row can be made of cached columns unless it needs a system column or the whole tuple.
@@ -81,23 +80,12 @@ void TableScan::survey() {
                          : node_.ps.state->es_epq_active != nullptr ? "rows are being rechecked"
                          : plan_.passes_hidden_rows                 ? "a clause that hides rows runs on the host"
                                                                     : why_transaction_bypasses_cache();
-    const auto take = [&](SurveyRequest::Purpose purpose) {
-        survey_.release();
-        survey_ = Survey::take({relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
-                                qualifier_.columns().size(), purpose, bypass, filter_},
-                               statistics_);
-    };
-    take(is_first ? SurveyRequest::kScan : SurveyRequest::kRescan);
-    if (!is_first) return;
-    if (plan_.loads_first && survey_.bypass == nullptr && survey_.map->streamed_pages > 0) {
-        ScanStatistics loading;
-        load_pages(relation, node_.ps.state->es_snapshot, *survey_.map, loading);
-        loading.forget(Measure::kRemovedByDevice);
-        statistics_.take(loading);
-        take(SurveyRequest::kRescan);
-        if (survey_.map->streamed_pages > survey_.map->end_block / 16) note_futile_load(relation);
-    }
-    check_residency(plan_, *survey_.map);
+    survey_.release();
+    survey_ = Survey::take(
+        {relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
+         qualifier_.columns().size(), is_first ? SurveyRequest::kScan : SurveyRequest::kRescan, bypass, filter_},
+        statistics_);
+    if (is_first) check_residency(plan_, *survey_.map);
 }
 
 void TableScan::open() {
@@ -133,12 +121,7 @@ void TableScan::start_sources(BlockNumber first_block) {
     outputs.from_device =
         outputs_are_cacheable_ && (pages.has_outputs || columns_.size() == qualifier_.columns().size());
     for (const AttrNumber attribute : output_attributes_) {
-        if (!outputs.from_device) break;
-        if (prefetch_ != nullptr && prefetch_->attribute() == attribute) {
-            outputs.prefetch = prefetch_;
-            outputs.join_key = outputs.columns.size();
-        }
-        outputs.columns.push_back(columns_.find(attribute).value_or(0));
+        if (outputs.from_device) outputs.columns.push_back(columns_.find(attribute).value_or(0));
     }
     const uint32_t processes = shared_ != nullptr ? shared_->processes : 1;
     const Plan& plan = *node_.ps.plan;
@@ -150,9 +133,8 @@ void TableScan::start_sources(BlockNumber first_block) {
     for (const ScanMap::Resident& resident : pages[pages.residents]) devices_used |= 1U << resident.device;
     for (; devices_used != 0; devices_used &= devices_used - 1) {
         const uint32_t device = std::countr_zero(devices_used);
-        auto* source =
-            make<ResidentSource>(scan, pages, outputs, device, cursors.windows[device],
-                                 ResidentSource::Expectation{plan_.selected_rows * row_bytes, plan_.groups, processes});
+        auto* source = make<ResidentSource>(scan, pages, outputs, device, cursors.windows[device],
+                                            ResidentSource::Expectation{plan_.selected_rows * row_bytes, processes});
         source->start();
         sources.push_back(source);
     }
@@ -167,8 +149,7 @@ void TableScan::start_sources(BlockNumber first_block) {
 void TableScan::start_siblings() {
     TableScan* next = sibling_;
     for (int i = 0; i < kSiblingsAhead && next != nullptr && !IsInParallelMode(); ++i, next = next->sibling_) {
-        const bool is_resident =
-            next->plan_.resident_share >= 0.5 && !next->plan_.loads_first && next->filter_ == nullptr;
+        const bool is_resident = next->plan_.resident_share >= 0.5 && next->filter_ == nullptr;
         if (next->mode_ != Mode::kUnstarted || next->was_surveyed_ || !is_resident) continue;
         next->start_sources(0);
         next->mode_ = Mode::kStartedEarly;
@@ -255,12 +236,10 @@ bool TableScan::passes(Checked checked) {
     return false;
 }
 
-// A parallel query cannot change a setting. Nor does anything run between a GpuAggregate's rows that could.
+// A parallel query cannot change a setting.
 bool TableScan::settings_may_have_changed() {
     const bool is_new_run = std::exchange(checked_run_, current_executor_run()) != current_executor_run();
-    const bool has_begun = mode_ != Mode::kUnstarted && mode_ != Mode::kStartedEarly;
-    return (is_new_run || plan_.has_side_effects) && !stays_on_host_ && !IsInParallelMode() &&
-           !(has_begun && plan_.finish == ScanPlan::kGroups);
+    return (is_new_run || plan_.has_side_effects) && !stays_on_host_ && !IsInParallelMode();
 }
 
 void TableScan::follow_settings() {
@@ -305,6 +284,15 @@ void TableScan::count_use() const {
     for (uint32_t id = 0; id < devices().size(); ++id) {
         if (statistics_.used_device(id)) devices()[id].count(kScans);
     }
+    // A row that comes back to be checked takes several times as long as in a sequential scan.
+    constexpr double kFewRows = 10000;
+    constexpr double kMostShare = 0.25;
+    const auto checked = static_cast<double>(
+        statistics_[Measure::kRechecked] + (qualifier_.needs_whole_rows() ? statistics_[Measure::kRemovedByHost] : 0));
+    if (!plan_.hides_rows && checked > kFewRows &&
+        checked > kMostShare * static_cast<double>(statistics_[Measure::kRemovedByDevice] +
+                                                   statistics_[Measure::kRemovedByHost]))
+        replan_after_setback(Setback::kScan, *node_.ps.state);
 }
 
 bool TableScan::counts_are_secret() const { return plan_.passes_hidden_rows || (plan_.hides_rows && needed_host_); }

@@ -15,19 +15,19 @@ namespace pg_gpu {
 
 class TableScan {
 public:
-    // `targets` are what is read of its rows. Without them, every row is a heap tuple.
-    TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, std::optional<const List*> targets);
+    // `targets` are what is read of its rows.
+    TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, const List* targets);
 
     // Returns the node's scan slot, empty at the end.
     TupleTableSlot* next();
     void rescan();
     void end();
-    void count_use() const;  // in pg_stat_gpu, when the node ends
+    // When the node ends: counts it in pg_stat_gpu, and notes if the device was of little use.
+    void count_use() const;
 
     // Names the scan of the next partition, which this one starts early so that its round trip is hidden.
     void precede(TableScan& sibling) { sibling_ = &sibling; }
     void filter_pages(IndexFilter* filter);
-    void prefetch_with(JoinPrefetch* prefetch) { prefetch_ = prefetch; }
     [[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
     // For a parallel scan. The leader creates the shared state, and workers attach to it.
@@ -84,7 +84,6 @@ private:
     bool needed_host_ = false;  // for a clause that was planned for the device
     TableScan* sibling_ = nullptr;
     IndexFilter* filter_ = nullptr;
-    JoinPrefetch* prefetch_ = nullptr;
 
     bool reads_settings_;
     uint64_t checked_run_ = 0;  // of the executor, in which the settings were last looked at

@@ -2,67 +2,18 @@
 
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
-#include "src/compiler/program_builder.h"
-#include "src/feed/stream_source.h"
+#include "src/feed/streaming.h"
 #include "src/runtime/shared_state.h"
 
 extern "C" {
-#include "access/parallel.h"
 #include "access/table.h"
-#include "access/xact.h"
 #include "catalog/pg_inherits.h"
-#include "optimizer/cost.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 }
 
 namespace pg_gpu {
 namespace {
-
-// A program that selects no row.
-class NoRows final : public DeviceWork {
-public:
-    explicit NoRows(const ColumnSet& columns) : columns_(columns) {
-        ProgramBuilder builder;
-        builder.filter(Operand::of(boolean(false)));
-        program_ = builder.finish();
-    }
-    const Program& program() override { return *program_; }
-    [[nodiscard]] bool is_provisional() const override { return false; }
-    [[nodiscard]] const ColumnSet& columns() const override { return columns_; }
-
-private:
-    const Program* program_;
-    const ColumnSet& columns_;
-};
-
-// What the processes of a parallel load share. Followed by the map.
-struct SharedLoad {
-    static constexpr uint64 kKey = 1;
-
-    Oid relation;
-    std::atomic<uint32_t> taken;
-    ScanStatistics statistics;
-};
-
-void fill_cache(Relation relation, Snapshot snapshot, const ScanMap& map, std::atomic<uint32_t>& taken,
-                ScanStatistics& statistics) {
-    HeapReader reader(relation, snapshot, map.end_block);
-    const ColumnSet none;
-    NoRows work(none);
-    Filler filler(relation, snapshot, map, statistics);
-    const ScanContext scan{.work = work,
-                           .reader = reader,
-                           .statistics = statistics,
-                           .may_stop_early = false,
-                           .may_offload = true,
-                           .expects_few_rows = true};
-    BlockSupply supply(map[map.runs], taken);
-    StreamSource source(scan, supply, &filler);
-    while (source.position() != kEndOfHeap && filler.is_active()) source.advance();
-    source.settle();
-    reader.close();
-}
 
 ColumnSet choose_columns(Relation relation, const Vector<const char*>* names) {
     ColumnSet columns;
@@ -92,7 +43,7 @@ uint64_t load_table(Relation relation, const ColumnSet& columns) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("table \"%s\" cannot be cached: %s", RelationGetRelationName(relation), survey.bypass));
     }
-    load_pages(relation, snapshot, *survey.map, statistics);
+    stream_into_cache(relation, snapshot, *survey.map, 0, statistics);
     survey.release();
     return Residency::of(relation, columns, columns.size()).pages;
 }
@@ -115,67 +66,19 @@ void for_each_member(Oid root, Visit visit) {
 
 }  // namespace
 
-void load_pages(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics) {
-    std::atomic<uint32_t> taken = 0;
-    fill_cache(relation, snapshot, map, taken, statistics);
+void note_pages_left_by_load(Relation relation, Snapshot snapshot, uint32_t pages) {
+    const DirectoryLock lock(LW_EXCLUSIVE);
+    if (CachedTable* table = directory().find(file_of(relation)))
+        table->last_load = {Clock::now(), snapshot->xmin, pages};
 }
 
-extern "C" [[gnu::visibility("default")]] void pg_gpu_load_worker(dsm_segment* /*segment*/, shm_toc* contents) {
-    auto* shared = static_cast<SharedLoad*>(shm_toc_lookup(contents, SharedLoad::kKey, false));
-    Relation relation = table_open(shared->relation, AccessShareLock);
-    fill_cache(relation, GetActiveSnapshot(), *as<ScanMap>(shared + 1), shared->taken, shared->statistics);
-    table_close(relation, AccessShareLock);
-}
-
-int load_workers(double pages) {
-    constexpr double kWorkerPages = 4096;  // it takes about as long to start as to read half of these
-    return static_cast<int>(std::min<double>(max_parallel_workers_per_gather, pages / kWorkerPages));
-}
-
-void load_pages_in_parallel(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics) {
-    const int workers = load_workers(map.streamed_pages);
-    if (workers == 0) return load_pages(relation, snapshot, map, statistics);
-    PushActiveSnapshot(snapshot);
-    EnterParallelMode();
-    ParallelContext* parallel = CreateParallelContext("pg_gpu", "pg_gpu_load_worker", workers);
-    shm_toc_estimate_chunk(&parallel->estimator, sizeof(SharedLoad) + map.size);
-    shm_toc_estimate_keys(&parallel->estimator, 1);
-    InitializeParallelDSM(parallel);
-    auto* shared = new (shm_toc_allocate(parallel->toc, sizeof(SharedLoad) + map.size))
-        SharedLoad{RelationGetRelid(relation), 0, {}};
-    memcpy(static_cast<void*>(shared + 1), &map, map.size);
-    shm_toc_insert(parallel->toc, SharedLoad::kKey, shared);
-    LaunchParallelWorkers(parallel);
-    fill_cache(relation, snapshot, map, shared->taken, shared->statistics);
-    WaitForParallelWorkersToFinish(parallel);
-    statistics.take(shared->statistics);
-    DestroyParallelContext(parallel);
-    ExitParallelMode();
-    PopActiveSnapshot();
-}
-
-void load_pages_for_query(Relation relation, Snapshot snapshot, const ScanMap& map, const ColumnSet& columns,
-                          SegmentOwner& owner, const bool& goes_on, ScanStatistics& statistics) {
-    HeapReader reader(relation, snapshot, map.end_block);
-    NoRows work(columns);
-    const ScanContext scan{.work = work,
-                           .reader = reader,
-                           .statistics = statistics,
-                           .may_stop_early = false,
-                           .may_offload = true,
-                           .expects_few_rows = true,
-                           .owner = &owner};
-    std::atomic<uint32_t> taken = 0;
-    BlockSupply supply(map[map.runs], taken);
-    StreamSource source(scan, supply, nullptr);
-    while (source.position() != kEndOfHeap && goes_on) source.advance();
-    source.close();
-    reader.close();
-}
-
-void note_futile_load(Relation relation) {
+bool would_load_in_vain(Relation relation, Snapshot snapshot, uint32_t missing_pages) {
+    constexpr std::chrono::seconds kPatience(10);
     const DirectoryLock lock(LW_SHARED);
-    if (CachedTable* table = directory().find(file_of(relation))) table->futile_load_time = Clock::now();
+    const CachedTable* table = directory().find(file_of(relation));
+    return table != nullptr && table->last_load.xmin == snapshot->xmin &&
+           missing_pages < uint64_t{2} * table->last_load.pages_left &&
+           Clock::now() < table->last_load.time + kPatience;
 }
 
 void check_is_table(Oid relation) {

@@ -2,21 +2,14 @@
 #pragma once
 
 #include "src/cache/survey.h"
-#include "src/feed/scan_context.h"
 
 namespace pg_gpu {
 
-// Sends a survey's streamed pages to the devices only to be kept, for as long as there is room.
-void load_pages(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics);
-
-// The same with the help of parallel workers, if the pages are many and the settings allow some.
-void load_pages_in_parallel(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics);
-int load_workers(double pages);
-// Sends them to a query's device instead, for as long as `goes_on` is true.
-void load_pages_for_query(Relation relation, Snapshot snapshot, const ScanMap& map, const ColumnSet& columns,
-                          SegmentOwner& owner, const bool& goes_on, ScanStatistics& statistics);
-// For a scan that loaded its table and still has to stream much of it. For a while no plan counts on a load.
-void note_futile_load(Relation relation);
+// Pages that a load could not keep, because they are too recent or there is no room, would be sent twice by the next.
+// So it is not tried while they are most of what is missing, until the oldest transaction has ended or some time
+// passed.
+void note_pages_left_by_load(Relation relation, Snapshot snapshot, uint32_t pages);
+bool would_load_in_vain(Relation relation, Snapshot snapshot, uint32_t missing_pages);
 
 // Raises unless it is one of the kinds that the two below take.
 void check_is_table(Oid relation);

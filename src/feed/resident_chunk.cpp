@@ -7,11 +7,9 @@ namespace pg_gpu {
 bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder) {
     uint32_t segments = 0;
     uint32_t masks = 0;
-    uint64_t rows = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window)) continue;
         ++segments;
-        rows += resident.rows;
         masks += resident.mask != SegmentUse::kAllPages ? 1 : 0;
     }
 
@@ -29,8 +27,6 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     request.uses = block.add<SegmentUse>(segments);
     request.result = result_ =
         block.add<uint8_t>(align_up<size_t>(outputs_.row_set_bytes(segments, 0) + row_bytes, 16), 256);
-    scan_.plan_groups(program, rows, block, request);
-    groups_ = request.group_result;
     std::ranges::copy(map_.positions, request.columns.positions);
     request.columns.count = outputs_.all->size();
     for (uint32_t i = 0; i < request.columns.count; ++i)
@@ -41,7 +37,6 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
 
     uint8_t* memory = lease_.buffer();
     memcpy(memory, &program, program.size);
-    if (groups_.count != 0) *at_offset<GroupTotals>(memory, groups_.offset) = {};  // if every segment is skipped
     SegmentUse* use = request.uses.in(memory);
     masks = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
@@ -66,17 +61,12 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     const size_t used = outputs_.row_set_bytes(report.parts, header.rows) + header.value_bytes;
     needed_bytes_ = used - outputs_.row_set_bytes(report.parts, 0);
     scan_.statistics.add(report);
-    const auto* groups = groups_.count != 0 ? at_offset<GroupTotals>(lease_.buffer(), groups_.offset) : nullptr;
-    // Without the list of parts, whose length would tell how many segments were skipped.
-    const size_t returned = (used > result_.count ? 0 : needed_bytes_) + (groups != nullptr ? groups->bytes() : 0);
-    if (!scan_.counts_are_secret) queue().devices[device_].count(kBytesOut, returned);
-    // Running the chunk again with more room is far cheaper than fetching the rows that found none.
-    const bool has_grown = groups != nullptr && groups->overflowed != 0 && scan_.work.group_sink()->grow();
-    if (has_grown || used > result_.count) {
+    if (used > result_.count) {
         abandon();
-        return has_grown ? Outcome::kTooManyGroups : Outcome::kTooLarge;
+        return Outcome::kTooLarge;
     }
-    const uint64_t grouped_rows = groups != nullptr ? scan_.work.group_sink()->take(*groups) : 0;
+    // Without the list of parts, whose length would tell how many segments were skipped.
+    if (!scan_.counts_are_secret) queue().devices[device_].count(kBytesOut, needed_bytes_);
     const uint64_t undecided_rows = rows_.load(row_set, report.parts);
     abandon();
 
@@ -84,7 +74,7 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     queue().devices[device_].count(kRowsScanned, report.rows);
     queue().devices[device_].count(kPagesResident, report.pages_resident + report.pages_skipped);
     count_rows_read(scan_.reader.relation(), report.rows);
-    scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows - grouped_rows);
+    scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows);
     scan_.statistics.add(Measure::kPagesResident, report.pages_resident);
     scan_.statistics.add(Measure::kPagesSkipped, report.pages_skipped);
     return Outcome::kDone;

@@ -16,7 +16,7 @@ struct Window {
 
 class ResidentChunk {
 public:
-    enum class Outcome : uint8_t { kDone, kTooLarge, kTooManyGroups, kFailed };
+    enum class Outcome : uint8_t { kDone, kTooLarge, kFailed };
 
     ResidentChunk(const ScanContext& scan, const ScanMap& map, const ScanOutputs& outputs, uint32_t device)
         : scan_(scan), map_(map), outputs_(outputs), device_(device), rows_(scan, outputs) {}
@@ -46,7 +46,6 @@ private:
     uint32_t device_;
     ChunkLease lease_;
     Section<uint8_t> result_{};
-    Section<uint8_t> groups_{};
     size_t needed_bytes_ = 0;
     ResidentRows rows_;
 };

@@ -27,7 +27,6 @@ uint64_t ResidentRows::load(const uint8_t* row_set, uint32_t parts) {
     }
     memcpy(memory_, row_set, bytes);
 
-    row_count_ = header.rows;
     places_ = at_offset<RowPlace>(memory_, layout.places);
     fields_.clear();
     for (size_t i = 0; i < outputs_.columns.size(); ++i) {
@@ -68,9 +67,6 @@ uint32_t ResidentRows::pop_row() {
 
 Checked ResidentRows::take(TupleTableSlot* slot) {
     const uint32_t row = pop_row();
-    // The next rows of a set are nearly always the next of the scan.
-    if (const uint32_t later = row + JoinPrefetch::kRowsAhead; outputs_.prefetch != nullptr && later < row_count_)
-        outputs_.prefetch->expect(fields_[outputs_.join_key].datums[later]);
     const RowPlace where = read_ahead(places_, row);
     if (outputs_.from_device && where.flags == 0 && !scan_.work.needs_whole_rows()) {
         store_values(row, slot);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kernels/scan/row_set.h"
-#include "src/feed/join_prefetch.h"
 #include "src/feed/scan_context.h"
 #include "src/feed/tuple_batch.h"
 
@@ -14,8 +13,6 @@ struct ScanOutputs {
     bool from_device = false;  // if not, every row comes from the heap
     Vector<uint8_t> columns;   // in `all`
     const ColumnSet* all = nullptr;
-    JoinPrefetch* prefetch = nullptr;
-    size_t join_key = 0;  // in `columns`, if there is a prefetch
 
     // The size of a row set, less its values that are passed by reference.
     [[nodiscard]] size_t row_set_bytes(uint32_t parts, size_t rows) const {
@@ -62,7 +59,6 @@ private:
     void* memory_ = nullptr;
     size_t capacity_ = 0;
     Vector<Field> fields_;
-    uint32_t row_count_ = 0;
     const RowPlace* places_ = nullptr;
     Vector<Run> runs_;  // a heap, with the earliest first
     TupleBatch fetched_;

@@ -24,18 +24,15 @@ ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, cons
       processes_(expected.processes),
       expected_bytes_per_block_(expected.row_bytes / map.end_block),
       bytes_per_block_(expected_bytes_per_block_) {
-    double rows = 0;
     for (const ScanMap::Resident& resident : map[map.residents]) {
-        if (resident.device != device) continue;
-        end_block_ = std::max(end_block_, std::min(resident.last_block + 1, map.end_block));
-        rows += resident.rows;
+        if (resident.device == device)
+            end_block_ = std::max(end_block_, std::min(resident.last_block + 1, map.end_block));
     }
     // A GPU is filled by one chunk. The CPU device gives each chunk one core.
     const DeviceStatus& status = queue().devices[device];
     const uint32_t cores = status.kind == DeviceKind::kCpu ? std::min(available_cores(), status.channels.load()) : 1;
     const uint32_t shares = std::max(cores, expected.processes);
-    const uint32_t windows = windows_for(shares, rows, expected.groups);
-    widest_ = std::clamp(divide_up(end_block_, windows), kNarrowestShare, kWidestWindow);
+    widest_ = std::clamp(divide_up(end_block_, windows_for(shares)), kNarrowestShare, kWidestWindow);
     const bool starts_small =
         scan.may_stop_early && (status.kind == DeviceKind::kCpu || expected.row_bytes > kLeastRoom);
     ramp_ = scan.work.is_provisional() ? 1 : starts_small ? 256 : kWidestWindow;
@@ -79,7 +76,7 @@ void ResidentSource::submit_more() {
 
 void ResidentSource::harvest(Stage& one) {
     one.outcome = one.chunk->harvest();
-    if (one.outcome == ResidentChunk::Outcome::kFailed || one.outcome == ResidentChunk::Outcome::kTooManyGroups) return;
+    if (one.outcome == ResidentChunk::Outcome::kFailed) return;
     const double measured = static_cast<double>(one.chunk->needed_bytes()) / one.window.size();
     // What overflowed may not have counted its strings. A few blocks say little about the rest.
     const bool overflowed = one.outcome == ResidentChunk::Outcome::kTooLarge;

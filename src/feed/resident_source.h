@@ -13,7 +13,6 @@ class ResidentSource final : public RowSource, LeaseHolder {
 public:
     struct Expectation {
         double row_bytes;    // of the whole scan's rows
-        double groups;       // that each window may return anew
         uint32_t processes;  // that share the scan
     };
 

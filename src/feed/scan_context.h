@@ -1,32 +1,12 @@
 // What the parts of one running scan have in common.
 #pragma once
 
-#include "kernels/group/groups.h"
 #include "src/compiler/column_set.h"
 #include "src/feed/heap_reader.h"
 #include "src/runtime/scan_statistics.h"
 #include "src/runtime/shared_state.h"
 
 namespace pg_gpu {
-
-// Takes the groups of a program that aggregates.
-class GroupSink {
-public:
-    struct Room {
-        uint32_t groups;
-        size_t bytes;
-    };
-
-    // What a chunk should allow for.
-    [[nodiscard]] virtual Room room(uint64_t max_rows) const = 0;
-    // After an overflow. Returns false if the room cannot grow.
-    virtual bool grow() = 0;
-    // Returns how many rows the groups stand for. Each chunk's result must be given exactly once.
-    virtual uint64_t take(const GroupTotals& result) = 0;
-
-protected:
-    ~GroupSink() = default;
-};
 
 // What a scan asks of the device.
 class DeviceWork {
@@ -37,7 +17,6 @@ public:
     [[nodiscard]] virtual bool is_provisional() const = 0;
     // Whether the host reads more of each row than was planned, because a clause has moved there since.
     [[nodiscard]] virtual bool needs_whole_rows() const { return false; }
-    [[nodiscard]] virtual GroupSink* group_sink() const { return nullptr; }
     // Every column that any of its programs may read.
     [[nodiscard]] virtual const ColumnSet& columns() const = 0;
 
@@ -73,14 +52,6 @@ struct ScanContext {
     void count_rechecked(uint32_t device, uint64_t rows) const {
         statistics.add(Measure::kRechecked, rows);
         if (!counts_are_secret) queue().devices[device % kMaxDevices].count(kRowsRechecked, rows);
-    }
-
-    // Adds room for the groups to a request, if its program has any.
-    void plan_groups(const Program& program, uint64_t max_rows, BlockLayout& block, ScanRequest& request) const {
-        if (program.grouping == 0) return;
-        const GroupSink::Room room = work.group_sink()->room(max_rows);
-        request.group_capacity = room.groups;
-        request.group_result = block.add<uint8_t>(room.bytes, 256);
     }
 };
 

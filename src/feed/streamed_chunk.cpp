@@ -33,7 +33,6 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     request_.pages = {block.add<StreamedPage>(pages + 1).offset, 0};
     request_.items = {block.add<uint16_t>(row_capacity_).offset, 0};
     request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
-    scan_.plan_groups(program, row_capacity_, block, request_);
     request_.packed_header = block.add<uint8_t>(may_keep ? Segment::header_bytes(kMaxColumns) : 0);
     request_.copies = block.add<uint8_t>(in_place ? 0 : size_t{pages} * kPageBytes, kPageBytes);
     if (!lease_.acquire(block.size(), in_place ? pages : 0, holder)) return false;
@@ -152,21 +151,11 @@ void StreamedChunk::collect_rows() {
     }
     batch_.copy_tuples();
 
-    uint64_t grouped_rows = 0;
-    size_t result_bytes = 2 * bitmap_bytes(tiles_spanned(0, rows));
-    if (request_.group_capacity != 0) {
-        // Rows that found no room for their group are among the undecided.
-        const auto& groups = *at_offset<GroupTotals>(memory, request_.group_result.offset);
-        grouped_rows = scan_.work.group_sink()->take(groups);
-        result_bytes += groups.bytes();
-        if (groups.overflowed != 0) scan_.work.group_sink()->grow();
-    }
-
     const Report& report = lease_.slot().report;
-    queue().devices[report.device % kMaxDevices].count(kBytesOut, result_bytes);
+    queue().devices[report.device % kMaxDevices].count(kBytesOut, 2 * bitmap_bytes(tiles_spanned(0, rows)));
     scan_.statistics.add(report);
     scan_.count_rechecked(report.device, undecided_rows);
-    scan_.statistics.add(Measure::kRemovedByDevice, rows - batch_.size() - grouped_rows);
+    scan_.statistics.add(Measure::kRemovedByDevice, rows - batch_.size());
     scan_.statistics.add(Measure::kPagesStreamed, blocks_.size());
     scan_.statistics.add(Measure::kPagesInPlace, pins_.size());
     scan_.statistics.add(Measure::kPagesInPart, std::count(is_in_part_.begin(), is_in_part_.end(), true));

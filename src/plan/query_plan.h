@@ -189,6 +189,14 @@ struct QueryPlan {
     // The expression over the range table.
     [[nodiscard]] Node* with_origins(const Node* expression) const;
     [[nodiscard]] Node* column(ColumnId id) const;
+    bool any_node(const auto& test) const {
+        const auto search = [&](const auto& self, const QueryNode* node) -> bool {
+            return test(*node) ||
+                   std::ranges::any_of(node->inputs, [&](const QueryNode* input) { return self(self, input); });
+        };
+        return search(search, root) ||
+               std::ranges::any_of(shared_trees, [&](const QueryNode* tree) { return search(search, tree); });
+    }
 
     // A plan is copied, so it can hold only nodes.
     [[nodiscard]] List* to_nodes();

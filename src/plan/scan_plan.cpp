@@ -8,19 +8,16 @@ constexpr double kShareUnits = 1000;
 // Calls `visit(field, units)` for each number, which is stored as a whole count of 1/units.
 template <class Plan, class Visit>
 void for_each_number(Plan& plan, Visit visit) {
-    visit(plan.finish, 1);
+    visit(plan.keeps_top_rows, 1);
     visit(plan.may_stop_early, 1);
     visit(plan.keeps_outputs, 1);
     visit(plan.has_security_clauses, 1);
     visit(plan.hides_rows, 1);
     visit(plan.passes_hidden_rows, 1);
-    visit(plan.loads_first, 1);
-    visit(plan.keeps_groups_together, 1);
     visit(plan.is_partition, 1);
     visit(plan.has_side_effects, 1);
     visit(plan.selected_rows, 1);
     visit(plan.resident_share, kShareUnits);
-    visit(plan.groups, 1);
     visit(plan.sort_operator, 1);  // a built-in one, so it fits
     visit(plan.nulls_first, 1);
 }

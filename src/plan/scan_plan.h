@@ -1,7 +1,7 @@
 // What the planner tells the executor about a scan.
 //
 // A GpuScan's custom_exprs are its clauses, in the order in which PostgreSQL would evaluate them, and then the
-// expressions of its finish. A GpuAggregate has its outputs in custom_scan_tlist, and then an AND of its clauses.
+// sort key, LIMIT and OFFSET of its top rows.
 #pragma once
 
 #include "src/server.h"
@@ -20,22 +20,17 @@ struct ClausePlacement {
 };
 
 struct ScanPlan {
-    enum Finish : uint8_t { kRows, kTopRows, kJoinFilter, kGroups };
-
     Vector<ClausePlacement> clauses;
-    Finish finish = kRows;
+    bool keeps_top_rows = false;
     bool may_stop_early = false;
     bool keeps_outputs = false;  // the columns that it only returns are worth caching too
     bool has_security_clauses = false;
-    bool hides_rows = false;             // by row-level security, or as a part of a security-barrier view
-    bool passes_hidden_rows = false;     // the device does, since a clause that hides them is on the host
-    bool loads_first = false;            // it has so many groups that it fills the cache, and then scans that
-    bool keeps_groups_together = false;  // the rows of each group follow one another
-    bool is_partition = false;           // or another child of an Append
-    bool has_side_effects = false;       // the statement may change a setting between two of its rows
-    double selected_rows = 0;            // that the device is expected to pass
-    double resident_share = 0;           // of its pages, when it was planned
-    double groups = 0;
+    bool hides_rows = false;          // by row-level security, or as a part of a security-barrier view
+    bool passes_hidden_rows = false;  // the device does, since a clause that hides them is on the host
+    bool is_partition = false;        // or another child of an Append
+    bool has_side_effects = false;    // the statement may change a setting between two of its rows
+    double selected_rows = 0;         // that the device is expected to pass
+    double resident_share = 0;        // of its pages, when it was planned
     Oid sort_operator = InvalidOid;
     bool nulls_first = false;
 
@@ -44,11 +39,7 @@ struct ScanPlan {
     static ScanPlan from_nodes(const List* list);
 };
 
-// Into how many windows resident rows are cut for so many processes or cores. Each window returns its groups anew.
-inline uint32_t windows_for(uint32_t shares, double rows, double groups) {
-    constexpr double kRowsPerGroup = 16;
-    const double worthwhile = rows / (kRowsPerGroup * std::max(groups, 1.0));
-    return static_cast<uint32_t>(std::clamp<double>(worthwhile, 1, shares == 1 ? 1 : 2 * shares));
-}
+// Into how many windows resident rows are cut for so many processes or cores.
+inline uint32_t windows_for(uint32_t shares) { return shares == 1 ? 1 : 2 * shares; }
 
 }  // namespace pg_gpu

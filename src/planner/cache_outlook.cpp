@@ -5,10 +5,6 @@
 #include "src/executor/replanning.h"
 #include "src/runtime/shared_state.h"
 
-extern "C" {
-#include "access/xact.h"
-}
-
 namespace pg_gpu {
 
 TableTree::TableTree(const PlannerInfo* root, const RelOptInfo* table) : top(table), pages(table->pages) {
@@ -42,10 +38,7 @@ CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const Tab
         table->tuples * cached_row_bytes(table, columns) * tree.pages / std::max<double>(table->pages, 1);
     const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required.size());
     const double share = std::min(static_cast<double>(residency.pages) / std::max<double>(table->pages, 1), 1.0);
-    // A transaction that has written may have written this table, and such pages are not kept.
-    return {share, bytes <= limit && tree.is_large(),
-            bytes * (1 - share) <= static_cast<double>(residency.free_bytes) && !residency.load_was_futile &&
-                !TransactionIdIsValid(GetTopTransactionIdIfAny())};
+    return {share, bytes <= limit && tree.is_large()};
 }
 
 }  // namespace pg_gpu

@@ -24,7 +24,6 @@ struct TableTree {
 struct CacheOutlook {
     double resident_share = 0;
     bool is_worth_filling = false;
-    bool can_load_now = false;
 };
 
 double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns);

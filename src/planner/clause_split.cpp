@@ -1,8 +1,7 @@
 #include "src/planner/clause_split.h"
 
-#include "src/compiler/aggregates.h"
 #include "src/compiler/clause_compiler.h"
-#include "src/compiler/finishing.h"
+#include "src/compiler/top_rows.h"
 #include "src/node_walk.h"
 #include "src/planner/statement.h"
 
@@ -31,41 +30,25 @@ bool has_few_values(PlannerInfo* root, const RelOptInfo* table, const Var* colum
 
 // A subquery runs when the first row reaches it. If it may change a setting that the scan reads, that must be the same
 // row as in a sequential scan, and the device must not have taken later rows into a result.
-bool is_order_of_subqueries_vital(const PlannerInfo* root, const List* clauses, const Finish& finish) {
+bool is_order_of_subqueries_vital(const PlannerInfo* root, const List* clauses, const TopRowsGoal* top_rows) {
     const auto reads = [](const RestrictInfo* clause) { return reads_settings(as<Node>(clause->clause)); };
-    return has_volatile_subquery(root) &&
-           (std::ranges::any_of(each<RestrictInfo>(clauses), reads) || reads_settings(as<Node>(finish.expressions)) ||
-            (finish.target != nullptr && reads_settings(as<Node>(finish.target->exprs))));
+    return has_volatile_subquery(root) && (std::ranges::any_of(each<RestrictInfo>(clauses), reads) ||
+                                           (top_rows != nullptr && reads_settings(as<Node>(top_rows->expressions))));
 }
 
-const char* compile_finish(ClauseCompiler& compiler, Vector<ScanConstant>& constants, bool promotable,
-                           const Finish& finish) {
-    if (finish.kind == ScanPlan::kGroups) {
-        const AggregateLayout layout(finish.target->exprs);
-        if (layout.refusal != nullptr) return layout.refusal;
-        Vector<Node*> inputs;
-        for (const AggregateInput& input : layout.inputs) {
-            if (is_too_deep(input.expression)) return limits::kDepth.refusal;
-            inputs.push_back(extract_constants(input.expression, constants));
-        }
-        return compiler.add_last([&](Translator& translator) { layout.translate(translator, inputs); });
-    }
-    if (is_too_deep(each(finish.expressions).front())) return limits::kDepth.refusal;
-    const Node* key = extract_constants(each(finish.expressions).front(), constants);
-    if (finish.kind == ScanPlan::kTopRows) {
-        return compiler.add_last([&](Translator& translator) {
-            translate_top_rows(translator, {key, finish.sort_operator, finish.nulls_first}, 1);
-        });
-    }
-    return compiler.add_test(promotable, [&](Translator& translator) { translator.translate(key); });
+const char* compile_top_rows(ClauseCompiler& compiler, Vector<ScanConstant>& constants, const TopRowsGoal& goal) {
+    if (is_too_deep(each(goal.expressions).front())) return limits::kDepth.refusal;
+    const SortKey key{extract_constants(each(goal.expressions).front(), constants), goal.sort_operator,
+                      goal.nulls_first};
+    return compiler.add_last([&](Translator& translator) { translate_top_rows(translator, key, 1); });
 }
 
 }  // namespace
 
-ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const Finish& finish) {
+ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const TopRowsGoal* top_rows) {
     Vector<ScanConstant> constants;
     ClauseCompiler compiler(columns, constants, Translator::kPlanning);
-    const bool orders_subqueries = is_order_of_subqueries_vital(root, clauses, finish);
+    const bool orders_subqueries = is_order_of_subqueries_vital(root, clauses, top_rows);
     for (RestrictInfo* clause : each<RestrictInfo>(clauses)) {
         if (clause->pseudoconstant) continue;
         CHECK_FOR_INTERRUPTS();
@@ -90,11 +73,9 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
         List*& side = refusal == nullptr ? device : host;
         side = lappend(side, clause);
     }
-    if (finish.kind == ScanPlan::kRows) return;
-    const bool runs_subquery = orders_subqueries && (depends_on_executor(as<Node>(root->processed_tlist)) ||
-                                                     depends_on_executor(root->parse->havingQual));
-    finish_refusal = runs_subquery ? kMayChangeSettings
-                                   : compile_finish(compiler, constants, root->qual_security_level == 0, finish);
+    if (top_rows == nullptr) return;
+    const bool runs_subquery = orders_subqueries && depends_on_executor(as<Node>(root->processed_tlist));
+    top_rows_refusal = runs_subquery ? kMayChangeSettings : compile_top_rows(compiler, constants, *top_rows);
 }
 
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table) {

@@ -1,11 +1,10 @@
-// Paths that scan a table, or a whole tree of partitions, on a device, and the plans that they become.
+// Paths that scan a table on a device, and the plans that they become.
 #pragma once
 
 #include "src/planner/clause_split.h"
 
 namespace pg_gpu {
 
-// Whether it is a GpuScan or a GpuAggregate.
 bool is_gpu_path(const Path* path);
 
 // Null if a device can scan the table, and otherwise why it cannot.
@@ -20,11 +19,7 @@ struct ScanPaths {
     Path* partial;
 };
 
-// The finish's expressions and target must be in terms of this table. Both paths are null if the device cannot
-// do the finish.
-ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const Finish& finish);
-
-// The same for a table and all its partitions or children. Both are null unless a device can scan every one.
-ScanPaths tree_paths(PlannerInfo* root, RelOptInfo* top, const Finish& finish);
+// `top_rows` may be null. Both paths are null if the device cannot keep those, or without them can run no clause.
+ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* top_rows);
 
 }  // namespace pg_gpu

@@ -26,10 +26,6 @@ Node* without_placeholders(const Node* node) {
     return as<Node>(column);
 }
 
-const char* name_of(Oid relation) {
-    return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)));
-}
-
 const char* text_of(const RestrictInfo* clause, const RelOptInfo* table, Oid relation) {
     const auto is_foreign_column = [&](const Node* node) {
         return IsA(node, Var) && as<Var>(node)->varno != static_cast<int>(table->relid);
@@ -69,32 +65,31 @@ EVERY_QUERY void Explanation::end_planning(Explanation* outer) { wanted = outer;
 
 void Explanation::note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned) {
     const Oid relation = planner_rt_fetch(table->relid, root)->relid;
-    const char* name = name_of(relation);
     const List* clauses = in_evaluation_order(root, table);
     const ClauseSplit split(root, table, clauses, {});
     const ClausePlacement* placement = split.placements.data();
     for (const RestrictInfo* clause : each<RestrictInfo>(clauses)) {
         if (clause->pseudoconstant) continue;
-        notes_.push_back({table, name, text_of(clause, table, relation), can_be_scanned ? placement->refusal : nullptr,
-                          otherwise, false});
+        notes_.push_back({table, relation, text_of(clause, table, relation),
+                          can_be_scanned ? placement->refusal : nullptr, otherwise, false});
         ++placement;
     }
 }
 
-void Explanation::note_refusal(PlannerInfo* root, const RelOptInfo* table, ScanPlan::Finish finish,
-                               const char* refusal) {
-    if (wanted == nullptr || !names_a_limit(refusal)) return;
-    const char* subject = finish == ScanPlan::kGroups    ? "(grouping and aggregates)"
-                          : finish == ScanPlan::kTopRows ? "(top rows)"
-                                                         : "(join filter)";
-    // Joins are planned in many orders, and with GEQO in memory that does not last.
-    const auto is_same = [&](const Note& note) {
-        return note.table == table && note.refusal == refusal && note.clause == subject;
-    };
-    if (std::ranges::any_of(wanted->notes_, is_same)) return;
-    const InContext in(wanted->notes_.get_allocator().context);
-    wanted->notes_.push_back(
-        {table, name_of(planner_rt_fetch(table->relid, root)->relid), subject, refusal, nullptr, false});
+void Explanation::note_top_rows(PlannerInfo* root, const RelOptInfo* table, const char* refusal) {
+    if (wanted != nullptr && names_a_limit(refusal))
+        wanted->notes_.push_back(
+            {table, planner_rt_fetch(table->relid, root)->relid, "(top rows)", refusal, nullptr, false});
+}
+
+void Explanation::note_whole_query(const Query* query, std::span<const Oid> scanned, const char* refusal) {
+    if (requested == nullptr || requested->query_ != query) return;
+    for (Note& note : requested->notes_) {
+        if (std::ranges::count(scanned, note.relation) != 0)
+            note = {note.table, note.relation, note.clause, nullptr, nullptr, true};
+    }
+    if (refusal != nullptr)
+        requested->notes_.push_back({nullptr, InvalidOid, "(whole query)", refusal, nullptr, false});
 }
 
 void Explanation::note_scan(const RelOptInfo* table) {

@@ -1,5 +1,5 @@
-// Notes on what became of each scan clause, taken while gpu_explain() plans a query. Grouping, top rows and a join
-// filter have a note only if a limit stands in their way.
+// Notes on what became of each scan clause, taken while gpu_explain() plans a query. Top rows have a note only if a
+// limit stands in their way, and the query as a whole only if something other than its cost does.
 #pragma once
 
 #include "src/planner/clause_split.h"
@@ -10,7 +10,7 @@ class Explanation {
 public:
     struct Note {
         const RelOptInfo* table;
-        const char* relation;
+        Oid relation;  // none for the query as a whole
         const char* clause;
         const char* refusal;    // why this clause could not be offloaded, or null
         const char* otherwise;  // why the table has no GpuScan, if it has none
@@ -32,7 +32,9 @@ public:
     void note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned);
     void note_scan(const RelOptInfo* table);
     // `refusal` may be null.
-    static void note_refusal(PlannerInfo* root, const RelOptInfo* table, ScanPlan::Finish finish, const char* refusal);
+    static void note_top_rows(PlannerInfo* root, const RelOptInfo* table, const char* refusal);
+    // For after planning. `scanned` are the tables that a GpuQuery reads, with all their clauses.
+    static void note_whole_query(const Query* query, std::span<const Oid> scanned, const char* refusal);
 
 private:
     const Query* query_ = nullptr;

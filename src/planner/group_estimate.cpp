@@ -178,9 +178,8 @@ double stock_estimate(PlannerInfo* root, List* keys, double rows) {
     return keys == NIL ? 1 : estimate_num_groups(root, keys, rows, nullptr, nullptr);
 }
 
-}  // namespace
-
-double estimate_groups(PlannerInfo* root, List* keys, double rows) {
+// Of PostgreSQL's estimate.
+double share_of_groups(PlannerInfo* root, List* keys, double rows) {
     double buckets = 1;
     List* others = NIL;
     for (Node* key : each(keys)) {
@@ -192,9 +191,21 @@ double estimate_groups(PlannerInfo* root, List* keys, double rows) {
             buckets *= count;
         }
     }
-    const double stock = stock_estimate(root, keys, rows);
-    return list_length(others) == list_length(keys) ? stock
-                                                    : std::min(stock, buckets * stock_estimate(root, others, rows));
+    if (list_length(others) == list_length(keys)) return 1;
+    return std::min(buckets * stock_estimate(root, others, rows) / stock_estimate(root, keys, rows), 1.0);
+}
+
+}  // namespace
+
+void correct_group_estimates(PlannerInfo* root, List* clauses, const RelOptInfo& input, RelOptInfo& output) {
+    if (input.cheapest_total_path == nullptr || root->parse->groupingSets != NIL) return;
+    const double share =
+        share_of_groups(root, get_sortgrouplist_exprs(clauses, root->processed_tlist), input.cheapest_total_path->rows);
+    for (Path* path : each<Path>(output.pathlist)) {
+        if (!IsA(path, AggPath) && !IsA(path, GroupPath) && !IsA(path, UpperUniquePath)) continue;
+        path->rows = clamp_row_est(share * path->rows);
+        if (IsA(path, AggPath)) as<AggPath>(path)->numGroups = clamp_row_est(share * as<AggPath>(path)->numGroups);
+    }
 }
 
 }  // namespace pg_gpu

@@ -12,7 +12,7 @@ extern "C" {
 
 namespace pg_gpu {
 
-// Never more than PostgreSQL's own estimate.
-double estimate_groups(PlannerInfo* root, List* keys, double rows);
+// Lowers the rows of the paths that group `input` by some SortGroupClauses, if those make buckets.
+void correct_group_estimates(PlannerInfo* root, List* clauses, const RelOptInfo& input, RelOptInfo& output);
 
 }  // namespace pg_gpu

@@ -4,7 +4,7 @@
 #include "src/cache/survey.h"
 #include "src/engine/query_device.h"
 #include "src/executor/replanning.h"
-#include "src/feed/loading.h"
+#include "src/feed/streaming.h"
 #include "src/planner/device_rates.h"
 #include "src/planner/scanned_tables.h"
 
@@ -93,7 +93,7 @@ private:
             is_cached && reach_ == 1 && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
         const Cost feeding =
             (size.pages * (kPageTuples + rates_.link_tuples) + size.tuples * rates_.streamed.tuple) * cpu_tuple_cost;
-        const double processes = fills ? 1 + load_workers(share * size.pages) : 1;
+        const double processes = 1 + streaming_workers(share * size.pages);
         return share * (size.pages * seq_page_cost * (fills ? 1 - kFillCredit : 1) + feeding / processes);
     }
 

@@ -74,20 +74,10 @@ void put_above(Sort* sort, Plan* input) {
     sort->plan.total_cost = 2 * cpu_operator_cost * input->plan_rows * std::log2(input->plan_rows + 2);
 }
 
-bool any_query_node(const QueryPlan& plan, const auto& test) {
-    const auto search = [&](const auto& self, const QueryNode* node) -> bool {
-        return test(*node) ||
-               std::ranges::any_of(node->inputs, [&](const QueryNode* input) { return self(self, input); });
-    };
-    return search(search, plan.root) ||
-           std::ranges::any_of(plan.shared_trees, [&](const QueryNode* tree) { return search(search, tree); });
-}
-
 // A GpuScan does better with a query that only filters.
 bool is_of_use(const QueryPlan& plan) {
-    return any_query_node(plan,
-                          [](const QueryNode& node) { return std::holds_alternative<QueryNode::Scan>(node.work); }) &&
-           any_query_node(plan, [](const QueryNode& node) {
+    return plan.any_node([](const QueryNode& node) { return std::holds_alternative<QueryNode::Scan>(node.work); }) &&
+           plan.any_node([](const QueryNode& node) {
                return std::holds_alternative<QueryNode::Join>(node.work) ||
                       std::holds_alternative<QueryNode::Group>(node.work) ||
                       std::holds_alternative<QueryNode::Sort>(node.work);
@@ -121,7 +111,7 @@ CustomScan* make_node(const QueryPlan& plan, const Plan* replaced, const Branch&
         copy->expr = as<Expr>(over_tuple(over_tuple, branch.targets[entry->resno - 1]));
         node->scan.plan.targetlist = lappend(node->scan.plan.targetlist, copy);
     }
-    any_query_node(plan, [&](const QueryNode& step) {
+    plan.any_node([&](const QueryNode& step) {
         if (const auto* scan = std::get_if<QueryNode::Scan>(&step.work))
             node->custom_relids = bms_add_member(node->custom_relids, static_cast<int>(scan->entry));
         return false;

@@ -15,7 +15,7 @@ constexpr double kCopyTuples = 40;         // copying it, if it cannot be read i
 // So where there could be workers, a scan without them pays this share of it once more.
 constexpr double kSerialPageShare = 0.1;
 
-constexpr double kGroupTuples = 3;
+constexpr double kTopRowTuples = 3;
 // A first fill is costed as if this much of it were resident already.
 constexpr double kFillCredit = 0.3;
 // Bytes that a resident scan returns cost this many times as much as reading them from the heap.
@@ -58,20 +58,18 @@ Cost undivided_cost(const ScanEstimate& scan, const Prices& prices) {
                 (1 - streamed) * scan.tuples * rates.resident.of(prices.tuple, scan.device_clauses.per_tuple);
     cost *= scan.visited_share;
     if (scan.fetches_outputs) cost += (1 - streamed) * fetching_cost(scan, prices);
-    if (scan.reduces()) cost += scan.passing_rows * rates.resident.of(prices.tuple, scan.finishing);
+    if (scan.plan.keeps_top_rows) cost += scan.passing_rows * rates.resident.of(prices.tuple, scan.ranking);
     return cost;
 }
 
-// A load that comes first is not shared among the workers.
 Cost feeding_cost(const ScanEstimate& scan, const Prices& prices, int workers) {
     // A first fill copies only once, and charging for it would keep wide tables out of the cache.
     const double page_tuples = kPageTuples + (scan.copies_pages && !scan.earns_fill_credit ? kCopyTuples : 0);
     const Cost whole = scan.pages * page_tuples * prices.tuple +
                        scan.tuples * prices.device.streamed.of(prices.tuple, scan.device_clauses.per_tuple);
     const Cost surcharge = scan.may_have_workers ? kSerialPageShare * scan.pages * prices.page(scan.visited_share) : 0;
-    const bool is_serial = workers == 0 || scan.plan.loads_first;
     return uncached_share(scan) * scan.visited_share *
-           (is_serial ? whole + surcharge : whole / processes(workers, prices));
+           (workers == 0 ? whole + surcharge : whole / processes(workers, prices));
 }
 
 // Of handing rows back, and of the host's expressions on them.
@@ -84,7 +82,7 @@ Cost returning_cost(const ScanEstimate& scan, const Prices& prices) {
         streamed * rates.streamed_row_tuples * prices.tuple +
         (1 - streamed) * (rates.resident_row_tuples * prices.tuple + row_pages * prices.page(scan.visited_share));
     return scan.plan.selected_rows * (row_cost + scan.host_clauses.per_tuple) +
-           scan.returned_rows * scan.outputs.per_tuple;
+           scan.passing_rows * scan.outputs.per_tuple;
 }
 
 Cost rechecking_cost(const ScanEstimate& scan, const Prices& prices) {
@@ -92,12 +90,10 @@ Cost rechecking_cost(const ScanEstimate& scan, const Prices& prices) {
            std::min(scan.rechecked_rows, scan.pages) * scan.plan.resident_share * prices.page(scan.visited_share);
 }
 
-// There are more groups, or top rows, the more chunks there are.
-double reduced_rows(const ScanEstimate& scan, int workers) {
-    const ScanPlan& plan = scan.plan;
-    const double streamed_chunks = plan.loads_first ? 0 : uncached_share(scan) * scan.chunks();
-    const double chunks = streamed_chunks + windows_for(workers + 1, scan.tuples, plan.groups);
-    return std::min(scan.passing_rows, chunks * (plan.groups + plan.selected_rows));
+// Each chunk has top rows of its own.
+double top_rows(const ScanEstimate& scan, int workers) {
+    const double chunks = uncached_share(scan) * scan.chunks() + windows_for(workers + 1);
+    return std::min(scan.passing_rows, chunks * scan.plan.selected_rows);
 }
 
 }  // namespace
@@ -105,15 +101,13 @@ double reduced_rows(const ScanEstimate& scan, int workers) {
 double ScanEstimate::chunks() const { return visited_share * pages / kMaxSegmentPages; }
 
 PathCost price_scan(const ScanEstimate& scan, const Prices& prices, int workers) {
-    const double rows = scan.reduces() ? reduced_rows(scan, workers) : scan.returned_rows;
+    const double rows = scan.plan.keeps_top_rows ? top_rows(scan, workers) : scan.passing_rows;
     const Cost startup = startup_cost(scan, prices);
     const Cost offloaded = undivided_cost(scan, prices) + feeding_cost(scan, prices, workers);
-    const Cost host = (scan.reduces() ? rows * kGroupTuples * prices.tuple : returning_cost(scan, prices)) +
+    const Cost host = (scan.plan.keeps_top_rows ? rows * kTopRowTuples * prices.tuple : returning_cost(scan, prices)) +
                       rechecking_cost(scan, prices);
-    // A GpuAggregate gives its groups only at the end.
-    const Cost delay = scan.plan.finish == ScanPlan::kGroups ? offloaded : 0;
     const double shares = processes(workers, prices);
-    return {rows / shares, startup + delay, startup + offloaded + host / shares, offloaded};
+    return {rows / shares, startup, startup + offloaded + host / shares, offloaded};
 }
 
 }  // namespace pg_gpu

@@ -29,14 +29,13 @@ struct ScanEstimate {
     double tuples = 0;
     double visited_share = 1;  // of the pages, by a BRIN index
     double passing_rows = 0;   // all of its clauses
-    double returned_rows = 0;  // and its join filter
     double rechecked_rows = 0;
     double output_bytes = 0;  // of a row
 
     QualCost device_clauses{};
     QualCost host_clauses{};
     QualCost outputs{};
-    Cost finishing = 0;  // the keys and aggregates of a row, or its rank
+    Cost ranking = 0;  // a row, for the top rows
     Cost index = 0;
 
     bool copies_pages = false;
@@ -45,8 +44,6 @@ struct ScanEstimate {
     bool is_best_indexed = false;  // of stock's paths
     bool may_have_workers = false;
 
-    // Whether it reads all of its rows to return groups or the top rows, of which each chunk has its own.
-    [[nodiscard]] bool reduces() const { return plan.finish == ScanPlan::kGroups || plan.finish == ScanPlan::kTopRows; }
     [[nodiscard]] double chunks() const;
 };
 

@@ -1,15 +1,14 @@
 #include "src/planner/scan_path.h"
 
 #include "src/compiler/limits.h"
-#include "src/node_walk.h"
-#include "src/planner/aggregate_path.h"
+#include "src/executor/scan_node.h"
 #include "src/planner/brin_path.h"
 #include "src/planner/cache_outlook.h"
 #include "src/planner/clause_split.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
-#include "src/planner/join_path.h"
 #include "src/planner/path_walk.h"
+#include "src/planner/plan_walk.h"
 #include "src/planner/probed_partitions.h"
 #include "src/planner/statement.h"
 #include "src/planner/whole_query.h"
@@ -19,12 +18,14 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "jit/jit.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/appendinfo.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 }
 
@@ -53,7 +54,7 @@ bool is_plain_bound(const Node* bound) {
 
 // Only if the query is this table's rows, sorted and cut off. The planner sets limit_tuples only if nothing such as
 // grouping comes between, but locking a row may still drop it.
-std::optional<Finish> top_rows_finish(PlannerInfo* root, const RelOptInfo* table) {
+std::optional<TopRowsGoal> top_rows_goal(PlannerInfo* root, const RelOptInfo* table) {
     const Query& query = *root->parse;
     if (!settings.enable_top_rows || query.sortClause == NIL || query.limitCount == nullptr || query.rowMarks != NIL ||
         root->limit_tuples < 0 || bms_membership(root->all_baserels) != BMS_SINGLETON ||
@@ -63,23 +64,22 @@ std::optional<Finish> top_rows_finish(PlannerInfo* root, const RelOptInfo* table
     }
     if (table->reloptkind == RELOPT_OTHER_MEMBER_REL) {
         AppendRelInfo* link = root->append_rel_array[table->relid];
-        const std::optional<Finish> parent = top_rows_finish(root, root->simple_rel_array[link->parent_relid]);
-        if (!parent) return std::nullopt;
+        std::optional<TopRowsGoal> goal = top_rows_goal(root, root->simple_rel_array[link->parent_relid]);
+        if (!goal) return std::nullopt;
         // A branch of UNION ALL may have a collation other than the one that the sort uses.
-        const Finish child = parent->for_child(root, link);
-        const auto collation = [](const Finish& finish) { return exprCollation(each(finish.expressions).front()); };
-        return collation(child) == collation(*parent) ? std::optional(child) : std::nullopt;
+        const Oid collation = exprCollation(each(goal->expressions).front());
+        goal->expressions = as<List>(adjust_appendrel_attrs(root, as<Node>(goal->expressions), 1, &link));
+        return exprCollation(each(goal->expressions).front()) == collation ? goal : std::nullopt;
     }
     SortGroupClause* order = each<SortGroupClause>(query.sortClause).front();
     Node* offset = query.limitOffset != nullptr ? query.limitOffset : as<Node>(makeNullConst(INT8OID, -1, InvalidOid));
     List* expressions = lappend(
         lappend(lappend(NIL, get_sortgroupclause_expr(order, root->processed_tlist)), query.limitCount), offset);
-    return Finish{.kind = ScanPlan::kTopRows,
-                  .expressions = expressions,
-                  .is_parallel_safe = is_parallel_safe(root, as<Node>(expressions)),
-                  .rows = root->limit_tuples,
-                  .sort_operator = order->sortop,
-                  .nulls_first = order->nulls_first};
+    return TopRowsGoal{.expressions = expressions,
+                       .is_parallel_safe = is_parallel_safe(root, as<Node>(expressions)),
+                       .rows = root->limit_tuples,
+                       .sort_operator = order->sortop,
+                       .nulls_first = order->nulls_first};
 }
 
 // How much of a table, and so of each of its partitions, a LIMIT is expected to let its scan read.
@@ -125,14 +125,17 @@ bool reads_few_by_index(const RelOptInfo* table, const Path* path) {
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
     if (const char* reason = why_not_offloading()) return reason;
     if (const char* reason = why_not_scannable(table, entry)) return reason;
+    std::optional<bool>& setback = statement_state.has_had_setback;
+    if (!setback) setback = !settings.force && has_had_setback(Setback::kScan, statement_state.text);
+    if (*setback) return "when it last ran, the device left many rows to the host";
 
-    std::optional<Finish> top_rows = top_rows_finish(root, table);
+    std::optional<TopRowsGoal> top_rows = top_rows_goal(root, table);
     if (top_rows && top_rows->rows > limits::kTopRows.most) {
-        Explanation::note_refusal(root, table, ScanPlan::kTopRows, limits::kTopRows.refusal);
+        Explanation::note_top_rows(root, table, limits::kTopRows.refusal);
         top_rows.reset();
     }
     if (!top_rows && !settings.force && index_does_most(table)) return kIndexIsCheaper;
-    ScanPaths paths = top_rows ? table_paths(root, table, *top_rows) : ScanPaths{};
+    ScanPaths paths = top_rows ? table_paths(root, table, &*top_rows) : ScanPaths{};
     if (paths.whole == nullptr && table->baserestrictinfo != NIL) paths = table_paths(root, table, {});
     if (paths.whole == nullptr) return "no clause can run on the device";
     if (settings.force) table->pathlist = table->partial_pathlist = NIL;
@@ -165,14 +168,31 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
     if (cost <= jit_inline_above_cost) statement.jitFlags &= ~PGJIT_INLINE;
 }
 
+// A hash join tries its outer side first if that starts more cheaply than the hash table is built, and without a row
+// from there it never meets the inner side's errors. A GpuScan's round trip must not change that.
+void keep_order_of_join_sides(const Plan* tree) {
+    any_plan(tree, [](const Plan* join) {
+        const Plan* first = IsA(join, HashJoin) ? join->lefttree : nullptr;
+        while (first != nullptr && !is_scan_node(first))
+            first = children_of(first).empty() ? nullptr : children_of(first).front();
+        if (first != nullptr)
+            join->lefttree->startup_cost = std::max(join->lefttree->startup_cost - first->startup_cost, 0.0);
+        return false;
+    });
+}
+
 EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, ParamListInfo parameters) {
     const StatementState outer_state = std::exchange(statement_state, {});
     statement_state.is_for_device = query == query_for_device;
+    statement_state.text = {text, query->stmt_location};
     Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
         (next_planner_hook != nullptr ? next_planner_hook : standard_planner)(query, text, options, parameters);
-    if (const Cost offloaded = std::exchange(statement_state, outer_state).offloaded_cost; offloaded > 0)
+    if (const Cost offloaded = std::exchange(statement_state, outer_state).offloaded_cost; offloaded > 0) {
         discount_for_jit(*statement, offloaded);
+        keep_order_of_join_sides(statement->planTree);
+        std::ranges::for_each(each<Plan>(statement->subplans), keep_order_of_join_sides);
+    }
     Explanation::end_planning(outer_explanation);
     return statement;
 }
@@ -181,7 +201,9 @@ EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, 
 EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
     if (!may_be_whole_query(query)) return plan_once(query, text, options, parameters);
     WholeQuery whole{as<Query>(copyObjectImpl(query)), text, options, parameters, plan_once};
-    return whole.choose(plan_once(query, text, options, parameters));
+    PlannedStmt* statement = whole.choose(plan_once(query, text, options, parameters));
+    Explanation::note_whole_query(query, whole.scanned, whole.refusal);
+    return statement;
 }
 
 }  // namespace
@@ -202,8 +224,6 @@ void install_planner_hooks() {
     next_pathlist_hook = std::exchange(set_rel_pathlist_hook, add_paths);
     next_planner_hook = std::exchange(planner_hook, plan);
     install_whole_query_hooks();
-    install_aggregate_hook();
-    install_join_hook();
 }
 
 }  // namespace pg_gpu

@@ -19,8 +19,6 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-// Loading first pays if streamed chunks would return more groups than this share of their rows.
-constexpr double kManyGroups = 0.05;
 constexpr double kHandfulOfRows = 100;
 // To keep more bytes of a row than this, a fill must copy whole pages.
 constexpr double kWidestCopiedOutputs = 128;
@@ -44,9 +42,9 @@ ColumnSet with_outputs(const RelOptInfo* table, ColumnSet columns) {
 
 class Estimator {
 public:
-    Estimator(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+    Estimator(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const TopRowsGoal* top_rows,
               const Prices& prices)
-        : root_(root), table_(table), split_(split), finish_(finish), prices_(prices), tree_(root, table) {}
+        : root_(root), table_(table), split_(split), top_rows_(top_rows), prices_(prices), tree_(root, table) {}
 
     ScanEstimate estimate(const IndexPath* index) {
         describe_plan();
@@ -70,17 +68,17 @@ public:
 
         plan_.resident_share = outlook.resident_share;
         scan_.earns_fill_credit = outlook.is_worth_filling && (index != nullptr || !scan_.is_best_indexed);
-        plan_.loads_first = scan_.reduces() && outlook.is_worth_filling && outlook.can_load_now && has_many_groups();
         return scan_;
     }
 
 private:
     void describe_plan() {
-        plan_.finish = finish_.kind;
-        plan_.keeps_groups_together = finish_.keeps_groups_together;
-        plan_.sort_operator = finish_.sort_operator;
-        plan_.nulls_first = finish_.nulls_first;
-        plan_.may_stop_early = !scan_.reduces() && (root_->tuple_fraction > 0 || root_->limit_tuples >= 0);
+        if (top_rows_ != nullptr) {
+            plan_.keeps_top_rows = true;
+            plan_.sort_operator = top_rows_->sort_operator;
+            plan_.nulls_first = top_rows_->nulls_first;
+        }
+        plan_.may_stop_early = top_rows_ == nullptr && (root_->tuple_fraction > 0 || root_->limit_tuples >= 0);
         plan_.is_partition = tree_.top != table_;
         note_hidden_rows(root_, split_, plan_);
     }
@@ -89,16 +87,14 @@ private:
         scan_.pages = table_->pages;
         scan_.tuples = table_->tuples;
         scan_.passing_rows = table_->rows;
-        scan_.returned_rows = table_->rows * finish_.selectivity;
         scan_.output_bytes = table_->reltarget->width;
-        plan_.groups = std::min(finish_.groups, table_->rows);
-        if (scan_.reduces()) {
-            plan_.selected_rows = std::min(finish_.kind == ScanPlan::kGroups ? 0 : 2 * finish_.rows, table_->rows);
+        if (top_rows_ != nullptr) {
+            plan_.selected_rows = std::min(2 * top_rows_->rows, table_->rows);
         } else if (split_.host == NIL) {
-            plan_.selected_rows = scan_.returned_rows;
+            plan_.selected_rows = table_->rows;
         } else {
             const double share = clauselist_selectivity(root_, split_.device, 0, JOIN_INNER, nullptr);
-            plan_.selected_rows = table_->tuples * share * finish_.selectivity;
+            plan_.selected_rows = table_->tuples * share;
         }
     }
 
@@ -106,9 +102,7 @@ private:
         cost_qual_eval(&scan_.device_clauses, split_.device, root_);
         cost_qual_eval(&scan_.host_clauses, split_.host, root_);
         scan_.outputs = table_->reltarget->cost;
-        const PathTarget* target = finish_.target;
-        scan_.finishing = target != nullptr ? target->cost.per_tuple + cpu_operator_cost * list_length(target->exprs)
-                                            : cpu_operator_cost;
+        scan_.ranking = cpu_operator_cost;
     }
 
     [[nodiscard]] bool fits_buffers() const { return tree_.pages <= NBuffers; }
@@ -116,17 +110,12 @@ private:
     // Every partition is expected to give at least one row, which says nothing.
     [[nodiscard]] bool returns_many() const {
         return plan_.selected_rows > kHandfulOfRows ||
-               (!scan_.reduces() && plan_.selected_rows > 1 && tree_.top->rows * finish_.selectivity > kHandfulOfRows);
+               (top_rows_ == nullptr && plan_.selected_rows > 1 && tree_.top->rows > kHandfulOfRows);
     }
 
     // Whether it is cheaper to fetch the selected rows than to scan the table, even if every page comes from disk.
     [[nodiscard]] bool fetching_beats_scanning() const {
         return plan_.selected_rows * prices_.page(0) < table_->pages * prices_.page(1);
-    }
-
-    [[nodiscard]] bool has_many_groups() const {
-        return std::min(scan_.chunks() * plan_.groups, table_->rows) >
-               kManyGroups * scan_.visited_share * table_->tuples;
     }
 
     // Decides whether the columns that the scan only returns are cached too, and gives the outlook for that choice.
@@ -156,7 +145,7 @@ private:
     PlannerInfo* root_;
     RelOptInfo* table_;
     const ClauseSplit& split_;
-    const Finish& finish_;
+    const TopRowsGoal* top_rows_;
     const Prices& prices_;
     TableTree tree_;
     ScanEstimate scan_;
@@ -171,9 +160,9 @@ Prices current_prices(const RelOptInfo* table) {
     return prices;
 }
 
-ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const TopRowsGoal* top_rows,
                            const IndexPath* index, const Prices& prices) {
-    return Estimator(root, table, split, finish, prices).estimate(index);
+    return Estimator(root, table, split, top_rows, prices).estimate(index);
 }
 
 }  // namespace pg_gpu

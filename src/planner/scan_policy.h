@@ -10,7 +10,7 @@ namespace pg_gpu {
 Prices current_prices(const RelOptInfo* table);
 
 // `index` may be null.
-ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const Finish& finish,
+ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const TopRowsGoal* top_rows,
                            const IndexPath* index, const Prices& prices);
 
 }  // namespace pg_gpu

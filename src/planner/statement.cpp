@@ -19,7 +19,7 @@ namespace {
 StatementState& state_of(const PlannerInfo* root) {
     StatementState& state = statement_state;
     if (state.examined != root->glob)
-        state = {state.offloaded_cost, state.join_filter_scans, state.is_for_device, root->glob, {}};
+        state = {state.offloaded_cost, state.is_for_device, state.text, state.has_had_setback, root->glob, {}};
     return state;
 }
 

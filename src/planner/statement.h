@@ -1,7 +1,7 @@
 // What is known of the whole statement that is being planned. A scan of each of its partitions may ask.
 #pragma once
 
-#include "src/server.h"
+#include "src/runtime/setbacks.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -11,9 +11,10 @@ namespace pg_gpu {
 
 // Planning one statement may run a function that plans another, so the planner's hook puts the outer one's aside.
 struct StatementState {
-    Cost offloaded_cost = 0;       // in the plans made so far, of work that is not evaluating expressions on the host
-    size_t join_filter_scans = 0;  // that have been tried
+    Cost offloaded_cost = 0;  // in the plans made so far, of work that is not evaluating expressions on the host
     bool is_for_device = false;
+    StatementText text{};
+    std::optional<bool> has_had_setback;  // in a scan
 
     // The rest is of this statement. An error in planning an inner one leaves the inner one's behind.
     const PlannerGlobal* examined = nullptr;

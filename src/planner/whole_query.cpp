@@ -2,6 +2,7 @@
 
 #include "src/executor/scan_node.h"
 #include "src/planner/custom_path.h"
+#include "src/planner/group_estimate.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/query_cost.h"
 #include "src/planner/query_split.h"
@@ -25,6 +26,7 @@ constexpr double kLeastPagesForTable = 1500;
 constexpr double kLeastPagesForPartition = 100;
 
 get_relation_info_hook_type next_relation_hook = nullptr;
+create_upper_paths_hook_type next_upper_hook = nullptr;
 
 // The indexes stay, since a unique one says much about a join.
 EVERY_QUERY void hide_indexes(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* table) {
@@ -34,6 +36,15 @@ EVERY_QUERY void hide_indexes(PlannerInfo* root, Oid relation, bool is_parent, R
         index->amhasgettuple = index->amhasgetbitmap = false;
         index->hypothetical = true;  // so that none is read for an estimate
     }
+}
+
+// The number of groups sizes their table, and prices what follows them.
+EVERY_QUERY void count_groups(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
+                              void* extra) {
+    if (next_upper_hook != nullptr) next_upper_hook(root, stage, input, output, extra);
+    if (is_planning_for_device() && (stage == UPPERREL_GROUP_AGG || stage == UPPERREL_DISTINCT))
+        correct_group_estimates(
+            root, stage == UPPERREL_DISTINCT ? root->parse->distinctClause : root->parse->groupClause, *input, *output);
 }
 
 // What the planner does not keep in its plan.
@@ -173,6 +184,8 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     if (const char* reason = why_not_offloading()) return refuse(reason);
     if (fallback->rowMarks != NIL || may_have_side_effects(query))
         return refuse("it locks rows, or has a volatile function");
+    if (!settings.force && has_had_setback(Setback::kWholeQuery, {text, query->stmt_location}))
+        return refuse("when it last ran, it fell back to PostgreSQL's plan");
     if (has_other_extension(*fallback)) return refuse("another extension runs a part of it");
     QueryTraits traits;
     QueryTraits::note(as<Node>(query), &traits);
@@ -203,11 +216,19 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     split.plan->reads_settings = split.plan->reads_settings || is_mutable;
     split.plan->fallback = as<Node>(fallback);
     split.node->custom_private = split.plan->to_nodes();
+    split.plan->any_node([&](const QueryNode& node) {
+        if (const auto* scan = std::get_if<QueryNode::Scan>(&node.work))
+            std::ranges::transform(scan->tables, std::back_inserter(scanned), &QueryNode::Table::relation);
+        return false;
+    });
     depend_on(*statement, *fallback);
     drop_lowered_parts(*statement);
     return statement;
 }
 
-void install_whole_query_hooks() { next_relation_hook = std::exchange(get_relation_info_hook, hide_indexes); }
+void install_whole_query_hooks() {
+    next_relation_hook = std::exchange(get_relation_info_hook, hide_indexes);
+    next_upper_hook = std::exchange(create_upper_paths_hook, count_groups);
+}
 
 }  // namespace pg_gpu

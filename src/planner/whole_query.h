@@ -27,6 +27,7 @@ struct WholeQuery {
     planner_hook_type planner;
 
     const char* refusal = nullptr;  // why the device does not run all of it
+    Vector<Oid> scanned{};          // the tables that it does read
 
     // Returns either the fallback or a statement that has a GpuQuery.
     PlannedStmt* choose(PlannedStmt* fallback);

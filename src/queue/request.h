@@ -21,10 +21,6 @@ struct ScanRequest {
     size_t input_bytes;
     ChunkColumns columns;  // with their positions in the segments that are read or made
 
-    // For a program that aggregates.
-    uint32_t group_capacity;
-    Section<uint8_t> group_result;
-
     // Left blank for the service, which needs memory that the device can copy from.
     Section<Part> parts;
     Section<uint32_t> first_tiles;

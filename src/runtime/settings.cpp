@@ -63,7 +63,7 @@ void define_settings() {
     define_switch("pg_gpu.enable_cache", "Lets scans use and fill the devices' column cache.", &settings.enable_cache,
                   true);
     define_switch("pg_gpu.enable_query", "Lets a device run a query's joins, groupings and sorts as a whole.",
-                  &settings.enable_query, false);
+                  &settings.enable_query, true);
     define_switch("pg_gpu.enable_aggregate", "Lets a device do the first step of grouping and aggregation.",
                   &settings.enable_aggregate, true);
     define_switch("pg_gpu.enable_top_rows", "Lets a device drop the rows that ORDER BY with LIMIT would.",

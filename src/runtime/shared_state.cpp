@@ -1,6 +1,7 @@
 #include "src/runtime/shared_state.h"
 
 #include "src/runtime/chunk_lease.h"
+#include "src/runtime/setbacks.h"
 #include "src/runtime/settings.h"
 #include "src/runtime/waiting.h"
 
@@ -23,6 +24,7 @@ size_t arena_bytes() { return static_cast<size_t>(settings.queue_megabytes) << 2
 void request() {
     if (next_request_hook != nullptr) next_request_hook();
     RequestAddinShmemSpace(lease_table_bytes(arena_bytes()));
+    request_setback_memory();
     RequestNamedLWLockTranche("pg_gpu_queue", 1);
     RequestNamedLWLockTranche("pg_gpu_cache", 1);
 }
@@ -40,6 +42,7 @@ void start_up() {
     bool found = false;
     create_lease_table(ShmemInitStruct("pg_gpu leases", lease_table_bytes(arena_bytes()), &found), arena_bytes(),
                        &GetNamedLWLockTranche("pg_gpu_queue")->lock);
+    create_setback_memory();
     create_cache(&GetNamedLWLockTranche("pg_gpu_cache")->lock);
 }
 

@@ -7,6 +7,7 @@
 extern "C" {
 #include "executor/executor.h"
 #include "tcop/tcopprot.h"
+#include "utils/fmgrprotos.h"
 }
 
 namespace pg_gpu {
@@ -55,7 +56,10 @@ SQL_FUNCTION(gpu_explain) {
     error_context_stack = context.previous;
     ResultRows rows(fcinfo, 4);
     for (const Explanation::Note& note : explanation.notes()) {
-        rows.text(note.relation)
+        const auto name = [&] {
+            return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(note.relation)));
+        };
+        rows.text_or_null(OidIsValid(note.relation) ? name() : nullptr)
             .text(note.clause)
             .datum(BoolGetDatum(note.reason() == nullptr))
             .text_or_null(note.reason());

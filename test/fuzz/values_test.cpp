@@ -1,5 +1,5 @@
 // No damage to a stored value makes its readers leave it, or do anything undefined.
-#include "kernels/expression/operators.h"
+#include "kernels/expression/primitives.h"
 #include "test/fuzz/images.h"
 
 namespace pg_gpu {

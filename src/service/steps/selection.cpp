@@ -10,7 +10,7 @@ Selection::Selection(const Workplace& place, const ScanRequest& request, uint32_
       bitmaps_(layout.add<uint32_t>(size_t{2} * tile_count * kTileWords, Workplace::kAlignment)),
       interpreter_(place.context.device().description(), program_,
                    std::min(tile_count, place.context.device().description().evaluating_workers), layout),
-      reduction_(place, request, program_, tile_count, layout) {}
+      top_scores_(layout.add<uint64_t>(program_.top_rows != 0 ? top_bucket_count(program_.top_rows) + 1 : 0)) {}
 
 Tiles Selection::tiles(uint32_t part_count) const {
     const uint8_t* memory = place_.memory.get();
@@ -28,13 +28,11 @@ void Selection::issue(const Tiles& tiles) const {
     task.tiles = tiles;
     task.program = at_offset<Program>(memory, 0);
     task.bitmaps = bitmaps();
-    task.groups = reduction_.groups();
-    task.top = reduction_.top_scores();
+    task.top = {top_scores_.in(memory), program_.top_rows, false};
     Stream& stream = place_.stream;
-    reduction_.clear();
+    if (program_.top_rows != 0) stream.clear(task.top.scores, top_scores_.bytes());
     stream.launch({SelectTask{tiles, task.program, task.bitmaps}, tiles.count});
     if (program_.instructions.count > 0) stream.launch(interpreter_.launch(task, memory));
-    if (program_.grouping != 0) stream.launch({CollectGroupsTask{task.groups, task.program}, task.groups.capacity});
     if (program_.top_rows == 0) return;
     stream.launch({ThresholdTask{task.top}, 1});
     task.first_instruction = program_.top_start;

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "src/service/steps/interpreter_memory.h"
-#include "src/service/steps/reduction.h"
 
 namespace pg_gpu {
 
@@ -25,7 +24,7 @@ private:
     uint32_t tile_count_;
     Section<uint32_t> bitmaps_;
     InterpreterMemory interpreter_;
-    Reduction reduction_;
+    Section<uint64_t> top_scores_;
 };
 
 inline const Program& program_in(const Workplace& place) { return *at_offset<Program>(place.buffer(), 0); }

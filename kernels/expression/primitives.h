@@ -1,6 +1,6 @@
-// The instruction set: every operator that a program can apply. Its opcode is its place in this list.
+// The instruction set: every primitive that a program can apply. Its opcode is its place in this list.
 //
-// The basic operators come first, and have a kernel of their own, so that the rest cost simple filters nothing. Those
+// The basic primitives come first, and have a kernel of their own, so that the rest cost simple filters nothing. Those
 // that whole queries add have another.
 #pragma once
 
@@ -12,7 +12,6 @@
 #include "kernels/values/calendar.h"
 #include "kernels/values/decimal_division.h"
 #include "kernels/values/json.h"
-#include "kernels/values/key_filter.h"
 #include "kernels/values/keys.h"
 #include "kernels/values/logic.h"
 #include "kernels/values/pattern.h"
@@ -22,12 +21,12 @@
 namespace pg_gpu {
 
 template <auto... kFunctions>
-struct OperatorList {
+struct PrimitiveList {
     static constexpr int kCount = sizeof...(kFunctions);
 };
 
 // clang-format off
-using Operators = OperatorList<
+using Primitives = PrimitiveList<
     logical_not, logical_and, logical_or, after_evaluating, is_null, choose, coalesce,
     is_truth<true>, is_truth<false>, is_distinct, prefer,
 
@@ -44,21 +43,21 @@ using Operators = OperatorList<
 
     compare_decimals, add_decimals, subtract_decimals, multiply_decimals, integer_to_decimal,
     date_among_timestamps, date_field,
-    may_have_key, bitwise_not,
+    bitwise_not,
 
     // The time of these depends on the size of their operands.
-    in_integer_set, in_wide_set, compare_bytes, strip_padding, run_automaton, in_bytes_set,  // the last basic operator
+    in_integer_set, in_wide_set, compare_bytes, strip_padding, run_automaton, in_bytes_set,  // the last basic primitive
 
     gather_cell, gather_integer, store_cell, mark_row, is_marked, has_code, find_row, group_cell, read_accumulator,
-    append_key, short_bytes_code, offer_rank, may_be_top, with_scale,
+    append_key, short_bytes_code, offer_rank, may_be_top, with_scale, add_plain, subtract_plain, multiply_plain,
     // The time of these depends on the size of their operands.
-    keep_bytes, mix_key, same_key,  // the last operator of a whole query's kernel
+    keep_bytes, mix_key, same_key,  // the last primitive of a whole query's kernel
 
     read_decimal_sum, read_float_sum<float>, read_float_sum<double>, decimal_rank, uuid_rank,
 
     divide_integers<int16_t>, negate_integer<int16_t>, negate_integer<int32_t>, negate_integer<int64_t>,
     integer_magnitude<int16_t>, integer_magnitude<int32_t>, integer_magnitude<int64_t>,
-    bitwise_or, bitwise_xor, wide_fingerprint, bytes_rank,
+    bitwise_or, bitwise_xor, bytes_rank,
     shift_bits<int16_t, true>, shift_bits<int32_t, true>, shift_bits<int64_t, true>,
     shift_bits<int32_t, false>, shift_bits<int64_t, false>,
 
@@ -96,7 +95,7 @@ using Operators = OperatorList<
     subtract_timestamps, time_to_interval, subtract_times, shift_time<1>, shift_time<-1>, interval_to_time,
 
     // So does that of all the rest.
-    like, bytes_fingerprint, byte_length, character_length, substring_from, substring, leftmost, rightmost, limit_varchar, has_prefix,
+    like, byte_length, character_length, substring_from, substring, leftmost, rightmost, limit_varchar, has_prefix,
     position_in, split_part, trim<true, true>, trim<true, false>, trim<false, true>, strip_leading_spaces,
     concatenate, replace_all, map_case,
     decimal_to_text, integer_to_text, bool_to_text, text_to_decimal, text_to_bool,
