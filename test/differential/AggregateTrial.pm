@@ -63,6 +63,4 @@ sub query {
         map { $_->{ambiguous} && $_->{function} =~ /^m(?:in|ax)/ ? 1 : 0 } @$aggregates);
 }
 
-sub uses_device { return $_[1] =~ /Custom Plan Provider: "GpuAggregate"/ }
-
 1;

@@ -1,5 +1,4 @@
-# The trial of a random hash join of the table with a few of its own rows. Outer and anti joins are among them, since
-# a filter there would lose rows.
+# The trial of a join of the table with a few of its own rows, on random expressions.
 package JoinTrial;
 
 use strict;
@@ -51,7 +50,5 @@ sub query {
     );
     return $self->printing($self->{join} =~ s/<([a-z ]+)>/$pieces{$1}/gr, 0, 0, 0);
 }
-
-sub uses_device { return $_[1] =~ /\t *Join Filter Keys:/ }
 
 1;

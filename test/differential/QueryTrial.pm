@@ -36,6 +36,8 @@ sub columns { return }
 
 sub needs_ambiguity { return 1 }
 
+sub uses_device { return $_[1] =~ /Custom Plan Provider: "GpuQuery/ && $_[1] !~ /Fallback Reason/ }
+
 # Gives the subclass its items by role, each with the SQL of its expressions. Rows that would raise are kept from an
 # expression, since which error comes first is up to the plan, unless the item is there to raise.
 sub probes {

@@ -58,6 +58,4 @@ sub simplifications {
     return ((map { bless { %$self, tree => $_ }, ref $self } $self->{tree}->simplifications), $self->SUPER::simplifications);
 }
 
-sub uses_device { return $_[1] =~ /Custom Plan Provider: "GpuQuery/ && $_[1] !~ /Fallback Reason/ }
-
 1;

@@ -1,4 +1,4 @@
--- The planner knows what is resident, and is willing to pay for the first fill of a large table or tree.
+-- For a GpuScan, the planner knows what is resident, and is willing to pay for the first fill of a large table or tree.
 CREATE TABLE large (id int, k int) WITH (fillfactor = 10, autovacuum_enabled = off);
 INSERT INTO large SELECT id, id % 1000 FROM generate_series(1, 1200 * 22) id;
 CREATE TABLE small WITH (fillfactor = 10, autovacuum_enabled = off) AS SELECT * FROM large LIMIT 100 * 22;
@@ -16,6 +16,7 @@ CREATE INDEX ON large (id);
 ANALYZE large, small, parted, crumbs;
 \ir include/cache_prologue.sql
 SELECT plan(13);
+SET pg_gpu.enable_query = off;
 
 CREATE FUNCTION cost(query text, settings jsonb DEFAULT '{}') RETURNS numeric LANGUAGE sql
 RETURN (SELECT sum((node -> 'Total Cost')::numeric) FROM gpu_scans(query, 'COSTS', '{"pg_gpu.force": "on"}' || settings) node);

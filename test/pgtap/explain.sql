@@ -4,6 +4,7 @@ SELECT plan(20);
 
 CREATE TABLE items AS SELECT id, id % 10 AS k FROM generate_series(1, 10000) id;
 SET pg_gpu.force = on;
+SET pg_gpu.enable_query = off;
 SET pg_gpu.enable_cache = off;
 SET pg_gpu.chunk_size = '64kB';
 \set query 'SELECT id FROM items WHERE k = 3 AND on_host(id) > 1000 AND id <= 9000'

@@ -1,5 +1,7 @@
 -- Keys that put values into buckets are estimated at about their number of buckets, and so are offloaded.
 \ir include/prologue.sql
+\ir ../sql/include/whole.sql
+\set ECHO none
 SELECT plan(64);
 
 SET TimeZone = 'UTC';
@@ -37,12 +39,13 @@ FROM unnest(ARRAY['id + 1', 'id / (kind + 1)', '1000000000 / id + id', $$date_tr
 
 \set monthly 'SELECT to_char(date_trunc(''month'', at), ''YYYY-MM''), count(*) FROM visits GROUP BY date_trunc(''month'', at) ORDER BY 1'
 \set hundreds 'SELECT id / 100 * 100, sum(id / 100) FROM visits GROUP BY id / 100 HAVING id / 100 % 2 = 0 OR min(id) < 500 ORDER BY 1'
-SELECT matches(explained(:'monthly', 'COSTS off'), 'GpuAggregate', 'counts by month are offloaded at default settings');
-SELECT is(check_query(:'monthly', 'anywhere'), 'ok, 23 rows', 'and are right');
-SELECT matches(explained(:'hundreds', 'COSTS off'), 'GpuAggregate\) on visits\s+Group Key: \(id / 100\)\n',
+SELECT matches(explained(:'monthly', 'COSTS off'), 'GpuQuery', 'counts by month are offloaded at default settings');
+SELECT is(check_course(:'monthly'), 'ok, 23 rows', 'and are right');
+SELECT matches(explained(:'hundreds', 'COSTS off'), 'GpuQuery.*Group Key: \(id / 100\)\n',
                'an expression over a key does not make its column a key');
-SELECT is(check_query(:'hundreds', 'anywhere'), 'ok, 1003 rows', 'and is right');
-SELECT ok(check_query(query, 'anywhere') ~ '^ok' AND explained(query, 'COSTS off', '{"pg_gpu.force": "on"}') ~ 'GpuAggregate', query)
+SELECT is(check_course(:'hundreds'), 'ok, 1003 rows', 'and is right');
+SELECT ok(whole_outcome(query, '{"pg_gpu.force": "on"}') = whole_outcome(query, '{"pg_gpu.enabled": "off"}')
+          AND (course_of(top_node(query, settings => '{"pg_gpu.force": "on"}')) <= 'in part' OR query ~ 'random|series'), query)
 FROM unnest(ARRAY[
     'SELECT count(*) FROM visits GROUP BY id / 1000 ORDER BY -(id / 1000)',
     'SELECT sum(id / 1000 + count(*)) OVER (ORDER BY id / 1000 * 2) FROM visits GROUP BY id / 1000 ORDER BY 1',

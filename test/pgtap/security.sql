@@ -62,8 +62,8 @@ SELECT is(as_tenant('SELECT count(*) FROM pg_stat_gpu_cache'), '0', 'the cache v
 SELECT is(as_tenant('SHOW pg_gpu.prewarm'), '42501', 'nor does the list of tables to load');
 
 SELECT bag_eq($$SELECT substr(name, 8) FROM pg_settings WHERE name LIKE 'pg\_gpu.%' AND context = 'user'$$,
-              '{enabled, force, enable_aggregate, enable_top_rows, enable_join_filter, enable_cache, read_in_place,
-                chunk_size}'::text[], 'a role can change only how its own queries run');
+              '{enabled, force, enable_query, enable_aggregate, enable_top_rows, enable_join_filter, enable_cache,
+                read_in_place, chunk_size}'::text[], 'a role can change only how its own queries run');
 
 -- Each of these fills the queue's buffers and the device's with secrets, and abandons some of them.
 CREATE FUNCTION after_secrets(query text, settings jsonb) RETURNS text LANGUAGE sql AS $$

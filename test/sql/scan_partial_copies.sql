@@ -24,8 +24,6 @@ SELECT share_in_part(query), check_query(query, 'offloaded'), query FROM lines($
     SELECT * FROM wide WHERE k = 77 AND tag = 'tt'
     SELECT * FROM wide WHERE price IS NULL
     SELECT * FROM wide WHERE late = 8
-    SELECT tag, count(*), sum(price), max(late) FROM wide WHERE id > 0 GROUP BY tag ORDER BY tag
-    SELECT count(*) FROM wide WHERE id > 0
     SELECT * FROM wide WHERE k < 400
     SELECT id FROM wide WHERE after LIKE '%abcd%'
 $$) query;
@@ -37,11 +35,13 @@ SELECT check_filter('wide', '1 / (id - 5000) = 1', 'offloaded');
 SELECT share_in_part('SELECT * FROM wide WHERE id - id = 0') < 0.2, check_filter('wide', 'id - id = 0');
 SELECT share_in_part('SELECT * FROM wide WHERE id + 0 < 0') > 0.8;
 
--- What enters the cache from such copies is right.
+-- A whole query needs nothing but its columns. What enters the cache from such copies is right.
+\i :srcdir/sql/include/whole.sql
+SELECT check_course('SELECT tag, count(*), sum(price), max(late) FROM wide WHERE id > 0 GROUP BY tag');
 SELECT gpu_cache_drop('wide') IS NOT NULL;
 \set query 'SELECT tag, count(*), sum(price), sum(k) FROM wide GROUP BY tag ORDER BY tag'
 SELECT share_in_part(:'query', '{"pg_gpu.enable_cache": "on"}');
-SELECT figure(:'query', 'Pages Streamed'), outcome(:'query', '{}') = stock_outcome(:'query');
+SELECT figure(:'query', 'Pages Streamed'), check_course(:'query');
 
 -- Pages that are read again would tell of hidden rows.
 CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM wide WHERE on_host(k) = 1;

@@ -1,9 +1,24 @@
--- For ORDER BY with LIMIT, the device passes on only the rows that can be among the first.
+-- For ORDER BY with LIMIT, a GpuScan passes on only the rows that can be among the first.
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/include/prologue.sql
-\i :srcdir/sql/finish_shared/sales.sql
+\i :srcdir/sql/include/sales.sql
 
-SELECT check_work('Top Rows', $$
+CREATE FUNCTION ranking_scans(statement text, options text DEFAULT 'ANALYZE', settings jsonb DEFAULT '{}')
+RETURNS SETOF jsonb LANGUAGE sql AS $$ SELECT node FROM gpu_scans(statement, options, settings) node WHERE node ? 'Top Rows' $$;
+
+-- The placement is that of the ranking: 'decided', 'offloaded' if rows may be rechecked, or 'stock'.
+CREATE FUNCTION check_top_rows(queries text, expected placement DEFAULT 'decided') RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT coalesce('FAILED, ' || CASE
+               WHEN expected = 'stock' THEN CASE WHEN nodes > 0 THEN 'offloaded' END
+               WHEN nodes = 0 THEN 'not offloaded'
+               WHEN expected = 'decided' AND rechecked > 0 THEN rechecked || ' rows rechecked'
+           END || '; ', '') || verdict || ': ' || query
+    FROM lines(queries) query, check_query(query, 'anywhere') verdict,
+         LATERAL (SELECT count(*) AS nodes, sum((node -> 'Rows Rechecked')::numeric) AS rechecked
+                  FROM ranking_scans(query, 'ANALYZE ' || (verdict NOT LIKE '%ERROR%')::text) node) plan
+$$;
+
+SELECT check_top_rows($$
     SELECT * FROM sales ORDER BY account DESC LIMIT 10
     SELECT * FROM sales WHERE is_gift ORDER BY price, id LIMIT 10
     SELECT * FROM sales ORDER BY price DESC, id LIMIT 300
@@ -18,7 +33,7 @@ SELECT check_work('Top Rows', $$
 $$);
 
 -- Ties in the first key are all needed, whether a later key breaks them or they are kept.
-SELECT check_work('Top Rows', $$
+SELECT check_top_rows($$
     SELECT * FROM sales ORDER BY store, md5(id::text) DESC LIMIT 5
     SELECT * FROM sales ORDER BY quantity, channel, id LIMIT 5 OFFSET 98
     SELECT quantity FROM sales ORDER BY quantity DESC LIMIT 150
@@ -35,7 +50,7 @@ SELECT id, 9223372036854775807 - id * 7 % 1000 AS i, 1e20 + id * 7 % 1000 * 1e-1
        ('{NaN, Infinity, -Infinity, 1e60, -1e60, 1e-60, 2, 2.000}'::numeric[])[id % 200] AS wide,
        CASE WHEN id % 3 = 0 THEN repeat('long', 2000) ELSE 'short' END AS note
 FROM generate_series(1, 1000) id;
-SELECT check_work('Top Rows', $$
+SELECT check_top_rows($$
     SELECT id FROM close ORDER BY i LIMIT 3
     SELECT id FROM close ORDER BY n DESC LIMIT 3
     SELECT id FROM close ORDER BY f DESC NULLS LAST, id LIMIT 7
@@ -63,7 +78,7 @@ SELECT check_queries($$
 $$, 'anywhere');
 
 -- A locked row may be skipped or found changed, so any row can be needed.
-SELECT check_work('Top Rows', 'SELECT id FROM sales WHERE is_gift ORDER BY id LIMIT 5 FOR UPDATE SKIP LOCKED', 'stock');
+SELECT check_top_rows('SELECT id FROM sales WHERE is_gift ORDER BY id LIMIT 5 FOR UPDATE SKIP LOCKED', 'stock');
 
 SET plan_cache_mode = force_generic_plan;
 PREPARE page(int, int) AS SELECT id FROM sales WHERE is_gift ORDER BY id DESC LIMIT $1 OFFSET $2;
@@ -73,19 +88,40 @@ EXECUTE page(NULL, 1566);
 
 RESET pg_gpu.chunk_size;
 \set query 'SELECT id FROM sales WHERE id > 0 ORDER BY product, id LIMIT 10'
-SELECT rows_passed_on(:'query', 'Top Rows') < 1000, rows_passed_on(:'query', 'Top Rows', '{"pg_gpu.enable_cache": "off"}') < 1000;
+SELECT figure(:'query', 'Actual Rows') < 1000, figure(:'query', 'Actual Rows', '{"pg_gpu.enable_cache": "off"}') < 1000;
 SELECT (node -> 'Actual Rows')::numeric + (node -> 'Rows Removed by Device Filter')::numeric = 5000
-FROM working_nodes(:'query', 'Top Rows') node;
+FROM ranking_scans(:'query') node;
 SELECT explained(:'query', 'COSTS off') ~ '^Limit\n.*Sort\n.*Custom Scan \(GpuScan\) on sales\n.*Top Rows: ';
 
 SET pg_gpu.enable_top_rows = off;
-SELECT check_work('Top Rows', :'query', 'stock'), check_placement(:'query');
+SELECT check_top_rows(:'query', 'stock'), check_placement(:'query');
 RESET pg_gpu.enable_top_rows;
 
 -- Every row must reach a volatile sort key, and a stable limit may differ when it is read again.
 CREATE SEQUENCE calls;
-SELECT check_work('Top Rows', $$
+SELECT check_top_rows($$
     SELECT id FROM sales WHERE is_gift ORDER BY id, nextval('calls') LIMIT 3
     SELECT id FROM sales WHERE is_gift ORDER BY id, (SELECT nextval('calls') + id) LIMIT 3
     SELECT id FROM sales WHERE is_gift ORDER BY id FETCH FIRST length(current_setting('DateStyle')) ROWS WITH TIES
 $$, 'stock');
+
+-- Each rescan starts afresh, and each partition and worker has a threshold of its own.
+SET pg_gpu.chunk_size = '32kB';
+CREATE TABLE parted (LIKE sales) PARTITION BY RANGE (id);
+CREATE TABLE early PARTITION OF parted FOR VALUES FROM (0) TO (2500);
+CREATE TABLE late PARTITION OF parted DEFAULT;
+INSERT INTO parted TABLE sales;
+ANALYZE parted;
+SELECT check_top_rows($$
+    SELECT * FROM generate_series(0, 3) n, LATERAL (SELECT id FROM sales WHERE id > n * 1000 ORDER BY id LIMIT 2) s
+    SELECT id FROM parted ORDER BY price, id LIMIT 5 OFFSET 2
+$$);
+SELECT check_query('SELECT * FROM generate_series(1, 3) n, LATERAL (SELECT id FROM sales WHERE is_gift ORDER BY id LIMIT n * n * n) s',
+                   'anywhere');
+SET max_parallel_workers_per_gather = 2;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SET pg_gpu.enable_cache = off;
+\set query 'SELECT id FROM sales ORDER BY price, id LIMIT 5'
+SELECT check_top_rows(:'query'), (SELECT node -> 'Parallel Aware' FROM ranking_scans(:'query') node);
