@@ -5,9 +5,9 @@
 // a fingerprint, and rows that have the same one are compared again with `same_key`.
 #pragma once
 
+#include "kernels/values/bytes.h"
 #include "kernels/values/decimal.h"
 #include "kernels/values/identifiers.h"
-#include "kernels/values/set.h"
 
 namespace pg_gpu {
 
@@ -50,11 +50,20 @@ PORTABLE Maybe<int64_t> mix_key(int64_t fingerprint, Value key, Immediate how) {
     if (key.is_undecided()) return undecided;
     if (key.is_null() && (how.value & kNullIsKey) == 0) return null;
     const auto form = static_cast<KeyForm>(how.value);
-    const uint64_t own = key.is_null()               ? 0x8E4C1F3A6B5D2907
-                         : form == KeyForm::kInteger ? key.low
-                         : form == KeyForm::kBytes   ? hash_bytes(unpack<Bytes>(key))
-                                                     : hash_wide(key);
-    return static_cast<int64_t>(mix_hash(mix_hash(fingerprint, own), 0));
+    // Each field is mixed in apart, or 24 and 2.5 would always collide.
+    uint64_t hash = mix_hash(fingerprint, key.is_null()               ? UINT64_MAX
+                                          : form == KeyForm::kInteger ? 0
+                                          : form == KeyForm::kBytes   ? key.high
+                                                                      : key.tag);
+    if (key.is_null()) return static_cast<int64_t>(mix_hash(hash, 0));
+    if (form == KeyForm::kBytes) {
+        const Bytes text = unpack<Bytes>(key);
+        for (uint32_t i = 0; i < text.size; i += 8) hash = mix_hash(hash, word_at(text, i));
+    } else {
+        hash = mix_hash(hash, key.low);
+        if (form != KeyForm::kInteger) hash = mix_hash(hash, key.high);
+    }
+    return static_cast<int64_t>(mix_hash(hash, 0));
 }
 
 PORTABLE Maybe<bool> same_key(Value a, Value b, Immediate how) {

@@ -143,8 +143,10 @@ QuerySplit QuerySplit::of(PlannedStmt& statement, bool hides_rows, bool has_orde
         for (const Node* target : branch.targets) needed = add_columns_of(needed, target);
         List* host_plans =
             builder.refusal() == nullptr ? prune_plan(builder, branch.node, needed, lowering.host_plans) : NIL;
-        if (builder.refusal() == nullptr) {
-            if (!is_of_use(builder.plan)) return split;
+        const bool is_lowered = builder.refusal() == nullptr;
+        // A node that has become the host's rows may still have work for the device below it.
+        if (is_lowered && !is_of_use(builder.plan) && host_plans == NIL) return split;
+        if (is_lowered && is_of_use(builder.plan)) {
             split.plan = &builder.plan;
             split.node = make_node(builder.plan, *place, branch, host_plans);
             // From here on a link's cost is its own, without that of its input.

@@ -88,6 +88,9 @@ PlannedStmt* plan_for_device(const WholeQuery& whole) {
     // With memory to spare, the planner hashes every subquery that it can.
     constexpr int kWorkKilobytes = 16 << 20;
     const bool merges = std::exchange(enable_mergejoin, false);
+    // A table's partitions are one step.
+    const bool joins_partitions = std::exchange(enable_partitionwise_join, false);
+    const bool groups_partitions = std::exchange(enable_partitionwise_aggregate, false);
     const int memory = std::exchange(work_mem, kWorkKilobytes);
     const Query* outer = std::exchange(query_for_device, whole.query);
     const auto identifier = std::exchange(whole.query->queryId, 0);  // so that its planning is not counted twice
@@ -97,6 +100,8 @@ PlannedStmt* plan_for_device(const WholeQuery& whole) {
     PG_FINALLY();
     {
         enable_mergejoin = merges;
+        enable_partitionwise_join = joins_partitions;
+        enable_partitionwise_aggregate = groups_partitions;
         work_mem = memory;
         query_for_device = outer;
     }
