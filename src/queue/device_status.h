@@ -78,6 +78,7 @@ struct DeviceStatus {
     std::atomic<uint64_t> cache_limit;
     std::atomic<uint64_t> query_bytes;     // of device memory that whole queries hold, or held a moment ago
     std::atomic<uint64_t> memory_limit;    // of those three together
+    std::atomic<uint64_t> running_bytes;   // the part of query_bytes that is in use
     std::atomic<uint32_t> pooled_workers;  // as in DeviceDescription
     std::atomic<uint32_t> failures;        // in a row
     std::atomic<Instant> retry_time;

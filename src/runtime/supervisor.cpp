@@ -50,7 +50,7 @@ void stop_service() {
     kill_children();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
-        device.cache_bytes = device.channel_bytes = device.query_bytes = 0;
+        device.cache_bytes = device.channel_bytes = device.query_bytes = device.running_bytes = 0;
         device.opening_time = Instant();
     }
     queue().listing_time = Instant();

@@ -42,6 +42,7 @@ void SegmentStore::update_status() {
     }
     status.cache_bytes = cache_pool_.reserved_bytes();
     status.query_bytes = query_pool_.reserved_bytes();
+    status.running_bytes = query_pool_.used_bytes();
 }
 
 void SegmentStore::collect() {

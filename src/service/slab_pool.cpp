@@ -45,6 +45,12 @@ std::optional<SlabPool::Piece> SlabPool::allocate(size_t bytes, size_t limit, si
     }
 }
 
+size_t SlabPool::used_bytes() const {
+    size_t used = 0;
+    for (const Slab& slab : slabs_) used += slab.bytes - kOverreadBytes - slab.free_bytes;
+    return used;
+}
+
 void SlabPool::trim(Instant time) {
     slabs_.remove_if([&](const Slab& slab) {
         const bool is_unneeded = slab.free_bytes == slab.bytes - kOverreadBytes && slab.release_time < time;

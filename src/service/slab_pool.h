@@ -26,6 +26,7 @@ public:
     void trim(Instant time = Instant::max());
 
     [[nodiscard]] size_t reserved_bytes() const { return reserved_; }
+    [[nodiscard]] size_t used_bytes() const;
 
 private:
     struct Slab {

@@ -89,12 +89,13 @@ SQL_FUNCTION(pg_stat_get_gpu) {
 }
 
 SQL_FUNCTION(pg_stat_get_gpu_queries) {
-    ResultRows rows(fcinfo, 3);
+    ResultRows rows(fcinfo, 5);
     for (int id = 0; id < std::max(static_cast<int>(devices().size()), 1); ++id) {
-        const auto& counters = queue().devices[id].counters;
-        rows.integer(id)
-            .integer(static_cast<int64>(counters[kQueries]))
-            .integer(static_cast<int64>(counters[kQueryFallbacks]));
+        const DeviceStatus& device = queue().devices[id];
+        rows.integer(id);
+        for (const uint64_t figure : {device.counters[kQueries].load(), device.counters[kQueryFallbacks].load(),
+                                      device.running_bytes.load(), device.memory_limit.load()})
+            rows.integer(static_cast<int64>(figure));
     }
     return 0;
 }
