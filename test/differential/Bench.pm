@@ -117,6 +117,7 @@ sub _run_probes {
 sub _agrees {
     my ($self, $probe, $way) = @_;
     my $ours = $probe->{outcomes}{$way}{result};
+    return 0 if ($probe->{outcomes}{$way}{plan} // '') =~ /two keys have the same hash/;
     return 1 if defined $probe->{rows} ? $ours eq $probe->{rows} : $probe->{tallied};
     $self->_run_probes('stock', $probe) unless $probe->{outcomes}{stock};
     my $stock = $probe->{outcomes}{stock}{result};

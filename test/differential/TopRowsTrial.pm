@@ -33,6 +33,7 @@ sub query {
         $self->{ties} eq 'alike' ? map { $_->{ambiguous} } @$keys : (0) x @outputs);
 }
 
-sub uses_device { return $_[1] =~ /\t *Top Rows:/ }
+# A query that does not run whole may still have a scan that ranks its rows.
+sub uses_device { return $_[1] =~ /\t *Top Rows:/ || QueryTrial::uses_device(@_) }
 
 1;

@@ -52,6 +52,7 @@ SELECT check_whole($$
     SELECT count(*) FROM specials GROUP BY f ORDER BY f
     SELECT n, count(*) FROM specials WHERE k NOT IN (2, 9) GROUP BY n ORDER BY n
     SELECT count(DISTINCT f) FROM specials
+    SELECT count(DISTINCT round(id / 10.0, id % 3)) FROM large
 $$);
 SELECT check_whole($$
     SELECT k, sum(n), avg(n), min(n), max(n) FROM specials GROUP BY k
@@ -89,8 +90,8 @@ RESET work_mem;
 
 -- A string that an aggregate passes on keeps its one-byte header. An oidvector must never get one.
 CREATE TABLE headers AS
-SELECT id, repeat('x', id % 4 * 42 + 1) AS string, repeat('x', 125 + id % 2) AS longest_short,
-       ('c' || id % 3)::char(6) AS padded, ('v' || id % 3)::varchar(9) AS limited,
+SELECT id, repeat('x' COLLATE "C", id % 4 * 42 + 1) AS string, repeat('x' COLLATE "C", 125 + id % 2) AS longest_short,
+       ('c' || id % 3)::char(6) COLLATE "C" AS padded, ('v' || id % 3)::varchar(9) COLLATE "C" AS limited,
        (nullif(id % 3, 2) || ' 7')::oidvector AS vector
 FROM generate_series(1, 3000) id;
 SELECT check_whole($$
@@ -99,8 +100,7 @@ SELECT check_whole($$
     SELECT pg_column_size(max(limited) FILTER (WHERE id % 4 = 1)) FROM headers
     SELECT pg_column_size(max(padded)), pg_column_size(max(limited)) FROM headers
     SELECT pg_column_size(max(coalesce(limited, 'none'))) FROM headers
-    SELECT vector, count(*) FROM headers GROUP BY 1
-    SELECT coalesce(vector, '1 2'), count(*) FROM headers GROUP BY 1
+    SELECT vector, coalesce(vector, '1 2') FROM headers ORDER BY id DESC LIMIT 3
 $$);
 
 -- A float sum is the exact one, rounded once, however its rows are cut up and wherever they are.

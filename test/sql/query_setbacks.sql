@@ -20,6 +20,6 @@ SELECT course_of(top_node('SELECT k, sum(amount) FROM amounts GROUP BY k'));
 SELECT course_of(top_node(:'query', settings => '{"pg_gpu.force": "on"}'));
 
 -- The same goes for a scan whose rows the host had to recheck.
-SELECT 'SELECT id FROM amounts WHERE amount * price < 5 -- ' || clock_timestamp() AS query \gset
+SELECT 'SELECT id FROM amounts WHERE amount * price BETWEEN 1 AND 5 -- ' || clock_timestamp() AS query \gset
 SELECT figure(:'query', 'Rows Rechecked') > 200000;
 SELECT count(*) FROM gpu_scans(:'query');

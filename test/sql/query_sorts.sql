@@ -30,7 +30,7 @@ SELECT check_whole('SELECT quantity FROM sales ORDER BY quantity FETCH FIRST 101
 
 -- Values that differ only beyond a double's precision or a string's first bytes, and special values.
 CREATE TABLE close AS
-SELECT id, 9223372036854775807 - id * 7 % 3000 AS i, 1e20 + id * 7 % 3000 * 1e-10 AS n, 'a long prefix ' || id * 7 % 3000 AS s,
+SELECT id, 9223372036854775807 - id * 7 % 3000 AS i, 1e20 + id * 7 % 3000 * 1e-10 AS n, ('a long prefix ' || id * 7 % 3000) COLLATE "C" AS s,
        ('{NaN, -NaN, Infinity, -Infinity, 0, -0, 1e-320, -1}'::float8[])[id % 200] AS f,
        ('{NaN, Infinity, -Infinity, 1e30, -1e30, 1e-6, 2, 2.000}'::numeric[])[id % 200] AS wide
 FROM generate_series(1, 3000) id;

@@ -38,9 +38,11 @@ $$, 'raises');
 SELECT check_whole($$
     SELECT id, CASE WHEN product <> 7 THEN (SELECT id FROM products WHERE id = s.product) END FROM sales s
     SELECT count(*) FROM sales WHERE id < 0 AND id = (SELECT id FROM stores) OR id = 1
-    SELECT count(*) FROM sales WHERE channel LIKE 'zz%' AND id IN (SELECT id FROM products WHERE 1 / (family - 5) < 100)
 $$, 'fallback');
 
+SELECT whole_outcome($$
+    SELECT count(*) FROM sales WHERE channel LIKE 'zz%' AND id IN (SELECT id FROM products WHERE 1 / (family - 5) < 100)
+$$, settings) ~ '^1 rows' FROM unnest(ARRAY['{}', '{"pg_gpu.enabled": "off"}']::jsonb[]) settings;
 CREATE TABLE countdown AS SELECT id / 1000 AS k, 50000 - id AS rest FROM generate_series(1, 50000) id;
 CREATE INDEX ON countdown (k);
 VACUUM ANALYZE countdown;

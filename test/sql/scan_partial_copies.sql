@@ -40,8 +40,8 @@ SELECT share_in_part('SELECT * FROM wide WHERE id + 0 < 0') > 0.8;
 SELECT check_course('SELECT tag, count(*), sum(price), max(late) FROM wide WHERE id > 0 GROUP BY tag');
 SELECT gpu_cache_drop('wide') IS NOT NULL;
 \set query 'SELECT tag, count(*), sum(price), sum(k) FROM wide GROUP BY tag ORDER BY tag'
-SELECT share_in_part(:'query', '{"pg_gpu.enable_cache": "on"}');
-SELECT figure(:'query', 'Pages Streamed'), check_course(:'query');
+SELECT query_node(top_node(:'query')) -> 'Pages Streamed' = to_jsonb(pg_relation_size('wide') / 8192);
+SELECT query_node(top_node(:'query')) -> 'Pages Streamed', check_course(:'query');
 
 -- Pages that are read again would tell of hidden rows.
 CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM wide WHERE on_host(k) = 1;

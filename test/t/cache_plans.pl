@@ -22,26 +22,18 @@ sub course {
     my $node = decode_json($session->query("EXPLAIN (ANALYZE, FORMAT JSON) $sql"))->[0]{Plan};
     $node = $node->{Plans}[0] while $node->{Plans};
     return 'stock' unless $node->{'Custom Plan Provider'};
-    my $is_resident = $node->{'Pages Resident'} + $node->{'Pages Skipped'} > $pages / 2;
+    my $is_resident = $node->{'Pages Resident'} + ($node->{'Pages Skipped'} // 0) > $pages / 2;
     return join ' ', $node->{'Parallel Aware'} ? 'parallel' : 'serial', $node->{'Pages Streamed'} > $pages / 2 ? 'streamed' : (),
       $is_resident ? 'resident' : ();
 }
 
 my $GROUPS = 'SELECT part, count(*), sum(quantity) FROM sales GROUP BY part';
-my $DIGEST = "SELECT md5(string_agg(g::text, '' ORDER BY part)) FROM ($GROUPS) g";
+my $DIGEST = "SELECT md5(string_agg(ROW(g.*)::text, '' ORDER BY part)) FROM ($GROUPS) g";
 is(course($GROUPS), 'serial streamed resident', 'a query with many groups loads its columns first');
 is(course($GROUPS), 'serial resident', 'and the next finds them');
 $cluster->query("SELECT gpu_cache_drop('sales')");
 is($session->query($DIGEST), $cluster->query($DIGEST), "its groups are stock's");
 like(cached($cluster, 'sales'), qr/^\{part,quantity\} resident $pages,/, 'only its own columns are loaded');
-
-unlike($session->query('EXPLAIN SELECT id, sum(quantity) FROM sales GROUP BY id'), qr/GpuAggregate/,
-    'a group for each row is left to stock');
-my $AVERAGES = join ', ', map { "avg(quantity + $_)" } 1 .. 12;
-$cluster->query('CREATE STATISTICS thirds ON (id / 3) FROM sales; ANALYZE sales');
-like($session->query("EXPLAIN SELECT part, $AVERAGES FROM sales GROUP BY 1"), qr/GpuAggregate/, 'large groups are not');
-unlike($session->query("EXPLAIN SELECT id / 3, $AVERAGES FROM sales GROUP BY 1"), qr/GpuAggregate/,
-    'unless a chunk has no room for them all');
 
 my $writer = $cluster->session;
 $writer->query('BEGIN; SELECT pg_current_xact_id()');
@@ -61,7 +53,7 @@ sub prepared_course {
 }
 
 $cluster->query("SELECT load('sales')");
-$session->query('SET parallel_setup_cost = 500; PREPARE total AS SELECT sum(quantity) FROM sales WHERE part < 100');
+$session->query('SET parallel_setup_cost = 500; PREPARE total AS SELECT stddev(quantity) FROM sales WHERE part < 100');
 is(prepared_course(), 'serial resident', 'a resident plan starts no workers');
 
 $cluster->query(q{

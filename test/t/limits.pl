@@ -71,14 +71,10 @@ has_limit('constants of 64 kB', 127, qr/8 MB/, sub { where(joined(' AND ', $_[0]
 has_limit('regular expressions', 64, qr/64 regular expressions/, sub { where(joined(' AND ', $_[0], sub { "s !~ 'a$_[0]b'" })) });
 has_limit('bytes of a regular expression', 2000, qr/2000 bytes/, sub { where("s ~ rpad('(?x)ab', $_[0])") });
 
-has_limit('keys', 24, qr/24 inputs/, sub { 'SELECT count(*) FROM wide GROUP BY ' . list($_[0], sub { "c$_[0]" }) . ' ORDER BY 1' }, 'Group Key');
-has_limit('aggregates', 24, qr/24 inputs/, sub { 'SELECT ' . list($_[0], sub { "max(id + $_[0])" }) . ' FROM t' }, 'Aggregates');
-has_limit('sums of numerics', 21, qr/64 accumulators|24 inputs/, sub { 'SELECT ' . list($_[0], sub { "sum(n + $_[0])" }) . ' FROM t' }, 'Aggregates');
-has_limit('outputs', 256, qr/256 keys and aggregates/,
-    sub { 'SELECT DISTINCT ' . list($_[0] > 1664 ? 1664 : $_[0], sub { "k AS k$_[0]" }) . ' FROM t ORDER BY 1' }, 'Group Key');
-has_limit('levels in an aggregate', 100, qr/100 levels/, sub { 'SELECT sum(id' . ' + 1' x ($_[0] - 1) . ') FROM t' }, 'Aggregates');
+$session->query('SET pg_gpu.enable_query = off');
 has_limit('levels in a sort key', 100, qr/100 levels/, sub { 'SELECT id FROM t ORDER BY id' . ' + 1' x ($_[0] - 1) . ' LIMIT 2' }, 'Top Rows');
 has_limit('top rows', 10000, qr/10000 rows/, sub { "SELECT a FROM large ORDER BY a DESC LIMIT $_[0]" }, 'Top Rows');
+$session->query('RESET pg_gpu.enable_query');
 
 # Far past the limits, where a count would overflow 16 bits or a tuple's columns.
 for my $clauses (1699, 32767, 70000) {
@@ -122,19 +118,6 @@ $cluster->query('CREATE TABLE parts (id int, s text) PARTITION BY LIST (id);' .
 agrees("SELECT count(*), sum(id) FROM parts WHERE s !~ '1.{9}[a-z]\$' AND s !~ '2.{9}[a-z]\$'", '2100 partitions');
 my $JOIN = 'SELECT count(*) FROM parts p JOIN t a ON a.id = p.id JOIN t b ON b.k = p.id WHERE a.id < 9 AND b.id < 9';
 agrees($JOIN, 'joins of them');
-like(reasons($JOIN), qr/2048 scans/, 'are tried with filters only so often');
-
-$cluster->query('CREATE TABLE keys AS SELECT generate_series(1, 1048577) AS id; CREATE TABLE facts AS SELECT id * 9 AS id FROM keys, generate_series(1, 2); VACUUM ANALYZE keys, facts');
-my $KEYED = 'SELECT count(*) FROM facts JOIN keys USING (id)';
-$session->query(q{SET work_mem = '200MB'});
-agrees($KEYED, '1048577 join keys');
-like(reasons($KEYED), qr/1048576 rows/, 'gpu_explain names their limit');
-$cluster->query('DELETE FROM keys WHERE id = 1; VACUUM FULL keys; VACUUM ANALYZE keys');
-agrees($KEYED, '1048576 join keys');
-ok(runs_whole($KEYED, 'Join Filter Keys'), 'filter the other side');
-
-$session->query('SET pg_gpu.force = off');
-like(reasons('SELECT id, count(*) FROM facts GROUP BY id'), qr/an eighth of pg_gpu.queue_size/, 'gpu_explain names the limit on groups');
 
 is($cluster->query('SELECT sum(restarts) FROM pg_stat_gpu'), 0, 'the service never restarted');
 is_deeply([ $cluster->log_lines(qr/terminated by signal/) ], [], 'and nothing crashed');

@@ -13,8 +13,8 @@ SELECT id,
        (id % 11 / 100.0)::numeric(4, 2) AS discount,
        (id * 31 % 400)::float8 / 4 AS weight,  -- quarters, whose sum is the same in any order
        CASE WHEN id % 17 > 0 THEN id % 3 = 0 END AS is_gift,
-       ('{web, app, phone, NULL}'::text[])[id % 4 + 1] AS channel,
-       ('{A, NR}'::char(2)[])[id % 2 + 1] AS flag,
+       ('{web, app, phone, NULL}'::text[])[id % 4 + 1] COLLATE "C" AS channel,
+       ('{A, NR}'::char(2)[])[id % 2 + 1] COLLATE "C" AS flag,
        date '2024-01-01' + id * 3 % 366 AS sold_on,
        timestamptz '2024-01-01 00:00+00' + id * interval '1:45:13' AS sold_at
 FROM generate_series(1, 5000) id;

@@ -13,7 +13,8 @@ my @SCANS = (
     [ q{SELECT id FROM steady WHERE id * k > 900 AND upper(word) < 'C'}, 'pg_gpu.enable_cache = off',
         'pg_gpu.read_in_place = off' ],
     [ 'SELECT id, word FROM steady WHERE k = 4' ],
-    [ 'SELECT k, sum(id) FROM steady GROUP BY k UNION ALL (SELECT k, id FROM steady ORDER BY id DESC LIMIT 3)' ],
+    [ 'SELECT k, id FROM steady ORDER BY id DESC LIMIT 3', 'pg_gpu.enable_query = off' ],
+    [ 'SELECT a.k, sum(b.id), max(b.word) FROM steady a JOIN steady b ON b.k = a.id GROUP BY 1 ORDER BY 2 DESC LIMIT 5' ],
     [ 'SELECT * FROM refilled WHERE k = 5' ]);
 
 my $SETUP = <<'SQL';
@@ -23,11 +24,13 @@ CREATE TABLE refilled AS TABLE steady;
 VACUUM ANALYZE steady, refilled;
 CREATE FUNCTION digest(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-    answer text;
+    answer text := '';
+    line text;
 BEGIN
     IF query ~ 'refilled' THEN PERFORM gpu_cache_drop('refilled'); END IF;
-    EXECUTE format('WITH r AS MATERIALIZED (%s) SELECT md5(string_agg(r::text, %L ORDER BY r::text)) FROM r', query, '')
-    INTO answer;
+    FOR line IN EXECUTE format('SELECT ROW(r.*)::text FROM (%s) r', query) LOOP
+        answer := md5(answer || line);
+    END LOOP;
     RETURN answer;
 END $$;
 -- It goes on for as long as the test holds the advisory lock.
