@@ -43,12 +43,13 @@ SELECT is(top_node('SELECT count(*) FROM orders JOIN generate_series(1, 5) n ON 
 SELECT ok(top ->> 'Fallback Reason' = 'the device left a value undecided' AND top #>> '{Fallback, Plan, Node Type}' = 'Aggregate',
           'a fallback shows its reason and its plan')
 FROM top_node(:'undecided') top;
-SELECT matches(explained(:'undecided', 'ANALYZE'), 'Fallback Reason: [^\n]+\n +Aggregate .*actual', 'in text too');
+SELECT matches(explained(:'undecided', 'ANALYZE'), 'Fallback Reason: [^\n]+\n +-> +Aggregate .*actual', 'in text too');
 
 CREATE FUNCTION verdict(query text) RETURNS text LANGUAGE sql
 RETURN (SELECT offloaded || coalesce(': ' || reason, '') FROM gpu_explain(query) WHERE clause = '(whole query)');
-SELECT is(verdict(:'query'), 'true', 'gpu_explain() has a row for a whole query');
-SELECT matches(verdict('SELECT stddev(amount) FROM orders'), '^false: .*stddev', 'which names an aggregate that the device lacks');
+SELECT results_eq(format('SELECT clause, offloaded FROM gpu_explain(%L)', :'query'), $$VALUES ('(amount > 0)', true)$$,
+                  'gpu_explain() counts the clauses of a whole query as offloaded');
+SELECT matches(verdict('SELECT stddev(amount) FROM orders'), '^false: .*stddev', 'and otherwise names an aggregate that the device lacks');
 SELECT matches(verdict('SELECT sum(random()) FROM orders'), '^false: .*volatile', 'or a volatile function');
 SET pg_gpu.enable_aggregate = off;
 SELECT matches(verdict('SELECT sum(amount) FROM orders'), '^false: .*pg_gpu.enable_aggregate', 'or a setting');

@@ -18,7 +18,7 @@ CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM staff WHERE tenant 
 CREATE VIEW plain AS SELECT * FROM staff WHERE tenant = 1;
 GRANT SELECT ON barrier, plain, guarded, listed, members TO regress_tenant;
 GRANT SELECT (id) ON staff TO regress_tenant;
-REVOKE EXECUTE ON FUNCTION int4xor(int, int), max(int) FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION int4xor(int, int), min(int) FROM PUBLIC;
 SET pg_gpu.force = on;
 \set tenant '{"role": "regress_tenant"}'
 
@@ -33,7 +33,7 @@ SELECT as_tenant(query, '^ERROR 42501') FROM lines($$
     SELECT count(*) FROM staff a JOIN staff b ON b.tenant = a.id
     SELECT count(*) FROM guarded WHERE id IN (SELECT salary FROM staff)
     SELECT sum(id # 3) FROM staff
-    SELECT max(id) FROM staff
+    SELECT min(id) FROM staff
 $$) query;
 
 -- Only hidden rows have an even id, and so only they divide by zero.
