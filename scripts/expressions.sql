@@ -177,7 +177,7 @@ WHERE 6371 * acos(sin(radians(lat)) * sin(radians($1))
 | Operation | Collation | Database encoding |
 |---|---|---|
 | Equality, `IN` | Any deterministic one | Any |
-| `<`, `>`, `BETWEEN`, `GREATEST`, `LEAST` | One that sorts by bytes, such as `"C"` | Any |
+| `<`, `>`, `BETWEEN`, `GREATEST`, `LEAST` | One that sorts by bytes, such as `"C"`, or `C.UTF-8` from glibc 2.35 on | Any |
 | `LIKE`, `ILIKE`, regular expressions, `position`, `replace`, `split_part`, `starts_with` | Any deterministic one | UTF-8 or single-byte |
 | `lower`, `upper`, and functions that count characters | Any | UTF-8 or single-byte |
 

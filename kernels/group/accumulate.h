@@ -1,10 +1,11 @@
 // The instruction that adds a batch of rows to their groups' cells.
 //
 // Updates of one word wait for each other. So a few groups have several replicas of their cells, which are folded
-// afterwards, and a warp first adds up those of its rows that share a group.
+// afterwards, and a warp first adds up those of its rows that share a group (common_groups.h).
 #pragma once
 
 #include "kernels/expression/registers.h"
+#include "kernels/group/common_groups.h"
 #include "kernels/tables/group_cells.h"
 
 namespace pg_gpu {
@@ -66,7 +67,7 @@ public:
         for (uint32_t row = warp::lane(); row < batch_.rows; row += warp::kLanes) {
             const Value cell = batch_.registers.read(cell_operand_, row);
             is_unsure_ |= cell.is_undecided();
-            if (!cell.is_present() || (warp::kLanes > 1 && (alone & bit_of(row)) == 0)) continue;
+            if (!cell.is_present() || (warp::kLanes > 1 && (alone & CommonGroups::bit_of(row)) == 0)) continue;
             uint64_t* words = replica_ + cell.low * table_.cells.cell_words;
             NO_UNROLL
             for (uint32_t i = 0; i < table_.count; ++i) add_alone(i, row, words);
@@ -75,37 +76,21 @@ public:
     }
 
 private:
-    // A set of a lane's own rows has this bit for each.
-    PORTABLE static uint32_t bit_of(uint32_t row) { return 1U << (row / warp::kLanes); }
-    PORTABLE static uint32_t first_of(uint32_t rows) { return lowest_bit(rows) * warp::kLanes + warp::lane(); }
-
-    [[nodiscard]] PORTABLE uint32_t cell_of(uint32_t row) const {
-        return static_cast<uint32_t>(batch_.registers.low[batch_.registers.cell(cell_operand_, row)]);
-    }
-
     // Returns the lane's rows that it has not added.
     PORTABLE uint32_t add_common_groups() {
-        constexpr int kMostRareGroups = 2;
-        uint32_t untried = 0;
+        uint32_t alone = 0;
         for (uint32_t row = warp::lane(); row < batch_.rows; row += warp::kLanes)
-            untried |= batch_.registers.read(cell_operand_, row).is_present() ? bit_of(row) : 0;
-        uint32_t alone = untried;
-        for (int rare = 0; rare < kMostRareGroups;) {
-            const uint32_t lanes = warp::ballot(untried != 0);
-            if (lanes == 0) break;
-            const uint32_t cell = warp::read_lane(untried != 0 ? cell_of(first_of(untried)) : 0, lowest_bit(lanes));
-            uint32_t members = 0;
-            for (uint32_t rest = untried; rest != 0; rest &= rest - 1)
-                members |= cell_of(first_of(rest)) == cell ? rest & -rest : 0;
-            untried &= ~members;
-            if (3 * count_bits(warp::ballot(members != 0)) < lesser(batch_.rows, warp::kLanes)) {
-                ++rare;
-                continue;
-            }
-            alone &= ~members;
+            alone |= batch_.registers.read(cell_operand_, row).is_present() ? CommonGroups::bit_of(row) : 0;
+        const auto cell_of = [&](uint32_t row) {
+            return static_cast<uint32_t>(batch_.registers.low[batch_.registers.cell(cell_operand_, row)]);
+        };
+        for (bool is_first = true; warp::any(alone != 0); is_first = false) {
+            const CommonGroups groups(alone, cell_of);
+            if (!groups.are_worth_it(is_first ? batch_.rows : UINT32_MAX)) break;
+            alone &= ~groups.rows();
+            uint64_t* cell = replica_ + size_t{groups.own_cell()} * table_.cells.cell_words;
             NO_UNROLL
-            for (uint32_t i = 0; i < table_.count; ++i)
-                add_together(i, members, replica_ + size_t{cell} * table_.cells.cell_words);
+            for (uint32_t i = 0; i < table_.count; ++i) add_together(i, groups, cell);
         }
         return alone;
     }
@@ -209,57 +194,52 @@ private:
         for (uint32_t limb = own.first; limb < own.end; ++limb) add(words + 1 + limb, own.limb(limb));
     }
 
-    // Every lane calls these two, with those of its rows that are in one group.
-    PORTABLE void add_together(uint32_t index, uint32_t members, uint64_t* cell) {
+    // Every lane calls these two, with the cell whose totals it gets.
+    PORTABLE void add_together(uint32_t index, const CommonGroups& groups, uint64_t* cell) {
         const Accumulator accumulator = table_.accumulators[index];
-        const bool is_extreme = accumulator.bias() != 0;
         uint64_t* words = cell + accumulator.word;
-        uint64_t total = 0;
-        bool are_plain = true;
-        NO_UNROLL
-        for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
-            const Value value = input(accumulator, first_of(rest));
-            total = is_extreme ? greater(total, word_of(accumulator, value)) : total + word_of(accumulator, value);
-            are_plain = are_plain && is_plain(accumulator, value);
+        if (accumulator.bias() != 0) {
+            const uint64_t best =
+                groups.combine([&](uint32_t row) { return word_of(accumulator, input(accumulator, row)); },
+                               [](uint64_t a, uint64_t b) { return greater(a, b); });
+            if (groups.writes()) atomic::raise_to<kThreads>(words, best);
+            return;
         }
-        if (is_extreme) {
-            if (!warp::any(total > atomic::peek(words))) return;
-            total = warp::reduce(total, [](uint64_t a, uint64_t b) { return greater(a, b); });
-            if (warp::lane() == 0) atomic::raise_to<kThreads>(words, total);
-        } else if (accumulator.kind <= Accumulator::kSum) {
-            total = warp::sum(total);
-            if (warp::lane() == 0) add(words, total);
-        } else if (!warp::any(!are_plain)) {
-            total = warp::sum(total);
-            if (warp::lane() == 0) add_units(accumulator, static_cast<int64_t>(total), words);
-        } else {
-            add_limbs_together(index, members, words);
+        if (accumulator.kind == Accumulator::kFloatSum) return add_limbs_together(index, groups, words);
+        bool are_plain = true;
+        const uint64_t total = groups.sum([&](uint32_t row) {
+            const Value value = input(accumulator, row);
+            are_plain = are_plain && (accumulator.kind <= Accumulator::kSum || is_plain(accumulator, value));
+            return word_of(accumulator, value);
+        });
+        if (accumulator.kind <= Accumulator::kSum) {
+            if (groups.writes()) add(words, total);
+        } else if (warp::any(!are_plain)) {
+            add_limbs_together(index, groups, words);
+        } else if (groups.writes()) {
+            add_units(accumulator, static_cast<int64_t>(total), words);
         }
     }
 
-    PORTABLE void add_limbs_together(uint32_t index, uint32_t members, uint64_t* words) {
+    PORTABLE void add_limbs_together(uint32_t index, const CommonGroups& groups, uint64_t* words) {
         const Accumulator accumulator = table_.accumulators[index];
         uint32_t first = UINT32_MAX;
         uint32_t end = 0;
-        uint64_t flags = 0;
-        NO_UNROLL
-        for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
-            const Addend own = addend(index, input(accumulator, first_of(rest)));
-            flags |= own.flags;
+        const auto flags_of = [&](uint32_t row) {
+            const Addend own = addend(index, input(accumulator, row));
             first = own.end != 0 ? lesser(first, own.first) : first;
             end = greater(end, own.end);
-        }
-        flag(words, flags);
+            return own.flags;
+        };
+        const uint64_t flags = groups.combine(flags_of, [](uint64_t a, uint64_t b) { return a | b; });
+        if (groups.writes()) flag(words, flags);
         first = warp::reduce(first, [](uint32_t a, uint32_t b) { return lesser(a, b); });
         end = warp::reduce(end, [](uint32_t a, uint32_t b) { return greater(a, b); });
         NO_UNROLL
         for (uint32_t limb = first; limb < end; ++limb) {
-            uint64_t total = 0;
-            NO_UNROLL
-            for (uint32_t rest = members; rest != 0; rest &= rest - 1)
-                total += addend(index, input(accumulator, first_of(rest))).limb(limb);
-            total = warp::sum(total);
-            if (warp::lane() == 0) add(words + 1 + limb, total);
+            const uint64_t total =
+                groups.sum([&](uint32_t row) { return addend(index, input(accumulator, row)).limb(limb); });
+            if (groups.writes()) add(words + 1 + limb, total);
         }
     }
 

@@ -15,21 +15,37 @@ struct FoldCellsTask {
 
     GroupCells cells;
     const Fold* folds;  // of each word of a cell
+
+    static constexpr uint32_t kItemWords = 32;
+
+    [[nodiscard]] PORTABLE uint32_t items() const {
+        return static_cast<uint32_t>(divide_up<size_t>(cells.replica_words(), kItemWords));
+    }
 };
 
 PORTABLE void run_kernel(const FoldCellsTask& task, const Pacing& pacing, Worker worker) {
+    constexpr uint32_t kDepth = warp::kLanes == 1 ? 1 : 16;  // loads in flight
     const GroupCells& cells = task.cells;
     const auto count = static_cast<uint32_t>(cells.replica_words());
-    for_each_row(pacing, worker, count, [&](uint32_t index) {
-        const FoldCellsTask::Fold fold = task.folds[index % cells.cell_words];
-        uint64_t total = 0;
-        for (uint32_t replica = 0; replica < cells.replicas; ++replica) {
-            const uint64_t word = cells.words[size_t{replica} * count + index];
-            total = fold == FoldCellsTask::kAdd     ? total + word
-                    : fold == FoldCellsTask::kUnion ? total | word
-                                                    : greater(total, word);
+    for_each_item(pacing, worker, task.items(), [&](uint32_t item) {
+        const uint32_t end = lesser((item + 1) * FoldCellsTask::kItemWords, count);
+        for (uint32_t index = item * FoldCellsTask::kItemWords + warp::lane(); index < end; index += warp::kLanes) {
+            const FoldCellsTask::Fold fold = task.folds[index % cells.cell_words];
+            uint64_t total = 0;
+            for (uint32_t first = 0; first < cells.replicas; first += kDepth) {
+                uint64_t words[kDepth];
+                UNROLL
+                for (uint32_t i = 0; i < kDepth; ++i)
+                    words[i] = first + i < cells.replicas ? cells.words[size_t{first + i} * count + index] : 0;
+                UNROLL
+                for (const uint64_t word : words) {
+                    total = fold == FoldCellsTask::kAdd     ? total + word
+                            : fold == FoldCellsTask::kUnion ? total | word
+                                                            : greater(total, word);
+                }
+            }
+            cells.words[index] = total;
         }
-        cells.words[index] = total;
     });
 }
 

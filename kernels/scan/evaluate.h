@@ -342,7 +342,7 @@ PORTABLE TileMask query_candidates(const EvaluateTask& task, Slice slice, TileWo
                          : query.is_sink             ? TileMask::load(query.candidates, slice.tile)
                                                      : slice.load(query.candidates);
     uint32_t ordinal = 0;
-    if (query.is_sink) {
+    if (query.is_sink && all.any()) {
         for (uint32_t i = 0; i < TileMask::kHeld; ++i)
             ordinal += TileMask::position(i) < slice.first_word ? count_bits(all.words[i]) : 0;
         ordinal = warp::sum(ordinal) +

@@ -74,6 +74,10 @@ KeyTerm equality_key(const Term* value, Oid type, Oid equality, Side side) {
 
 KeyTerm grouping_key(const Term* value, Oid type, Oid equality) {
     if (is_plain_numeric(*comparison_of(equality).ordering, *value)) return {value, KeyForm::kInteger};
+    // Strings of one size are equal with their padding exactly when they are without it.
+    const Ordering& ordering = *comparison_of(equality).ordering;
+    if (ordering.left.operation == op<strip_padding> && value->shape.high.spread() == 0)
+        return as_integer_if_short({value, KeyForm::kBytes});
     return as_integer_if_short(equality_key(value, type, equality));
 }
 

@@ -38,6 +38,8 @@ inline constexpr Limit kAutomatonStates{2048, "the automaton of its regular expr
 inline constexpr Limit kTopRows{kMaxTopRows, "LIMIT and OFFSET come to more than 10000 rows"};
 
 // Of a whole query.
+inline constexpr Limit kStatementNodes{250000, "the statement has more than 250000 constants, columns and operations"};
+inline constexpr Limit kStatementDepth{500, "the statement is nested more than 500 levels deep"};
 inline constexpr Limit kQueryNodes{256, "the query has more than 256 steps"};
 inline constexpr Limit kQueryColumns{8192, "the query's steps have more than 8192 columns in all"};
 inline constexpr Limit kStepColumns{kMaxColumns, "a step of the query has more than 64 columns"};
@@ -48,11 +50,12 @@ inline constexpr Limit kHostBytes{size_t{256} << 20, "the rows of a plan on the 
 inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 256 candidates for each row"};
 inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
 
-inline constexpr std::array kAll = {&kColumns,     &kRangeTests,   &kOperations,      &kConstants,     &kProgramBytes,
-                                    &kRegexes,     &kDepth,        &kRegisters,       &kConstantBytes, &kListMembers,
-                                    &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,  &kTopRows,
-                                    &kQueryNodes,  &kQueryColumns, &kStepColumns,     &kStepClauses,   &kQueryKeys,
-                                    &kHostBytes,   &kPairsPerRow,  &kQueryRows};
+inline constexpr std::array kAll = {
+    &kColumns,     &kRangeTests,   &kOperations,      &kConstants,      &kProgramBytes,
+    &kRegexes,     &kDepth,        &kRegisters,       &kConstantBytes,  &kListMembers,
+    &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,   &kTopRows,
+    &kQueryNodes,  &kQueryColumns, &kStepColumns,     &kStepClauses,    &kQueryKeys,
+    &kHostBytes,   &kPairsPerRow,  &kQueryRows,       &kStatementNodes, &kStatementDepth};
 
 }  // namespace limits
 

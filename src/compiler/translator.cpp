@@ -2,6 +2,7 @@
 
 #include "src/compiler/approximation.h"
 #include "src/compiler/arrays.h"
+#include "src/compiler/collations.h"
 #include "src/compiler/enums.h"
 #include "src/compiler/forms.h"
 #include "src/compiler/json_paths.h"
@@ -25,14 +26,6 @@ Vector<Argument> arguments_of(const List* expressions) {
     Vector<Argument> arguments;
     for (const Node* expression : each(expressions)) arguments.push_back({expression, {}, exprType(expression)});
     return arguments;
-}
-
-bool sorts_by_bytes(Oid collation) {
-#if PG_VERSION_NUM >= 180000
-    return pg_newlocale_from_collation(collation)->collate_is_c;
-#else
-    return lc_collate_is_c(collation);
-#endif
 }
 
 const char* describe_form(const Node* node) {

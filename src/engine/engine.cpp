@@ -153,23 +153,26 @@ void Engine::run_tests(Flow& flow, RowBitmaps& bitmaps) {
     interpret(flow, compile_clauses({}, flow.clauses, keeps_undecided_, constants.all()), task);
 }
 
+// It also fails the query if a selected row is among the undecided ones, which may be null.
+void Engine::count_tiles(Flow& flow, uint32_t* undecided_rows) {
+    const CountTilesTask task{{const_cast<uint32_t*>(flow.selected), undecided_rows},
+                              flow.tiles.count,
+                              device.allocate<uint32_t>(flow.tiles.count + 1),
+                              device.counters(),
+                              device.undecided_flag()};
+    device.launch(task, divide_up(flow.tiles.count, 4U));
+    flow.counts = make<TileCounts>(TileCounts{task.counts, task.total, false});
+}
+
 void Engine::narrow(Flow& flow) {
-    const bool has_tests =
-        flow.has_dead_rows || !flow.range_tests.empty() || !flow.code_tests.empty() || !flow.clauses.empty();
-    if (flow.is_counted || (!has_tests && flow.counts != nullptr)) return;
     if (!device.is_working()) flow.rows = 0;
-    // Without tests, a table's rows are known. But it still needs the count of each tile.
-    flow.is_counted = flow.rows == 0 || (!has_tests && flow.selected == nullptr);
-    if (flow.rows > 0) {
-        RowBitmaps bitmaps{const_cast<uint32_t*>(flow.selected), nullptr};
-        if (has_tests || flow.selected == nullptr) run_tests(flow, bitmaps);
-        const CountTilesTask task{bitmaps, flow.tiles.count, device.allocate<uint32_t>(flow.tiles.count + 1),
-                                  device.counters(), device.undecided_flag()};
-        device.launch(task, divide_up(flow.tiles.count, 4U));
-        flow.selected = bitmaps.selected;
-        flow.counts = make<TileCounts>(TileCounts{task.counts, task.total, false});
+    if (flow.has_tests() && flow.rows > 0) {
+        RowBitmaps bitmaps{};
+        run_tests(flow, bitmaps);
+        flow.select(bitmaps.selected);
+        if (flow.tests_undecided_column || !flow.clauses.empty()) count_tiles(flow, bitmaps.undecided);
     }
-    flow.has_dead_rows = false;
+    flow.has_dead_rows = flow.tests_undecided_column = false;
     flow.range_tests.clear();
     flow.code_tests.clear();
     flow.clauses.clear();
@@ -177,7 +180,19 @@ void Engine::narrow(Flow& flow) {
 
 void Engine::settle(Flow& flow) {
     narrow(flow);
-    if (!std::exchange(flow.is_counted, true)) flow.rows = static_cast<uint32_t>(device.read(flow.counts->total));
+    if (std::exchange(flow.is_counted, true) || flow.rows == 0 || flow.selected == nullptr) return;
+    if (flow.counts == nullptr) count_tiles(flow, nullptr);
+    flow.rows = static_cast<uint32_t>(device.read(flow.counts->total));
+}
+
+// Returns null if a row's position is its ordinal.
+const uint32_t* Engine::first_ordinals(Flow& flow) {
+    if (flow.selected == nullptr && flow.stored != nullptr) return nullptr;
+    // A table's segments do not fill their last tiles.
+    if (RowBitmaps all{}; flow.selected == nullptr) run_tests(flow, all);
+    if (flow.counts == nullptr) count_tiles(flow, nullptr);
+    if (!std::exchange(flow.counts->are_summed, true)) sum_prefixes(flow.counts->counts, flow.tiles.count);
+    return flow.counts->counts;
 }
 
 void Engine::sink(Flow& flow, const Terms& effects) {
@@ -188,10 +203,8 @@ void Engine::sink(Flow& flow, const Terms& effects) {
         const CompiledTerms compiled = compile_sink({some.begin(), some.end()}, constants.all());
         EvaluateTask task{};
         task.query.is_sink = true;
-        if (flow.counts != nullptr && compiled.program != nullptr && has_ordinals(*compiled.program)) {
-            if (!std::exchange(flow.counts->are_summed, true)) sum_prefixes(flow.counts->counts, flow.tiles.count);
-            task.query.first_ordinals = flow.counts->counts;
-        }
+        if (compiled.program != nullptr && has_ordinals(*compiled.program))
+            task.query.first_ordinals = first_ordinals(flow);
         interpret(flow, compiled, task);
     }
 }

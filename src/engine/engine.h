@@ -64,6 +64,8 @@ private:
     // Null unless the expression is made of plain numerics alone.
     const Term* plain_term(const Node* expression, const ColumnTerms& columns);
     void run_tests(Flow& flow, RowBitmaps& bitmaps);
+    void count_tiles(Flow& flow, uint32_t* undecided_rows);
+    const uint32_t* first_ordinals(Flow& flow);
     Storage fill(std::span<const Piece> pieces, std::optional<uint32_t> rows);
 
     bool keeps_undecided_;

@@ -55,9 +55,13 @@ struct Flow {
     // The tests still to come, in order.
     bool has_dead_rows = false;  // on pages that no longer count
     Vector<RangeTest> range_tests;
+    bool tests_undecided_column = false;             // among those
     Vector<std::pair<double, CodeTest>> code_tests;  // with the share of rows that each is expected to pass
     Terms clauses;
 
+    [[nodiscard]] bool has_tests() const {
+        return has_dead_rows || !range_tests.empty() || !code_tests.empty() || !clauses.empty();
+    }
     void add_clause(const Term* clause) {
         clauses.push_back(clause);
         is_counted = false;

@@ -72,8 +72,9 @@ void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<
         effects.push_back(make<Term>(Term{Term::Accumulate{table}, inputs, {}}));
     }
     engine.sink(flow, effects);
-    if (cells_.replicas > 1)
-        device.launch_on_rows(FoldCellsTask{cells_, device.upload(folds.data(), folds.size())}, cells_.replica_words());
+    if (cells_.replicas == 1) return;
+    const FoldCellsTask folding{cells_, device.upload(folds.data(), folds.size())};
+    device.launch(folding, folding.items());
 }
 
 // Returns whether any sum had too little room.
@@ -114,6 +115,7 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
                                 : operation_term(op<subtract_integers<int64_t>>, {code, integer_term(codes.least)},
                                                  Shape::integers(0, cell_count));
         accumulators = make<Accumulators>(engine, flow, cell, cell_count, values);
+        find_firsts(device, flow, values.size() - 1);
     } else {
         constexpr double kFewestCells = 256;
         constexpr uint64_t kGrowth = 32;
@@ -126,16 +128,22 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
             cell_count = static_cast<uint32_t>(size + 1);
             cell = table_term(op<group_cell>, {code}, Shape::integers(0, cell_count), hash);
             accumulators = make<Accumulators>(engine, flow, cell, cell_count, values, hash.overflowed);
+            // One round trip then tells both how many groups there are and whether they have had room.
+            find_firsts(device, flow, values.size() - 1);
+            engine.settle(firsts);
             if (device.read(hash.overflowed) == 0) break;
             if (size == most) device.fail("the groups found no room");
         }
     }
+    if (flow.rows > 0 && !coding.is_exact()) verify(engine, flow, keys);
+}
+
+void Groups::find_firsts(QueryDevice& device, const Flow& flow, size_t accumulator) {
     firsts = flow;
     if (flow.rows == 0) return;
     const RowMarks marks{device.allocate_zeros<uint32_t>(size_t{flow.tiles.count} * kTileWords)};
-    device.launch_on_rows(MarkFirstsTask{accumulators->column(values.size() - 1), cell_count, marks}, cell_count);
+    device.launch_on_rows(MarkFirstsTask{accumulators->column(accumulator), cell_count, marks}, cell_count);
     firsts.select(marks.words);
-    if (!coding.is_exact()) verify(engine, flow, keys);
 }
 
 // That no two keys have had one fingerprint. The seed makes that so rare that PostgreSQL may as well take over.

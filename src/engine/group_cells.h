@@ -42,6 +42,8 @@ struct Groups {
     Flow firsts;  // the first row of each group. Without keys, one row that has no columns
 
 private:
+    // From the accumulator that has the least position.
+    void find_firsts(QueryDevice& device, const Flow& flow, size_t accumulator);
     void verify(Engine& engine, const Flow& flow, const KeyTerms& keys);
 };
 

@@ -65,6 +65,7 @@ QueryDevice::QueryDevice(uint32_t id, ScanStatistics& statistics)
     }
     counters_ = allocate_zeros<uint64_t>(kMostCounters);
     counters();
+    if (generation_ != queue().generation) fail_by_chance(kDeviceFailed);
 }
 
 void QueryDevice::close() { std::exchange(memory_, nullptr)->release(); }
@@ -143,9 +144,14 @@ uint8_t* QueryDevice::allocate_bytes(size_t bytes) {
     return block;
 }
 
-void QueryDevice::clear(void* memory, size_t bytes) {
-    const ClearTask task{static_cast<WideWord*>(memory), divide_up(bytes, sizeof(WideWord))};
-    if (bytes > 0) launch(task, task.items());
+// A few zeros travel with the programs, which spares a launch.
+uint8_t* QueryDevice::allocate_zero_bytes(size_t bytes) {
+    static constexpr std::array<uint8_t, 8192> kZeros{};
+    if (bytes <= kZeros.size()) return upload_bytes({kZeros.data(), bytes});
+    uint8_t* memory = allocate_bytes(bytes);
+    const ClearTask task{at_offset<WideWord>(memory, 0), divide_up(bytes, sizeof(WideWord))};
+    launch(task, task.items());
+    return memory;
 }
 
 void QueryDevice::stage(uint8_t* to, std::span<const uint8_t> bytes) {

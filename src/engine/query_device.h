@@ -31,6 +31,8 @@ public:
     [[nodiscard]] const bool& is_working() const { return is_working_; }
 
     [[nodiscard]] uint32_t id() const { return id_; }
+    // Of the service that has its memory, and with which alone its commands can succeed.
+    [[nodiscard]] uint32_t generation() const { return generation_; }
     [[nodiscard]] bool is_host() const { return queue().devices[id_].kind == DeviceKind::kCpu; }
     [[nodiscard]] uint32_t workers() const { return std::max(queue().devices[id_].pooled_workers.load(), 1U); }
 
@@ -41,16 +43,12 @@ public:
     }
     template <class T>
     T* allocate_zeros(size_t count) {
-        T* memory = allocate<T>(count);
-        clear(memory, count * sizeof(T));
-        return memory;
+        return reinterpret_cast<T*>(allocate_zero_bytes(count * sizeof(T)));
     }
     template <class T>
     T* upload(const T* values, size_t count) {
         return reinterpret_cast<T*>(upload_bytes({at_offset<uint8_t>(values, 0), count * sizeof(T)}));
     }
-    // Of memory that was allocated with that size.
-    void clear(void* memory, size_t bytes);
     // Takes over a segment, for as long as the query runs.
     void adopt(SegmentHandle segment);
     [[nodiscard]] size_t allocated_bytes() const { return allocated_; }
@@ -104,12 +102,14 @@ private:
     void fail_for_memory();
     uint8_t* request_block(size_t bytes);
     uint8_t* allocate_bytes(size_t bytes);
+    uint8_t* allocate_zero_bytes(size_t bytes);
     uint8_t* upload_bytes(std::span<const uint8_t> bytes);
     void stage(uint8_t* to, std::span<const uint8_t> bytes);
     void add(const Command& command);
     void send();
 
     uint32_t id_;
+    uint32_t generation_ = queue().generation;
     uint64_t first_use_;  // of the cache's clock
     ScanStatistics& statistics_;
     QueryMemory* memory_;

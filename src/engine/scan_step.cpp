@@ -3,6 +3,7 @@
 #include "src/cache/eligibility.h"
 #include "src/compiler/limits.h"
 #include "src/compiler/range_tests.h"
+#include "src/engine/segment_parts.h"
 #include "src/feed/loading.h"
 #include "src/feed/streaming.h"
 #include "src/node_walk.h"
@@ -24,12 +25,10 @@ public:
 
     void take(SegmentHandle handle, BlockNumber first_block) override {
         device_.adopt(handle);
-        uses.push_back({handle, SegmentUse::kAllPages});
-        first_blocks.push_back(first_block);
+        segments.push_back({{handle, SegmentUse::kAllPages}, first_block});
     }
 
-    Vector<SegmentUse> uses;
-    Vector<BlockNumber> first_blocks;
+    Vector<SegmentParts::Source> segments;
 
 private:
     QueryDevice& device_;
@@ -47,11 +46,17 @@ const Term* table_column(uint32_t index, Shape shape, const TypeLayout& layout) 
 }  // namespace
 
 struct TableReader::Parts {
-    Vector<std::pair<BlockNumber, Part>> of_table;
     Vector<Part> all;
     Vector<Shape> shapes;
     uint64_t rows = 0;
     bool has_masks = false;
+
+    void add(const SegmentParts& more) {
+        all.insert(all.end(), more.parts.begin(), more.parts.end());
+        for (size_t i = 0; i < shapes.size() && more.rows > 0; ++i)
+            shapes[i] = shapes[i].with(more.shapes[i], rows == 0);
+        rows += more.rows;
+    }
 };
 
 Survey TableReader::survey(Relation relation, const ColumnSet& columns) {
@@ -78,71 +83,25 @@ Survey TableReader::survey(Relation relation, const ColumnSet& columns) {
     return found;
 }
 
-// `map` is null for the query's own segments.
-void TableReader::add_segments(std::span<const SegmentUse> uses, std::span<const BlockNumber> first_blocks,
-                               const ScanMap* map, const ColumnSet& columns, Parts& parts) {
-    if (uses.empty()) return;
-    QueryDevice& device = engine_.device;
-    const std::span<const PageMask> masks = map != nullptr ? (*map)[map->masks] : std::span<const PageMask>();
-    BlockLayout layout;
-    PartsRequest request{layout.add<SegmentUse>(uses.size()),
-                         layout.add<PageMask>(masks.size()),
-                         map != nullptr ? map->end_block : InvalidBlockNumber,
-                         {columns.size(), {}, {}},
-                         layout.add<Part>(uses.size()),
-                         layout.add<uint32_t>(uses.size()),
-                         layout.add<Shape>(columns.size())};
-    for (uint32_t i = 0; i < columns.size(); ++i) request.columns.positions[i] = map != nullptr ? map->positions[i] : i;
-    const uint8_t* positions = device.upload(request.columns.positions, kMaxColumns);
-    const PageMask* uploaded_masks = device.upload(masks.data(), masks.size());
-    parts.has_masks = parts.has_masks || !masks.empty();
-    const bool has_answer = device.exchange(
-        layout.size(),
-        [&](uint8_t* buffer) {
-            std::ranges::copy(uses, request.uses.in(buffer));
-            std::ranges::copy(masks, request.masks.in(buffer));
-            return request;
-        },
-        [&](const uint8_t* buffer, const Report& report) {
-            for (uint32_t i = 0; i < report.parts; ++i) {
-                const uint32_t use = request.of_uses.in(buffer)[i];
-                Part part = request.parts.in(buffer)[i];
-                part.positions = positions;
-                if (uses[use].mask != SegmentUse::kAllPages)
-                    part.live_pages = at_offset<uint32_t>(uploaded_masks + uses[use].mask, 0);
-                parts.of_table.emplace_back(first_blocks[use], part);
-            }
-            for (uint32_t i = 0; i < columns.size() && report.parts > 0; ++i)
-                parts.shapes[i] = parts.shapes[i].with(request.shapes.in(buffer)[i], parts.rows == 0);
-            parts.rows += report.rows;
-            if (map == nullptr) return;
-            statistics_.add(Measure::kPagesResident, map->end_block - map->streamed_pages);
-            queue().devices[device.id()].count(kPagesResident, map->end_block - map->streamed_pages);
-            queue().devices[device.id()].count(kRowsScanned, report.rows);
-        });
-    if (!has_answer) device.fail_by_chance(kDeviceFailed);
-}
-
 void TableReader::add_table(Relation relation, const ColumnSet& columns, Parts& parts) {
+    QueryDevice& device = engine_.device;
     PredicateLockRelation(relation, snapshot_);
     pgstat_count_heap_scan(relation);
     const ScanMap& map = *surveys_.emplace_back(survey(relation, columns)).map;
-    Vector<SegmentUse> uses;
-    Vector<BlockNumber> first_blocks;
-    for (const ScanMap::Resident& resident : map[map.residents]) {
-        uses.push_back({resident.handle, resident.mask});
-        first_blocks.push_back(resident.first_block);
+    SegmentParts found = SegmentParts::of_cache(device, RelationGetRelid(relation), map, columns.size());
+    count_rows_read(relation, found.rows);
+    if (device.is_working()) {
+        statistics_.add(Measure::kPagesResident, map.end_block - map.streamed_pages);
+        queue().devices[device.id()].count(kPagesResident, map.end_block - map.streamed_pages);
+        queue().devices[device.id()].count(kRowsScanned, found.rows);
     }
-    const uint64_t earlier_rows = parts.rows;
-    add_segments(uses, first_blocks, &map, columns, parts);
-    count_rows_read(relation, parts.rows - earlier_rows);
-    if (map.streamed_pages > 0 && engine_.device.is_working()) {
-        OwnSegments own(engine_.device);
+    if (map.streamed_pages > 0 && device.is_working()) {
+        OwnSegments own(device);
         stream_into_query(relation, snapshot_, map, columns, own, statistics_);
-        add_segments(own.uses, own.first_blocks, nullptr, columns, parts);
+        found.merge(SegmentParts::of_query(device, own.segments, columns.size()));
     }
-    std::ranges::sort(parts.of_table, {}, [](const auto& entry) { return entry.first; });
-    for (const auto& [first_block, part] : std::exchange(parts.of_table, {})) parts.all.push_back(part);
+    parts.has_masks = parts.has_masks || map.masks.count > 0;
+    parts.add(found);
 }
 
 // `numbered` has the scan's columns as attributes 1, 2 and so on.
@@ -160,8 +119,9 @@ void TableReader::add_clause(Flow& flow, const Node* clause, const QueryNode::Sc
         limits::kRangeTests.allows(flow.range_tests.size() + 1)
             ? as_range_test(translator, engine_.constants.extract(number(number, clause)))
             : std::nullopt;
-    if (test) return flow.range_tests.push_back(*test);
-    flow.add_clause(engine_.term_of(clause, flow.columns));
+    if (!test) return flow.add_clause(engine_.term_of(clause, flow.columns));
+    flow.range_tests.push_back(*test);
+    flow.tests_undecided_column |= flow.columns[scan.columns[test->column]]->shape.may_be_undecided();
 }
 
 Flow TableReader::scan(const QueryNode::Scan& scan) {
@@ -182,6 +142,7 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
     }
     Flow flow;
     Vector<uint32_t> first_tiles;
+    first_tiles.reserve(parts.all.size());
     uint64_t tiles = 0;
     for (const Part& part : parts.all) {
         first_tiles.push_back(static_cast<uint32_t>(tiles));

@@ -24,8 +24,6 @@ private:
 
     Survey survey(Relation relation, const ColumnSet& columns);
     void add_table(Relation relation, const ColumnSet& columns, Parts& parts);
-    void add_segments(std::span<const SegmentUse> uses, std::span<const BlockNumber> first_blocks, const ScanMap* map,
-                      const ColumnSet& columns, Parts& parts);
     void add_clause(Flow& flow, const Node* clause, const QueryNode::Scan& scan, ColumnSet& numbered);
 
     Engine& engine_;

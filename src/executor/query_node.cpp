@@ -136,6 +136,7 @@ const char* run_on_device(QueryState& query, bool is_piecemeal) {
         TableReader& tables = *make<TableReader>(engine, executor.es_snapshot, query.statistics);
         deliver_rows(engine, make<Runner>(engine, *query.plan, query.state, tables, query.of_nodes)->run(),
                      query.plan->root->outputs, query.result_slot->tts_tupleDescriptor, query.result);
+        queue().devices[*id].count(kScans);
         query.memory_bytes = device.allocated_bytes();
         if (device.failure() != nullptr) failure = MemoryContextStrdup(executor.es_query_cxt, device.failure());
         query.would_fail_again = device.would_fail_again();
@@ -186,9 +187,12 @@ EVERY_QUERY void run(QueryDesc* description, ScanDirection direction, uint64 cou
     if (query.fallback == nullptr) return run_plan(description, direction, count, more...);
     query.fallback->dest = description->dest;
     query.fallback->totaltime = description->totaltime;
+    Instrumentation* of_top_node = description->planstate->instrument;
+    if (of_top_node != nullptr) InstrStartNode(of_top_node);
     run_plan(query.fallback, direction, count, more...);
     query.fallback->totaltime = nullptr;
     executor.es_processed = query.fallback->estate->es_processed;
+    if (of_top_node != nullptr) InstrStopNode(of_top_node, static_cast<double>(executor.es_processed));
 #if PG_VERSION_NUM >= 160000
     executor.es_total_processed += executor.es_processed;
 #endif

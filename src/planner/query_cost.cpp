@@ -19,14 +19,15 @@ namespace pg_gpu {
 namespace {
 
 // In units of cpu_tuple_cost.
-constexpr double kQueryTuples = 10000;  // its memory, and the first and last round trips
-constexpr double kStepTuples = 5000;    // a step's own round trips
-constexpr double kTableTuples = 600;    // finding a table's or a partition's segments
-constexpr double kPageTuples = 12;      // preparing a page that is streamed
-constexpr double kResultTuples = 2;     // a row that goes to or from the host
+constexpr double kQueryTuples = 3000;  // its memory, and the last round trip
+constexpr double kStepTuples = 2000;   // a step's own round trips
+constexpr double kTableTuples = 600;   // finding a table's or a partition's segments
+constexpr double kPageTuples = 12;     // preparing a page that is streamed
+constexpr double kResultTuples = 2;    // a row that goes to or from the host
 constexpr double kResultColumnTuples = 0.7;
 constexpr double kCardRowTuples = 0.005;  // a row into or out of a join or a grouping
 constexpr double kThreadRowTuples = 0.8;
+constexpr double kHostByteTuples = 0.03;  // packing a column on the CPU device
 // A first fill is costed as if this much of it were resident already, as a scan's is.
 constexpr double kFillCredit = 0.3;
 
@@ -37,6 +38,7 @@ public:
           threads_(device.kind == DeviceKind::kCpu ? std::max(device.pooled_workers.load(), 1U) : 1) {
         const bool is_host = device.kind == DeviceKind::kCpu;
         row_ = cpu_tuple_cost * (is_host ? kThreadRowTuples / threads_ : kCardRowTuples);
+        byte_tuples_ = is_host ? kHostByteTuples : 0;
         // Each card has its share of the cache, and a query reads only its own card's.
         reach_ = 1.0 /
                  static_cast<double>(std::max<ptrdiff_t>(std::ranges::count_if(devices(), &DeviceStatus::is_ready), 1));
@@ -91,8 +93,9 @@ private:
             1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
         const bool fills =
             is_cached && reach_ == 1 && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
-        const Cost feeding =
-            (size.pages * (kPageTuples + rates_.link_tuples) + size.tuples * rates_.streamed.tuple) * cpu_tuple_cost;
+        const Cost feeding = (size.pages * (kPageTuples + rates_.link_tuples) +
+                              size.tuples * (rates_.streamed.tuple + row_bytes * byte_tuples_)) *
+                             cpu_tuple_cost;
         const double processes = 1 + streaming_workers(share * size.pages);
         return share * (size.pages * seq_page_cost * (fills ? 1 - kFillCredit : 1) + feeding / processes);
     }
@@ -134,6 +137,7 @@ private:
     DeviceRates rates_ = DeviceRates::current();
     double threads_;
     Cost row_;
+    double byte_tuples_;
     double reach_;
 };
 

@@ -74,14 +74,18 @@ void put_above(Sort* sort, Plan* input) {
     sort->plan.total_cost = 2 * cpu_operator_cost * input->plan_rows * std::log2(input->plan_rows + 2);
 }
 
-// A GpuScan does better with a query that only filters.
+// A GpuScan does better with a query that only filters, even by a value that a subquery gives.
+bool does_more_than_filter(const QueryNode& node) {
+    if (const auto* join = std::get_if<QueryNode::Join>(&node.work))
+        return join->kind != QueryNode::Join::kSingle || join->is_dependent;
+    if (const auto* group = std::get_if<QueryNode::Group>(&node.work))
+        return !group->keys.empty() || !group->aggregates.empty();
+    return std::holds_alternative<QueryNode::Sort>(node.work);
+}
+
 bool is_of_use(const QueryPlan& plan) {
     return plan.any_node([](const QueryNode& node) { return std::holds_alternative<QueryNode::Scan>(node.work); }) &&
-           plan.any_node([](const QueryNode& node) {
-               return std::holds_alternative<QueryNode::Join>(node.work) ||
-                      std::holds_alternative<QueryNode::Group>(node.work) ||
-                      std::holds_alternative<QueryNode::Sort>(node.work);
-           });
+           plan.any_node(does_more_than_filter);
 }
 
 // Its scan tuple is the root's columns, from which the host computes the targets.

@@ -200,8 +200,10 @@ EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, 
 // Planning changes a query, so the copy for the second plan is made first.
 EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
     if (!may_be_whole_query(query)) return plan_once(query, text, options, parameters);
-    WholeQuery whole{as<Query>(copyObjectImpl(query)), text, options, parameters, plan_once};
-    PlannedStmt* statement = whole.choose(plan_once(query, text, options, parameters));
+    WholeQuery whole{nullptr, text, options, parameters, plan_once, why_too_large_to_copy(query)};
+    if (whole.refusal == nullptr) whole.query = as<Query>(copyObjectImpl(query));
+    PlannedStmt* statement = plan_once(query, text, options, parameters);
+    if (whole.refusal == nullptr) statement = whole.choose(statement);
     Explanation::note_whole_query(query, whole.scanned, whole.refusal);
     return statement;
 }

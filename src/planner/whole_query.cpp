@@ -1,5 +1,6 @@
 #include "src/planner/whole_query.h"
 
+#include "src/compiler/limits.h"
 #include "src/executor/scan_node.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/group_estimate.h"
@@ -22,8 +23,9 @@ namespace pg_gpu {
 namespace {
 
 // Planning again must cost little beside running the first plan. Both grow with the number of tables.
-constexpr double kLeastPagesForTable = 1500;
+constexpr double kLeastPagesForTable = 500;
 constexpr double kLeastPagesForPartition = 100;
+constexpr double kFewRows = 1000;
 
 get_relation_info_hook_type next_relation_hook = nullptr;
 create_upper_paths_hook_type next_upper_hook = nullptr;
@@ -66,14 +68,46 @@ struct QueryTraits {
     }
 };
 
+struct StatementSize {
+    size_t nodes = 0;
+    size_t depth = 0;
+    const char* refusal = nullptr;
+
+    static bool add(Node* node, void* context) {
+        auto& size = *static_cast<StatementSize*>(context);
+        if (node == nullptr) return false;
+        if (!limits::kStatementNodes.allows(++size.nodes)) size.refusal = limits::kStatementNodes.refusal;
+        if (!limits::kStatementDepth.allows(++size.depth)) size.refusal = limits::kStatementDepth.refusal;
+        if (size.refusal == nullptr && IsA(node, Query))
+            query_tree_walker(as<Query>(node), node_callback(add), context, 0);
+        if (size.refusal == nullptr && !IsA(node, Query)) expression_tree_walker(node, node_callback(add), context);
+        --size.depth;
+        return size.refusal != nullptr;
+    }
+};
+
+// The planner charges for a few rows by an index as if their pages were on disk.
+bool reads_many_rows(const Plan* plan) {
+    return plan->plan_rows > kFewRows || is_scan_node(plan) ||
+           (IsA(plan, SeqScan) && plan->total_cost > kLeastPagesForPartition * seq_page_cost);
+}
+
 bool is_worth_planning_again(const PlannedStmt& statement) {
+    const Plan* input = statement.planTree;
+    bool groups = false;
+    for (; IsA(input, Limit) || IsA(input, Sort) || IsA(input, Agg) || IsA(input, Unique); input = input->lefttree)
+        groups = groups || IsA(input, Agg) || IsA(input, Unique);
+    // A scan is cheap only if it returns as few rows as expected, but grouping on the device is cheap in any case.
+    if (is_scan_node(input) && statement.subplans == NIL && (groups || input->plan_rows < kFewRows)) return groups;
     double pages = 0;
     for (const RangeTblEntry* entry : each<RangeTblEntry>(statement.rtable)) {
         if (entry->rtekind == RTE_RELATION)
             pages += entry->inFromCl && !get_rel_relispartition(entry->relid) ? kLeastPagesForTable
                                                                               : kLeastPagesForPartition;
     }
-    return statement.planTree->total_cost > pages * seq_page_cost;
+    constexpr double kIndexOverprice = 10;
+    const bool is_lookup = !any_plan(statement.planTree, reads_many_rows);
+    return statement.planTree->total_cost > pages * seq_page_cost * (is_lookup ? kIndexOverprice : 1);
 }
 
 // Such an extension may keep rows outside the heap, and have its own way of planning.
@@ -179,6 +213,12 @@ EVERY_QUERY bool may_be_whole_query(const Query* query) {
     return query->hasSubLinks ||
            (query->rtable != NIL && (!has_one_table || query->hasAggs || query->distinctClause != NIL ||
                                      query->groupClause != NIL || query->sortClause != NIL));
+}
+
+const char* why_too_large_to_copy(const Query* query) {
+    StatementSize size;
+    StatementSize::add(as<Node>(query), &size);
+    return size.refusal;
 }
 
 PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {

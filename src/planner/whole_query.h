@@ -18,6 +18,10 @@ namespace pg_gpu {
 // A cheap test, before any planning.
 bool may_be_whole_query(const Query* query);
 
+// Copying a statement takes memory and stack that PostgreSQL would not need. Returns the limit that it is past, or
+// null.
+const char* why_too_large_to_copy(const Query* query);
+
 struct WholeQuery {
     // `query` must not have been planned. `planner` makes a plan as PostgreSQL would.
     Query* query;

@@ -64,12 +64,11 @@ void define_settings() {
                   true);
     define_switch("pg_gpu.enable_query", "Lets a device run a query's joins, groupings and sorts as a whole.",
                   &settings.enable_query, true);
-    define_switch("pg_gpu.enable_aggregate", "Lets a device do the first step of grouping and aggregation.",
-                  &settings.enable_aggregate, true);
+    define_switch("pg_gpu.enable_aggregate", "Lets a device group and aggregate.", &settings.enable_aggregate, true);
     define_switch("pg_gpu.enable_top_rows", "Lets a device drop the rows that ORDER BY with LIMIT would.",
                   &settings.enable_top_rows, true);
-    define_switch("pg_gpu.enable_join_filter", "Lets a device drop the rows that a hash join would.",
-                  &settings.enable_join_filter, true);
+    define_switch("pg_gpu.enable_join_filter", "Lets a device join, and run subqueries.", &settings.enable_join_filter,
+                  true);
     define_switch("pg_gpu.read_in_place", "Lets devices read pinned shared buffers instead of copies.",
                   &settings.read_in_place, true);
     DefineCustomStringVariable("pg_gpu.devices", "The devices to use: auto, or a list of GPU numbers, UUIDs and cpu.",

@@ -45,19 +45,26 @@ void SegmentStore::update_status() {
     status.running_bytes = query_pool_.used_bytes();
 }
 
-void SegmentStore::collect() {
+// Looking at all of the cache's segments would take a tenth of a short query's time.
+void SegmentStore::collect(bool only_queries) {
     std::unique_lock uses(use_mutex_);
     const uint64_t last_use = last_use_;
     const uint64_t oldest_use = running_uses_.empty() ? last_use + 1 : *running_uses_.begin();
     uses.unlock();
 
-    const uint64_t releases = queue_.segments.releases;
-    for (uint32_t index = 0; releases != releases_seen_ && index < segments_.size(); ++index) {
-        if (segments_[index] == nullptr || queue_.segments.is_in_use(segments_[index]->handle)) continue;
+    const auto retire_if_released = [&](uint32_t index) {
+        if (segments_[index] == nullptr || queue_.segments.is_in_use(segments_[index]->handle)) return false;
         retired_.emplace_back(last_use, std::move(segments_[index]));
         free_indexes_.push_back(index);
+        return true;
+    };
+    std::erase_if(query_indexes_, retire_if_released);
+    if (const uint64_t releases = queue_.segments.releases; !only_queries && releases != releases_seen_) {
+        for (uint32_t index = 0; index < segments_.size(); ++index) {
+            if (segments_[index] != nullptr && segments_[index]->tenant == Tenant::kCache) retire_if_released(index);
+        }
+        releases_seen_ = releases;
     }
-    releases_seen_ = releases;
     for (; !retired_.empty() && retired_.front().first < oldest_use; retired_.pop_front()) {
         const StoredSegment& segment = *retired_.front().second;
         pool_of(segment.tenant).release(segment.memory);
@@ -94,7 +101,7 @@ bool SegmentStore::make_room_for_channel(size_t bytes) {
 
 StoredSegment* SegmentStore::create(size_t bytes, Tenant tenant) {
     const std::lock_guard lock(mutex_);
-    collect();
+    collect(tenant == Tenant::kQuery);
     update_status();
     if (free_indexes_.empty()) {
         if ((segments_.size() + 1) * stride_ > SegmentHandles::kCapacity) return nullptr;
@@ -103,6 +110,7 @@ StoredSegment* SegmentStore::create(size_t bytes, Tenant tenant) {
     }
     std::optional<SlabPool::Piece> memory = allocate(bytes, tenant);
     if (!memory) {
+        collect();
         query_pool_.trim();
         memory = allocate(bytes, tenant);
     }
@@ -110,6 +118,7 @@ StoredSegment* SegmentStore::create(size_t bytes, Tenant tenant) {
     if (!memory) return nullptr;
     const uint32_t index = free_indexes_.back();
     free_indexes_.pop_back();
+    if (tenant == Tenant::kQuery) query_indexes_.push_back(index);
     segments_[index] = std::make_unique<StoredSegment>();
     segments_[index]->handle = queue_.segments.issue(index * stride_ + device_id_);
     segments_[index]->tenant = tenant;

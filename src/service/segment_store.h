@@ -59,7 +59,7 @@ public:
     void tend();
 
 private:
-    void collect();
+    void collect(bool only_queries = false);
     void update_status();
     std::optional<SlabPool::Piece> allocate(size_t bytes, Tenant tenant);
     SlabPool& pool_of(Tenant tenant) { return tenant == Tenant::kCache ? cache_pool_ : query_pool_; }
@@ -76,6 +76,7 @@ private:
     SlabPool query_pool_;  // it keeps empty slabs for the next query
     std::vector<std::unique_ptr<StoredSegment>> segments_;
     std::vector<uint32_t> free_indexes_;
+    std::vector<uint32_t> query_indexes_;  // of the segments whose tenant is a query
     uint64_t releases_seen_ = 0;
     std::deque<std::pair<uint64_t, std::unique_ptr<StoredSegment>>> retired_;  // with the last use begun by then
 

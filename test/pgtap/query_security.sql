@@ -37,8 +37,8 @@ SELECT as_tenant(query, '^ERROR 42501') FROM lines($$
 $$) query;
 
 -- Only hidden rows have an even id, and so only they divide by zero.
-SELECT as_tenant(format(query, source), '^\d+ rows'),
-       is(course_of(top_node(format(query, source), settings => :'tenant')), 'whole', 'on the device')
+SELECT unnest(ARRAY[as_tenant(format(query, source), '^\d+ rows'),
+                    is(course_of(top_node(format(query, source), settings => :'tenant')), 'whole', 'on the device')])
 FROM unnest('{guarded, listed, barrier}'::text[]) source, lines($$
     SELECT tenant, count(*), sum(salary) FROM %s GROUP BY 1
     SELECT count(*) FROM %s WHERE 1 / (id %% 2) > 0

@@ -8,7 +8,7 @@
 CREATE VIEW totals AS SELECT store, sum(price) AS total FROM sales GROUP BY store;
 SELECT check_whole($$
     SELECT id FROM sales WHERE price > (SELECT 1.9 * avg(price) FROM sales)
-    SELECT id, (SELECT name FROM nothing) FROM sales WHERE id < 9
+    SELECT id, (SELECT name FROM nothing) FROM sales WHERE id < 9 ORDER BY id
     SELECT id FROM sales s WHERE price > (SELECT 1.5 * avg(price) FROM sales WHERE quantity = s.quantity) AND id < 500
     SELECT name, (SELECT count(*) FROM sales WHERE store = t.id), (SELECT max(price) FROM sales WHERE store < t.id) FROM stores t
     SELECT id, (SELECT name FROM stores WHERE id = s.store) FROM sales s

@@ -7,7 +7,7 @@ use Test::More;
 
 my ($cluster, $workload) = faulty_cluster(1);
 my @STAGES = qw(cuMemcpyHtoDAsync gather deform select_rows evaluate measure cuMemcpyDtoHAsync cuEventQuery
-  pack_columns emit deliver collect_groups threshold);
+  pack_columns emit deliver threshold build_index evaluate_query mark_firsts);
 
 for my $action (qw(kill crash stop)) {
     $cluster->reload('pg_gpu.device_timeout' => '800ms') if $action eq 'stop';

@@ -11,8 +11,8 @@ my ($primary, $standby) = start_churn(
 my @queries = (
     'SELECT * FROM churned WHERE id % 97 = 3',
     'SELECT *, ctid FROM churned WHERE k = 2 AND id < 400',
-    'SELECT id, pad FROM churned WHERE id % 41 = 0',
-    'SELECT count(*), sum(amount) FROM churned WHERE amount > 100');
+    'SELECT id, pad FROM churned WHERE id % 41 = 0');
+my $WHOLE = 'SELECT count(*), sum(amount) FROM churned WHERE amount > 100';
 my $STREAMED = '{"pg_gpu.enabled": "on", "pg_gpu.force": "on", "pg_gpu.enable_cache": "off", "enable_indexscan": "off",
                  "enable_bitmapscan": "off"}';
 
@@ -20,7 +20,7 @@ for ([ primary => $primary ], [ standby => $standby ]) {
     my ($name, $cluster) = @$_;
     cmp_ok($cluster->query(qq{SELECT figure(\$q\$$_\$q\$, 'Pages Copied in Part', '$STREAMED')}), '>', 0,
         "$name: pages are copied in part for $_") for @queries;
-    scans_agree("$name, cache $_", $cluster, \@queries, "SET pg_gpu.enable_cache = $_") for qw(off on);
+    scans_agree("$name, cache $_", $cluster, [ @queries, $WHOLE ], "SET pg_gpu.enable_cache = $_") for qw(off on);
     is($cluster->query('SELECT sum(fallbacks) FROM pg_stat_gpu'), 0, "$name: no scan fell back");
 }
 

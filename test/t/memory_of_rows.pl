@@ -26,7 +26,7 @@ sub run {
     return ($session->query($sql), $size->('VmPeak') - $before);
 }
 
-for ([ 'a join filter', 'SELECT count(*) FROM facts JOIN docs USING (doc)' ],
+for ([ 'a join', 'SELECT count(*) FROM facts JOIN docs USING (doc)' ],
     [ 'a semi-join', 'SELECT count(*) FROM facts WHERE doc IN (SELECT doc FROM docs)' ],
     [ 'rechecks that fail', q{SELECT id FROM docs WHERE doc LIKE '77x%' AND details ->> 'a' <> ''} ],
     [ 'host clauses', q{SELECT count(*) FROM docs WHERE id > 0 AND md5(doc) < '8'} ],

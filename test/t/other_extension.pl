@@ -26,7 +26,7 @@ SELECT FROM gpu_info()
 SQL
     for my $query (sort keys %ANSWERS) {
         is($cluster->query($query =~ s/TABLE/outside/r), $ANSWERS{$query}, "$order: $query");
-        like($cluster->query('EXPLAIN ' . $query =~ s/TABLE/inside/r), qr/Gpu\w+\) on inside/, 'which a device can do');
+        like($cluster->query('EXPLAIN ' . $query =~ s/TABLE/inside/r), qr/Gpu\w+\).* on inside/s, 'which a device can do');
     }
     $cluster->stop;
 }

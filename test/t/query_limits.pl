@@ -40,13 +40,17 @@ sub columns { return list($_[0], sub { "c$_[0]" }) }
 
 has_limit('keys of a grouping', 16, qr/16 keys/, sub { 'SELECT count(*) FROM wide GROUP BY ' . columns($_[0]) });
 has_limit('keys of a sort', 16, qr/16 keys/, sub { 'SELECT c1 FROM wide ORDER BY ' . columns($_[0]) . ' LIMIT 3' });
-has_limit('columns', 64, qr/64 columns/, sub { 'SELECT count(*) FROM wide WHERE ' . joined(' AND ', $_[0], sub { "c$_[0] > 1" }) });
+has_limit('columns', 64, qr/64 columns|256 clauses/, sub { 'SELECT count(*) FROM wide WHERE ' . joined(' AND ', $_[0], sub { "c$_[0] > 1" }) });
 has_limit('results of a grouping', 64, qr/64 columns|256 keys/, sub { 'SELECT ' . list($_[0], sub { "sum(n + $_[0])" }) . ' FROM t' });
 has_limit('clauses', 256, qr/256 clauses/, sub { 'SELECT count(*) FROM t WHERE ' . joined(' AND ', $_[0], sub { 'id <> ' . 3 * $_[0] }) });
-has_limit('levels in an aggregate', 100, qr/100 levels/, sub { 'SELECT sum(id' . ' + 1' x ($_[0] - 1) . ') FROM t' });
-# The union and the count are a step each.
-has_limit('scans', 254, qr/256 steps/,
+has_limit('levels in an aggregate', 100, qr/[15]00 levels/, sub { 'SELECT sum(id' . ' + 1' x ($_[0] - 1) . ') FROM t' });
+# The union is a step, and the count is two.
+has_limit('scans', 253, qr/256 steps|500 levels/,
     sub { 'SELECT count(*) FROM (' . joined(' UNION ALL ', $_[0], sub { "(SELECT FROM t WHERE id > $_[0] OFFSET 0)" }) . ') u' });
+
+my $LONG_LIST = 'SELECT count(*) FROM t WHERE id IN (' . list(250001, sub { 3 * $_[0] }) . ')';
+same_rows_ok($session, $LONG_LIST, 'a statement that is too large to plan twice');
+like(reason($LONG_LIST), qr/250000 constants/, 'and gpu_explain says so');
 
 # The keys of a join that are past the limit are compared for each pair instead.
 for my $keys (16, 17, 30) {

@@ -86,6 +86,7 @@ public:
     void count() const override {
         DeviceStatus& status = place_.context.status();
         place_.context.has_worked.store(true, std::memory_order_relaxed);
+        status.count(kChunks);
         status.count(kBytesIn, bytes_in_);
         status.count(kBytesOut, bytes_out_);
         status.count(kKernelNanoseconds, std::chrono::nanoseconds(place_.slot.report.timings.kernel).count());
