@@ -34,6 +34,27 @@ private:
     QueryDevice& device_;
 };
 
+void add_columns(ColumnSet& columns, Relation relation, const QueryNode::Table& table) {
+    for (const int attribute : table.attributes) {
+        const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), attribute - 1);
+        columns.add(form->attnum, form->atttypid, form->atttypmod);
+    }
+}
+
+// Of the same tables. Their columns enter the cache together, so that the pages are streamed once.
+Vector<const QueryNode::Scan*> other_scans(const QueryPlan& plan, const QueryNode::Scan& scan) {
+    Vector<const QueryNode::Scan*> others;
+    plan.any_node([&](const QueryNode& node) {
+        const auto* other = std::get_if<QueryNode::Scan>(&node.work);
+        if (other != nullptr && other != &scan &&
+            std::ranges::equal(other->tables, scan.tables, {}, &QueryNode::Table::relation,
+                               &QueryNode::Table::relation))
+            others.push_back(other);
+        return false;
+    });
+    return others;
+}
+
 const Term* table_column(uint32_t index, Shape shape, const TypeLayout& layout) {
     // A numeric that is not at its declared scale is stored as undecided, and NaN lies beyond 18 digits.
     if (layout.fixed_scale != Attribute::kNone && shape.low.magnitude() < power_of_ten(18)) shape.has_one_detail = true;
@@ -59,12 +80,12 @@ struct TableReader::Parts {
     }
 };
 
-Survey TableReader::survey(Relation relation, const ColumnSet& columns) {
+Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t own) {
     SurveyRequest request{relation,
                           snapshot_,
                           RelationGetNumberOfBlocks(relation),
-                          columns,
-                          columns.size(),
+                          wanted,
+                          own,
                           SurveyRequest::kScan,
                           why_transaction_bypasses_cache()};
     Survey found = Survey::take(request, statistics_);
@@ -83,11 +104,11 @@ Survey TableReader::survey(Relation relation, const ColumnSet& columns) {
     return found;
 }
 
-void TableReader::add_table(Relation relation, const ColumnSet& columns, Parts& parts) {
+void TableReader::add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted, Parts& parts) {
     QueryDevice& device = engine_.device;
     PredicateLockRelation(relation, snapshot_);
     pgstat_count_heap_scan(relation);
-    const ScanMap& map = *surveys_.emplace_back(survey(relation, columns)).map;
+    const ScanMap& map = *surveys_.emplace_back(survey(relation, wanted, columns.size())).map;
     SegmentParts found = SegmentParts::of_cache(device, RelationGetRelid(relation), map, columns.size());
     count_rows_read(relation, found.rows);
     if (device.is_working()) {
@@ -129,15 +150,19 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
     Parts parts;
     parts.shapes.assign(scan.columns.size(), Shape::integers(0, 0));
     ColumnSet numbered;
-    for (const QueryNode::Table& table : scan.tables) {
-        Relation relation = table_open(table.relation, AccessShareLock);
+    const Vector<const QueryNode::Scan*> others = other_scans(plan_, scan);
+    for (size_t i = 0; i < scan.tables.size(); ++i) {
+        Relation relation = table_open(scan.tables[i].relation, AccessShareLock);
         ColumnSet columns;
-        for (const int attribute : table.attributes) {
-            const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), attribute - 1);
-            columns.add(form->attnum, form->atttypid, form->atttypmod);
-            numbered.add(static_cast<AttrNumber>(columns.size()), form->atttypid, form->atttypmod);
+        add_columns(columns, relation, scan.tables[i]);
+        for (uint32_t column = numbered.size(); column < columns.size(); ++column) {
+            const FormData_pg_attribute* form =
+                TupleDescAttr(RelationGetDescr(relation), columns[column].attribute - 1);
+            numbered.add(static_cast<AttrNumber>(column + 1), form->atttypid, form->atttypmod);
         }
-        if (device.is_working()) add_table(relation, columns, parts);
+        ColumnSet wanted = columns;
+        for (const QueryNode::Scan* other : others) add_columns(wanted, relation, other->tables[i]);
+        if (device.is_working()) add_table(relation, columns, wanted, parts);
         table_close(relation, NoLock);
     }
     Flow flow;

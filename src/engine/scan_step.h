@@ -11,8 +11,8 @@ namespace pg_gpu {
 
 class TableReader {
 public:
-    TableReader(Engine& engine, Snapshot snapshot, ScanStatistics& statistics)
-        : engine_(engine), snapshot_(snapshot), statistics_(statistics) {}
+    TableReader(Engine& engine, const QueryPlan& plan, Snapshot snapshot, ScanStatistics& statistics)
+        : engine_(engine), plan_(plan), snapshot_(snapshot), statistics_(statistics) {}
 
     // With the scan's clauses still to run.
     Flow scan(const QueryNode::Scan& scan);
@@ -22,11 +22,13 @@ public:
 private:
     struct Parts;
 
-    Survey survey(Relation relation, const ColumnSet& columns);
-    void add_table(Relation relation, const ColumnSet& columns, Parts& parts);
+    // `wanted` starts with the scan's own columns.
+    Survey survey(Relation relation, const ColumnSet& wanted, uint32_t own);
+    void add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted, Parts& parts);
     void add_clause(Flow& flow, const Node* clause, const QueryNode::Scan& scan, ColumnSet& numbered);
 
     Engine& engine_;
+    const QueryPlan& plan_;
     Snapshot snapshot_;
     ScanStatistics& statistics_;
     Vector<Survey> surveys_;

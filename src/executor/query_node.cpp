@@ -133,7 +133,7 @@ const char* run_on_device(QueryState& query, bool is_piecemeal) {
         const InContext in(memory);
         QueryDevice& device = *make<QueryDevice>(*id, query.statistics);
         Engine& engine = *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), query.plan->hides_rows);
-        TableReader& tables = *make<TableReader>(engine, executor.es_snapshot, query.statistics);
+        TableReader& tables = *make<TableReader>(engine, *query.plan, executor.es_snapshot, query.statistics);
         deliver_rows(engine, make<Runner>(engine, *query.plan, query.state, tables, query.of_nodes)->run(),
                      query.plan->root->outputs, query.result_slot->tts_tupleDescriptor, query.result);
         queue().devices[*id].count(kScans);

@@ -1,11 +1,14 @@
 #include "src/planner/query_cost.h"
 
+#include <map>
+
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
 #include "src/engine/query_device.h"
 #include "src/executor/replanning.h"
 #include "src/feed/streaming.h"
 #include "src/planner/device_rates.h"
+#include "src/planner/plan_walk.h"
 #include "src/planner/scanned_tables.h"
 
 extern "C" {
@@ -23,10 +26,11 @@ constexpr double kQueryTuples = 3000;  // its memory, and the last round trip
 constexpr double kStepTuples = 2000;   // a step's own round trips
 constexpr double kTableTuples = 600;   // finding a table's or a partition's segments
 constexpr double kPageTuples = 12;     // preparing a page that is streamed
+constexpr double kLinkTuples = 7;      // sending one over a fast link
 constexpr double kResultTuples = 2;    // a row that goes to or from the host
 constexpr double kResultColumnTuples = 0.7;
 constexpr double kCardRowTuples = 0.005;  // a row into or out of a join or a grouping
-constexpr double kThreadRowTuples = 0.8;
+constexpr double kThreadRowTuples = 0.4;
 constexpr double kHostByteTuples = 0.03;  // packing a column on the CPU device
 // A first fill is costed as if this much of it were resident already, as a scan's is.
 constexpr double kFillCredit = 0.3;
@@ -56,6 +60,8 @@ public:
     }
 
     double bytes = 0;  // of the tables' columns
+    double pages = 0;
+    Cost saved_in_memory = 0;
 
 private:
     [[nodiscard]] Cost clause_rate(const List* clauses) const {
@@ -89,15 +95,21 @@ private:
                                may_plan_on_cache();
         const Residency residency = is_cached ? Residency::of(relation, columns, columns.size()) : Residency{};
         table_close(relation, NoLock);
-        const double share =
-            1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
+        double share = 1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
         const bool fills =
             is_cached && reach_ == 1 && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
         const Cost feeding = (size.pages * (kPageTuples + rates_.link_tuples) +
                               size.tuples * (rates_.streamed.tuple + row_bytes * byte_tuples_)) *
                              cpu_tuple_cost;
         const double processes = 1 + streaming_workers(share * size.pages);
-        return share * (size.pages * seq_page_cost * (fills ? 1 - kFillCredit : 1) + feeding / processes);
+        const auto [filled, is_new] = filled_shares_.try_emplace(table.relation, 0);
+        pages += is_new ? size.pages : 0;
+        if (fills) share -= std::min(share, std::exchange(filled->second, std::max(filled->second, share)));
+        const double charged = fills ? 1 - kFillCredit : 1;
+        const Cost cost = share * (size.pages * seq_page_cost * charged + feeding / processes);
+        saved_in_memory +=
+            cost - share * charged * std::max(size.pages * kLinkTuples * cpu_tuple_cost, feeding / processes);
+        return cost;
     }
 
     [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::HostRows& host) const {
@@ -134,6 +146,8 @@ private:
     }
 
     const List* host_plans_;
+    // What enters the cache is streamed once, however often the query reads it.
+    std::map<Oid, double, std::less<>, ContextAllocator<std::pair<const Oid, double>>> filled_shares_;
     DeviceRates rates_ = DeviceRates::current();
     double threads_;
     Cost row_;
@@ -143,12 +157,30 @@ private:
 
 }  // namespace
 
-std::optional<Cost> price_query(const QueryPlan& plan, const List* host_plans) {
+std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans) {
     const DeviceStatus& device = queue().devices[QueryDevice::choose().value_or(0)];
     Pricer pricer(host_plans, device);
     Cost cost = kQueryTuples * cpu_tuple_cost + pricer.of(*plan.root) + Pricer::transfer(*plan.root);
     for (const QueryNode* tree : plan.shared_trees) cost += pricer.of(*tree);
-    return pricer.bytes <= static_cast<double>(device.memory_limit) ? std::optional(cost) : std::nullopt;
+    if (pricer.bytes > static_cast<double>(device.memory_limit)) return std::nullopt;
+    return QueryPrice{cost, pricer.pages <= NBuffers ? std::optional(cost - pricer.saved_in_memory) : std::nullopt};
+}
+
+// An index scan's start-up cost is that of comparing keys on the way down.
+Cost cost_in_memory(const Plan* plan) {
+    constexpr double kFetchTuples = 25;  // of a row from its buffer
+    constexpr double kScanShare = 0.08;  // of a whole table's scan, whose cost is mostly that of its pages
+    check_stack_depth();
+    Cost cost = plan->plan_rows * cpu_tuple_cost;
+    if (IsA(plan, SeqScan) || IsA(plan, CustomScan)) cost += kScanShare * plan->total_cost;
+    if (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan)) cost += plan->startup_cost;
+    if (IsA(plan, IndexScan) || IsA(plan, BitmapHeapScan)) cost += kFetchTuples * plan->plan_rows * cpu_tuple_cost;
+    for (const Plan* child : children_of(plan)) {
+        const bool repeats =
+            IsA(plan, NestLoop) && child == plan->righttree && !IsA(child, Material) && !IsA(child, Memoize);
+        cost += cost_in_memory(child) * (repeats ? plan->lefttree->plan_rows : 1);
+    }
+    return std::min(cost, plan->total_cost);
 }
 
 }  // namespace pg_gpu

@@ -3,9 +3,22 @@
 
 #include "src/plan/query_plan.h"
 
+extern "C" {
+#include "nodes/plannodes.h"
+}
+
 namespace pg_gpu {
 
+struct QueryPrice {
+    Cost total;
+    // Without the cost of reading pages, if shared buffers could hold all of its tables.
+    std::optional<Cost> in_memory;
+};
+
 // Nothing if its tables' columns would not fit the device.
-std::optional<Cost> price_query(const QueryPlan& plan, const List* host_plans);
+std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans);
+
+// About the least that a plan of PostgreSQL's costs when all of its pages are in memory.
+Cost cost_in_memory(const Plan* plan);
 
 }  // namespace pg_gpu

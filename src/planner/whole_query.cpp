@@ -202,6 +202,17 @@ Cost add_costs(const QuerySplit& split, Cost device) {
     return total;
 }
 
+// `cost` includes the host's nodes above the GpuQuery.
+bool is_cheaper(Cost cost, const QueryPrice& price, const Plan& rival, int options) {
+    // A cursor may be closed after a few rows.
+    if ((options & CURSOR_OPT_FAST_PLAN) != 0)
+        return cost < std::lerp(rival.startup_cost, rival.total_cost, cursor_tuple_fraction);
+    // The planner takes the pages of repeated index scans to be in memory, and those of whole tables to be on disk.
+    // That would keep a join of many rows from ever filling the cache.
+    return cost < rival.total_cost ||
+           (price.in_memory && cost - price.total + *price.in_memory < cost_in_memory(&rival));
+}
+
 }  // namespace
 
 EVERY_QUERY bool may_be_whole_query(const Query* query) {
@@ -243,13 +254,10 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
         QuerySplit::of(*statement, traits.hides_rows || has_barrier || fallback->dependsOnRole, traits.has_order_by);
     refusal = split.refusal;
     if (split.plan == nullptr || may_add_errors(split, *fallback)) return fallback;
-    const std::optional<Cost> price = price_query(*split.plan, split.node->custom_plans);
+    const std::optional<QueryPrice> price = price_query(*split.plan, split.node->custom_plans);
     if (!price && !settings.force) return refuse("its tables' columns would not fit pg_gpu.memory_limit");
-    const Cost cost = add_costs(split, price.value_or(0));
-    // A cursor may be closed after a few rows.
-    const Plan& rival = *fallback->planTree;
-    const double share = (options & CURSOR_OPT_FAST_PLAN) != 0 ? cursor_tuple_fraction : 1;
-    if (!settings.force && cost >= std::lerp(rival.startup_cost, rival.total_cost, share)) return fallback;
+    const Cost cost = add_costs(split, price ? price->total : 0);
+    if (!settings.force && !is_cheaper(cost, *price, *fallback->planTree, options)) return fallback;
 
     // A cursor may go backward if its plan can, without having been declared to.
     const bool can_go_back = ExecSupportsBackwardScan(fallback->planTree);

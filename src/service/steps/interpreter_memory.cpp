@@ -3,12 +3,15 @@
 namespace pg_gpu {
 namespace {
 
-uint32_t choose_batch_rows(const DeviceDescription& device, const Program& program) {
+uint32_t choose_batch_rows(const DeviceDescription& device, const Program& program, bool is_sink) {
     // With one row to a lane, each row has as much scratch memory as a heap tuple can hold, and a search is soon over.
     constexpr uint32_t kLeast = 32;
     uint32_t rows = program.makes_strings || program.searches ? kLeast : device.max_batch_rows;
-    // But such a batch pays so much for dispatch that it is better to have fewer warps resident.
-    const auto most_bytes = [&] { return device.preferred_shared_bytes * (rows > 2 * kLeast ? 2 : 3) / 2; };
+    // But such a batch pays so much for dispatch that it is better to have fewer warps resident. So does a sink,
+    // which combines the rows of each batch.
+    const auto most_bytes = [&] {
+        return device.preferred_shared_bytes * (is_sink ? 4 : rows > 2 * kLeast ? 2 : 3) / 2;
+    };
     while (rows > kLeast && evaluate_shared_bytes(program, rows) > most_bytes()) rows -= kLeast;
     return rows;
 }
@@ -16,10 +19,10 @@ uint32_t choose_batch_rows(const DeviceDescription& device, const Program& progr
 }  // namespace
 
 InterpreterMemory::InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers,
-                                     BlockLayout& layout)
+                                     BlockLayout& layout, bool is_sink)
     : repertoire_(program.repertoire),
       workers_(workers),
-      batch_rows_(choose_batch_rows(device, program)),
+      batch_rows_(choose_batch_rows(device, program, is_sink)),
       shared_bytes_(evaluate_shared_bytes(program, batch_rows_)) {
     // A launch is rounded up to whole blocks.
     const size_t provided = program.instructions.count > 0 ? workers + kMaxBlockWarps : 0;
@@ -32,8 +35,13 @@ Launch InterpreterMemory::launch(EvaluateTask task, uint8_t* memory) const {
     task.scratch = scratch_.in(memory);
     task.saved_workspaces = saved_workspaces_.in(memory);
     const bool is_query = task.query.is_undecided != nullptr;
+    // Clauses that narrow whole tiles' bitmaps in place are like a scan's.
+    const QueryPass& pass = task.query;
+    const bool is_like_scan =
+        !is_query || (repertoire_ == Repertoire::kBasic && pass.starts_undecided && pass.slice_shift == 0);
+    if (is_like_scan) task.query = {};
     return {repertoire_ == Repertoire::kAll ? Kernels::Task(task)
-            : is_query                      ? Kernels::Task(QueryEvaluateTask{task})
+            : !is_like_scan                 ? Kernels::Task(QueryEvaluateTask{task})
                                             : Kernels::Task(BasicEvaluateTask{task}),
             workers_, shared_bytes_, is_query};
 }

@@ -8,7 +8,8 @@ namespace pg_gpu {
 class InterpreterMemory {
 public:
     // Adds what it needs to the layout. `workers` is the most that the launch may have.
-    InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers, BlockLayout& layout);
+    InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers, BlockLayout& layout,
+                      bool is_sink = false);
 
     // Completes the task. `memory` is where the layout starts.
     [[nodiscard]] Launch launch(EvaluateTask task, uint8_t* memory) const;

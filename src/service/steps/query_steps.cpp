@@ -96,7 +96,7 @@ private:
     [[nodiscard]] InterpreterMemory plan(const Interpret& interpret, BlockLayout& layout) const {
         const DeviceDescription& device = place_.context.device().description();
         const uint32_t items = interpret.task.tiles.count << interpret.task.query.slice_shift;
-        return {device, interpret.header, std::min(items, device.pooled_workers), layout};
+        return {device, interpret.header, std::min(items, device.pooled_workers), layout, interpret.task.query.is_sink};
     }
 
     void issue(const Upload& upload) {
