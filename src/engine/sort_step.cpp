@@ -5,15 +5,39 @@
 namespace pg_gpu {
 namespace {
 
-// Drops most of the rows that cannot be among the first (kernels/tables/top_scores.h).
-void keep_top_rows(Engine& engine, Flow& flow, const OrderTerm& first_key, uint32_t wanted) {
-    const Term* rank =
-        operation_term(op<coalesce>, {first_key.rank(), integer_term(first_key.nulls_first ? INT64_MIN : INT64_MAX)},
-                       Shape::any_integer());
-    const TopScores top{engine.device.allocate_zeros<uint64_t>(top_bucket_count(wanted) + 1), wanted, false};
-    engine.sink(flow, {table_term(op<offer_rank>, {rank, flow.position()}, {}, top)});
-    engine.device.launch(ThresholdTask{top}, 1);
-    flow.add_clause(table_term(op<may_be_top>, {rank}, {}, top));
+bool are_too_many(const Flow& flow, uint64_t wanted) { return flow.rows > 1024 + 8 * wanted; }
+
+// Whether rows of the same rank have the same key. NULL has one of the two extreme ranks.
+bool has_exact_rank(const KeyTerm& key) {
+    const Shape& shape = key.term->shape;
+    return key.form == KeyForm::kInteger && (shape.is_always_present() || shape.low.magnitude() < INT64_MAX);
+}
+
+// Drops most of the rows that cannot be among the first (kernels/tables/top_scores.h). If many tie at one key's
+// threshold, the next key tells them apart, and the rows that are ahead of them get the best rank.
+void keep_top_rows(Engine& engine, Flow& flow, std::span<const OrderTerm> keys, uint32_t wanted) {
+    constexpr size_t kMostPasses = 4;
+    const Term* is_ahead = nullptr;
+    for (const OrderTerm& key : keys.first(std::min(keys.size(), kMostPasses))) {
+        const Term* rank = operation_term(
+            op<coalesce>, {key.rank(), integer_term(key.nulls_first ? INT64_MIN : INT64_MAX)}, Shape::any_integer());
+        if (is_ahead != nullptr)
+            rank = operation_term(op<choose>, {is_ahead, integer_term(INT64_MIN), rank}, Shape::any_integer());
+        const TopScores top{engine.device.allocate_zeros<uint64_t>(top_bucket_count(wanted) + 1), wanted, false};
+        engine.sink(flow, {table_term(op<offer_rank>, {rank, flow.position()}, {}, top)});
+        engine.device.launch(ThresholdTask{top}, 1);
+        flow.add_clause(table_term(op<may_be_top>, {rank}, {}, top));
+        engine.settle(flow);
+        if (!are_too_many(flow, wanted) || !has_exact_rank(key.key)) return;
+        uint64_t threshold = 0;
+        engine.device.download(at_offset<uint8_t>(&threshold, 0),
+                               at_offset<uint8_t>(top.scores + top_bucket_count(wanted), 0), sizeof(threshold));
+        engine.device.flush();
+        const auto tied_rank = static_cast<int64_t>(threshold ^ INT64_MAX);
+        // At the best rank, a row that is ahead cannot be told from one that ties.
+        if (tied_rank == INT64_MIN && is_ahead != nullptr) return;
+        is_ahead = test_term(op<compare_integers>, {rank, integer_term(tied_rank)}, kLess);
+    }
 }
 
 // Returns the numbers of at least the first `wanted` rows.
@@ -47,7 +71,7 @@ Flow sort_rows(Engine& engine, Flow flow, const QueryNode::Sort& sort, std::span
                                      key.nulls_first));
     engine.settle(flow);
     wanted = std::max<uint64_t>(wanted, 1);
-    if (wanted <= kMaxTopRows && flow.rows > 1024 + 8 * wanted) keep_top_rows(engine, flow, keys.front(), wanted);
+    if (wanted <= kMaxTopRows && are_too_many(flow, wanted)) keep_top_rows(engine, flow, keys, wanted);
 
     Terms terms = flow.columns.of(outputs);
     for (const OrderTerm& key : keys) terms.push_back(key.key.term);

@@ -12,6 +12,7 @@ extern "C" {
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "executor/executor.h"
+#include "optimizer/cost.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
 }
@@ -100,12 +101,13 @@ void TableScan::open() {
 void TableScan::begin_scan() {
     PredicateLockRelation(node_.ss_currentRelation, node_.ps.state->es_snapshot);
     pgstat_count_heap_scan(node_.ss_currentRelation);
+    expected_rows_ += plan_.selected_rows;
 }
 
 void TableScan::start_sources(BlockNumber first_block) {
     open();
     const InContext in(source_memory_);
-    qualifier_.program();
+    has_only_range_tests_ = qualifier_.program().instructions.count == 0;
     needed_host_ = needed_host_ || qualifier_.is_provisional() || qualifier_.needs_whole_rows();
     const ScanMap& pages = map();
     ScanStatistics& statistics = shared_ != nullptr ? shared_->statistics : statistics_;
@@ -267,7 +269,7 @@ TupleTableSlot* TableScan::next() {
         if (reads_settings_ && settings_may_have_changed()) follow_settings();
         const std::optional<Checked> checked = backward ? previous_candidate() : next_candidate();
         if (!checked) return ExecClearTuple(node_.ss_ScanTupleSlot);
-        if (passes(*checked)) return node_.ss_ScanTupleSlot;
+        if (passes(*checked)) return ++returned_rows_, node_.ss_ScanTupleSlot;
         CHECK_FOR_INTERRUPTS();
         ResetExprContext(node_.ps.ps_ExprContext);
     }
@@ -284,14 +286,22 @@ void TableScan::count_use() const {
     for (uint32_t id = 0; id < devices().size(); ++id) {
         if (statistics_.used_device(id)) devices()[id].count(kScans);
     }
-    // A row that comes back to be checked takes several times as long as in a sequential scan.
     constexpr double kFewRows = 10000;
     constexpr double kMostShare = 0.25;
+    constexpr double kMostExcess = 10;
+    const auto removed =
+        static_cast<double>(statistics_[Measure::kRemovedByDevice] + statistics_[Measure::kRemovedByHost]);
+    const auto are_many = [&](double rows) { return rows > kFewRows && rows > kMostShare * removed; };
+    // A row that comes back to be checked takes several times as long as in a sequential scan.
     const auto checked = static_cast<double>(
         statistics_[Measure::kRechecked] + (qualifier_.needs_whole_rows() ? statistics_[Measure::kRemovedByHost] : 0));
-    if (!plan_.hides_rows && checked > kFewRows &&
-        checked > kMostShare * static_cast<double>(statistics_[Measure::kRemovedByDevice] +
-                                                   statistics_[Measure::kRemovedByHost]))
+    // The planner expected the scan to spare the nodes above it, as it guesses for a parameter, and gave them no
+    // workers.
+    const bool was_to_spare = plan_.keeps_top_rows || (has_only_range_tests_ && !node_.ps.plan->parallel_aware &&
+                                                       max_parallel_workers_per_gather > 0);
+    const bool spared_little =
+        was_to_spare && are_many(returned_rows_) && returned_rows_ > kMostExcess * expected_rows_;
+    if (!plan_.hides_rows && (are_many(checked) || spared_little))
         replan_after_setback(Setback::kScan, *node_.ps.state);
 }
 

@@ -79,6 +79,9 @@ private:
     ScanStatistics statistics_;
     uint64_t removed_by_device_ = 0;
     uint64_t removed_by_host_ = 0;
+    double expected_rows_ = 0;  // over all loops
+    double returned_rows_ = 0;
+    bool has_only_range_tests_ = false;
     bool was_surveyed_ = false;
     bool was_cut_short_ = false;
     bool needed_host_ = false;  // for a clause that was planned for the device

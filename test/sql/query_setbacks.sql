@@ -19,6 +19,20 @@ SELECT course_of(top_node(:'query'));
 SELECT course_of(top_node('SELECT k, sum(amount) FROM amounts GROUP BY k'));
 SELECT course_of(top_node(:'query', settings => '{"pg_gpu.force": "on"}'));
 
+-- A generic plan that guessed a few rows, and so has no workers, gives way once its scan has returned most of the table.
+SET max_parallel_workers_per_gather = 2;
+SET plan_cache_mode = force_generic_plan;
+SELECT 'PREPARE ranged AS SELECT count(md5(k::text)) FROM amounts WHERE id BETWEEN $1 AND $2 /* ' || clock_timestamp() || ' */' AS prepare \gset
+\set ECHO none
+:prepare;
+\set ECHO all
+SELECT count(*) FROM gpu_scans('EXECUTE ranged(1, 9)');
+SELECT pg_sleep(0.25);
+EXECUTE ranged(1, 300000);
+SELECT count(*) FROM gpu_scans('EXECUTE ranged(1, 9)');
+RESET plan_cache_mode;
+SET max_parallel_workers_per_gather = 0;
+
 -- The same goes for a scan whose rows the host had to recheck.
 SELECT 'SELECT id FROM amounts WHERE amount * price BETWEEN 1 AND 5 -- ' || clock_timestamp() AS query \gset
 SELECT figure(:'query', 'Rows Rechecked') > 200000;

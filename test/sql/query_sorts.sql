@@ -14,6 +14,9 @@ SELECT check_whole($$
     SELECT * FROM sales ORDER BY price DESC, id LIMIT 300
     SELECT * FROM sales ORDER BY price * (1 - discount) DESC NULLS LAST, id LIMIT 10
     SELECT * FROM sales ORDER BY is_gift, id LIMIT 2
+    SELECT id FROM sales ORDER BY id > 3, is_gift DESC NULLS LAST, id % 2 DESC, price, id LIMIT 9
+    SELECT id FROM sales ORDER BY nullif(id % 3, 1) NULLS FIRST, nullif(id % 2, 0) DESC, id DESC LIMIT 9
+    SELECT id FROM sales ORDER BY id > 4990 DESC, nullif(id % 2, 1) NULLS FIRST, weight, id LIMIT 30
     SELECT * FROM sales ORDER BY channel, id DESC LIMIT 5 OFFSET 1248
     SELECT * FROM sales ORDER BY id LIMIT 10 OFFSET 4995
     SELECT * FROM sales ORDER BY id LIMIT 10 OFFSET 5000
