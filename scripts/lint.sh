@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# make lint: checks the layout and the includes of all C++ and CUDA, and analyses all C++ and shell.
+# make lint: checks the layout and the includes of all C++ and CUDA, and analyses all C++, shell and Python.
 # Every check runs even if one fails.
 #
-#   CHECKS     some of: format layers tidy shell
+#   CHECKS     some of: format layers tidy shell python
 #   JOBS       how many clang-tidy processes run at once (2)
 #   PG_CONFIG  the PostgreSQL whose headers clang-tidy reads
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
 
-ALL_CHECKS=(format layers tidy shell)
+ALL_CHECKS=(format layers tidy shell python)
 read -ra checks <<< "${CHECKS:-${ALL_CHECKS[*]}}"
 
 check_format() {
@@ -37,6 +37,11 @@ check_tidy() {
 
 check_shell() {
     find .ci/run bench examples scripts test \( -name '*.sh' -o -path .ci/run \) -print0 | xargs -0 shellcheck -x
+}
+
+check_python() {
+    { has_command ruff && has_command mypy; } || die "ruff or mypy is missing" "Install both from conda-forge or PyPI."
+    ruff check --no-cache bench && ruff format --no-cache --diff bench && mypy "--cache-dir=$SCRATCH/mypy" bench
 }
 
 need_lint_tools() {
