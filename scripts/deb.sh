@@ -58,7 +58,7 @@ Depends: postgresql-$major, ${libraries#*=}
 Section: database
 Priority: optional
 Description: run PostgreSQL's WHERE clauses on a GPU
- pg_gpu runs filters and aggregates on an NVIDIA GPU. Add it to
+ pg_gpu runs analytic queries on an NVIDIA GPU. Add it to
  shared_preload_libraries, restart the server, and CREATE EXTENSION pg_gpu.
  .
  $device

@@ -41,7 +41,8 @@ private:
     Flow run(const QueryNode& node, Filters filters, uint64_t wanted = UINT64_MAX);
     // Moves out the filters that read only the node's columns.
     static Filters take_for(const QueryNode& node, Filters& filters);
-    static JoinKeyFilter filter_of(const JoinStep& step, const QueryNode::Join& join, Side side, const BuiltSide& built);
+    static JoinKeyFilter filter_of(const JoinStep& step, const QueryNode::Join& join, Side side,
+                                   const BuiltSide& built);
     Flow no_rows(const QueryNode& node);
 
     // Each takes, from `filters`, those that its inputs apply.
