@@ -26,7 +26,7 @@ def run(scratch: Path, logs: Path) -> None:
     print(f"==> Its plan\n{ENGINES['gpu_resident'].session(database).sql(f'EXPLAIN (COSTS OFF) {query}')}")
     print("==> Running it twice on stock PostgreSQL, and twice with pg_gpu")
     stock, ours = (run_timed(ENGINES[name].session(database), [("", query)] * 2) for name in ("stock", "gpu_resident"))
-    if not all(same_answers(query, stock[0].answer, one.answer) for one in ours):
+    if not all(same_answers(True, stock[0].answer, one.answer) for one in ours):
         raise BenchError("pg_gpu's answer differs from stock's")
     print("Both give the same answer:", *ours[0].answer.splitlines()[:1], end="\n\n")
     print(f"{'':18} {'processes':>10} {'first run':>14} {'repeated run':>14}")

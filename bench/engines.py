@@ -81,12 +81,12 @@ def run_timed(database: Database, steps: Sequence[tuple[str, str]]) -> list[Run]
         return [Run(float(ms), Path(folder, str(number)).read_text()) for number, ms in enumerate(times)]
 
 
-def same_answers(query: str, expected: str, found: str, is_exact: bool = True) -> bool:
+def same_answers(is_ordered: bool, expected: str, found: str, is_exact: bool = True) -> bool:
     """DuckDB's averages are doubles, and it has no char(n), so its answers are not exact."""
 
     def rows(answer: str) -> list[str]:
         lines = answer.splitlines() if is_exact else [re.sub(r" +(\||$)", r"\1", line) for line in answer.splitlines()]
-        return lines if "ORDER BY" in query.upper() else sorted(lines)
+        return lines if is_ordered else sorted(lines)
 
     def are_close(a: str, b: str) -> bool:
         are_numbers = all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in (a, b))

@@ -165,7 +165,7 @@ class Trial:
         if key not in answers:
             answers[key] = (replace(self, engine=ENGINES["stock"]).run(1) if self.engine.baselines else runs)[0].answer
         return all(
-            same_answers(self.query, answers[key], one, self.engine.name != "duckdb")
+            same_answers(self.suite.is_ordered(self.name), answers[key], one, self.engine.name != "duckdb")
             for one in {run.answer for run in runs}
         )
 

@@ -39,6 +39,7 @@ class Suite:
     bytes_for_a_row: int  # of the main table; an upper estimate that includes the others and the indexes
     engines: list[str]  # that run it unless ENGINES names others; empty for all
     is_preloaded: bool  # by gpu_cache_load, before its resident queries
+    tied: list[str]  # queries whose ORDER BY leaves ties
     queries: dict[str, str]
     extra_queries: dict[str, str]
     duckdb_queries: dict[str, str]
@@ -58,6 +59,7 @@ class Suite:
             int(own["bytes_for_a_row"]),
             own.get("engines", "").split(),
             own.getboolean("preload", False),
+            own.get("tied", "").split(),
             queries_in(FOLDER / name / "queries.sql") or listed,
             queries_in(FOLDER / name / "extra.sql"),
             queries_in(FOLDER / name / "duckdb.sql"),
@@ -72,6 +74,9 @@ class Suite:
 
     def query(self, name: str) -> str:
         return self.queries.get(name) or self.extra_queries[name]
+
+    def is_ordered(self, name: str) -> bool:
+        return "ORDER BY" in self.query(name).upper() and name not in self.tied
 
     def selected(self, settings: Settings) -> list[str]:
         """The queries that a phase and an engine run, in the order of the files."""

@@ -36,7 +36,7 @@ def compare_in_snapshot(trial: Trial) -> tuple[float, float]:
         trial.session, steps + [("SET pg_gpu.enabled = off;", trial.query)] * phase.engine("stock").runs
     )
     verdict = "the same answer" + ("" if "(Gpu" in plan.answer else ", but the plan has no Gpu node")
-    if not same_answers(trial.query, stock[0].answer, ours.answer):
+    if not same_answers(trial.suite.is_ordered(trial.name), stock[0].answer, ours.answer):
         verdict = "**WRONG**"
         phase.fail(f"gpu_resident/{trial.name}")
     phase.figure(f"`{trial.name}` against stock in one snapshot", verdict)
