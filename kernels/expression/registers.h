@@ -4,6 +4,8 @@
 // the result, and the function is not called), while a plain Value parameter is passed whatever its state.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <type_traits>
 #include <utility>
 
@@ -138,9 +140,11 @@ struct PrimitiveTable<PrimitiveList<kFunctions...>, std::integer_sequence<int, k
     : Listed<kIndex, kFunctions>... {
     template <auto kFunction>
     static constexpr int index_of() {
-        static_assert((std::is_same_v<Named<kFunction>, Named<kFunctions>> || ...),
-                      "list it in kernels/expression/primitives.h");
-        return ((std::is_same_v<Named<kFunction>, Named<kFunctions>> ? kIndex : 0) + ...);
+        constexpr std::array<bool, sizeof...(kFunctions)> kMatches = {
+            std::is_same_v<Named<kFunction>, Named<kFunctions>>...};
+        constexpr auto kFound = std::find(kMatches.begin(), kMatches.end(), true) - kMatches.begin();
+        static_assert(kFound < sizeof...(kFunctions), "list it in kernels/expression/primitives.h");
+        return kFound;
     }
 };
 

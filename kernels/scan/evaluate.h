@@ -130,11 +130,11 @@ private:
         for (const Instruction* instructions = task_.program->instructions.in(task_.program);;) {
             const Instruction instruction = instructions[index++];
             if (kHasAll && instruction.opcode >= kFirstPrimitive + kInline) {
-                if constexpr (kHasAll) apply_primitive<kInline, Primitives::kCount>(batch_, instructions[index - 1]);
+                apply_outlined(instructions[index - 1]);
             } else if (instruction.opcode >= kFirstPrimitive) {
                 apply_primitive<0, kInline, kInline>(batch_, instruction);
             } else if (kRepertoire != Repertoire::kBasic && instruction.opcode >= kPosition) {
-                if constexpr (kRepertoire != Repertoire::kBasic) run_for_query(instruction);
+                run_for_query(instruction);
             } else if (instruction.opcode == kLoad) {
                 load(instruction);
             } else if (instruction.opcode == kLoadIsNull) {
@@ -147,6 +147,11 @@ private:
                 return false;
             }
         }
+    }
+
+    PORTABLE void apply_outlined(const Instruction& instruction) {
+        if constexpr (kRepertoire == Repertoire::kAll)
+            apply_primitive<kBasicPrimitives, Primitives::kCount>(batch_, instruction);
     }
 
     PORTABLE void run_for_query(const Instruction& instruction) {
