@@ -12,10 +12,14 @@
 #include "src/planner/scanned_tables.h"
 
 extern "C" {
+#include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/pg_am.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 }
 
 namespace pg_gpu {
@@ -101,14 +105,17 @@ private:
         const Cost feeding = (size.pages * (kPageTuples + rates_.link_tuples) +
                               size.tuples * (rates_.streamed.tuple + row_bytes * byte_tuples_)) *
                              cpu_tuple_cost;
-        const double processes = 1 + streaming_workers(share * size.pages);
+        // The CPU device needs the cores that would feed it, and gains on PostgreSQL only by what it keeps.
+        const bool is_in_vain = byte_tuples_ > 0 && !fills;
+        const double processes = is_in_vain ? 1 : 1 + streaming_workers(share * size.pages);
         const auto [filled, is_new] = filled_shares_.try_emplace(table.relation, 0);
         pages += is_new ? size.pages : 0;
         if (fills) share -= std::min(share, std::exchange(filled->second, std::max(filled->second, share)));
         const double charged = fills ? 1 - kFillCredit : 1;
         const Cost cost = share * (size.pages * seq_page_cost * charged + feeding / processes);
-        saved_in_memory +=
-            cost - share * charged * std::max(size.pages * kLinkTuples * cpu_tuple_cost, feeding / processes);
+        if (!is_in_vain)
+            saved_in_memory +=
+                cost - share * charged * std::max(size.pages * kLinkTuples * cpu_tuple_cost, feeding / processes);
         return cost;
     }
 
@@ -155,7 +162,29 @@ private:
     double reach_;
 };
 
+bool is_brin_scan(const Plan* plan) {
+    if (!IsA(plan, BitmapHeapScan) || !IsA(plan->lefttree, BitmapIndexScan)) return false;
+    HeapTuple index = SearchSysCache1(RELOID, ObjectIdGetDatum(as<BitmapIndexScan>(plan->lefttree)->indexid));
+    if (index == nullptr) return false;
+    const bool is_brin = as<FormData_pg_class>(GETSTRUCT(index))->relam == BRIN_AM_OID;
+    ReleaseSysCache(index);
+    return is_brin;
+}
+
 }  // namespace
+
+Cost fair_cost(const PlannedStmt& statement) {
+    Cost excess = 0;
+    any_plan(statement.planTree, [&](const Plan* plan) {
+        if (!is_brin_scan(plan)) return false;
+        const TableSize size = TableSize::of(rt_fetch(as<Scan>(plan)->scanrelid, statement.rtable)->relid);
+        const double share = plan->lefttree->plan_rows / std::max(size.tuples, 1.0);
+        const Cost reading = share * (size.pages * seq_page_cost + size.tuples * (cpu_tuple_cost + cpu_operator_cost));
+        excess += std::max(plan->total_cost - plan->startup_cost - reading, 0.0);
+        return false;
+    });
+    return std::max(statement.planTree->total_cost - excess, 0.0);
+}
 
 std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans) {
     const DeviceStatus& device = queue().devices[QueryDevice::choose().value_or(0)];

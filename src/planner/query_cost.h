@@ -18,6 +18,9 @@ struct QueryPrice {
 // Nothing if its tables' columns would not fit the device.
 std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans);
 
+// The planner charges a scan by a BRIN index as if its pages were scattered. This is the statement's cost without that.
+Cost fair_cost(const PlannedStmt& statement);
+
 // About the least that a plan of PostgreSQL's costs when all of its pages are in memory.
 Cost cost_in_memory(const Plan* plan);
 

@@ -225,7 +225,6 @@ EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* 
 void install_planner_hooks() {
     next_pathlist_hook = std::exchange(set_rel_pathlist_hook, add_paths);
     next_planner_hook = std::exchange(planner_hook, plan);
-    install_whole_query_hooks();
 }
 
 }  // namespace pg_gpu

@@ -31,7 +31,7 @@ get_relation_info_hook_type next_relation_hook = nullptr;
 create_upper_paths_hook_type next_upper_hook = nullptr;
 
 // The indexes stay, since a unique one says much about a join.
-EVERY_QUERY void hide_indexes(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* table) {
+void hide_indexes(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* table) {
     if (next_relation_hook != nullptr) next_relation_hook(root, relation, is_parent, table);
     if (!is_planning_for_device()) return;
     for (IndexOptInfo* index : each<IndexOptInfo>(table->indexlist)) {
@@ -41,8 +41,7 @@ EVERY_QUERY void hide_indexes(PlannerInfo* root, Oid relation, bool is_parent, R
 }
 
 // The number of groups sizes their table, and prices what follows them.
-EVERY_QUERY void count_groups(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
-                              void* extra) {
+void count_groups(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output, void* extra) {
     if (next_upper_hook != nullptr) next_upper_hook(root, stage, input, output, extra);
     if (is_planning_for_device() && (stage == UPPERREL_GROUP_AGG || stage == UPPERREL_DISTINCT))
         correct_group_estimates(
@@ -107,7 +106,7 @@ bool is_worth_planning_again(const PlannedStmt& statement) {
     }
     constexpr double kIndexOverprice = 10;
     const bool is_lookup = !any_plan(statement.planTree, reads_many_rows);
-    return statement.planTree->total_cost > pages * seq_page_cost * (is_lookup ? kIndexOverprice : 1);
+    return fair_cost(statement) > pages * seq_page_cost * (is_lookup ? kIndexOverprice : 1);
 }
 
 // Such an extension may keep rows outside the heap, and have its own way of planning.
@@ -118,7 +117,16 @@ bool has_other_extension(const PlannedStmt& statement) {
     return has_any(statement.planTree) || std::ranges::any_of(each<Plan>(statement.subplans), has_any);
 }
 
+// Only a backend that needs these hooks pays for them in each of its statements.
+void install_hooks() {
+    static bool are_installed = false;
+    if (std::exchange(are_installed, true)) return;
+    next_relation_hook = std::exchange(get_relation_info_hook, hide_indexes);
+    next_upper_hook = std::exchange(create_upper_paths_hook, count_groups);
+}
+
 PlannedStmt* plan_for_device(const WholeQuery& whole) {
+    install_hooks();
     // With memory to spare, the planner hashes every subquery that it can.
     constexpr int kWorkKilobytes = 16 << 20;
     const bool merges = std::exchange(enable_mergejoin, false);
@@ -203,14 +211,16 @@ Cost add_costs(const QuerySplit& split, Cost device) {
 }
 
 // `cost` includes the host's nodes above the GpuQuery.
-bool is_cheaper(Cost cost, const QueryPrice& price, const Plan& rival, int options) {
+bool is_cheaper(Cost cost, const QueryPrice& price, const PlannedStmt& fallback, int options) {
+    const Plan& rival = *fallback.planTree;
+    const Cost fair = fair_cost(fallback);
     // A cursor may be closed after a few rows.
     if ((options & CURSOR_OPT_FAST_PLAN) != 0)
-        return cost < std::lerp(rival.startup_cost, rival.total_cost, cursor_tuple_fraction);
+        return cost < std::lerp(std::min(rival.startup_cost, fair), fair, cursor_tuple_fraction);
     // The planner takes the pages of repeated index scans to be in memory, and those of whole tables to be on disk.
     // That would keep a join of many rows from ever filling the cache.
-    return cost < rival.total_cost ||
-           (price.in_memory && cost - price.total + *price.in_memory < cost_in_memory(&rival));
+    return cost < fair || (price.in_memory &&
+                           cost - price.total + *price.in_memory < cost_in_memory(&rival) * fair / rival.total_cost);
 }
 
 }  // namespace
@@ -257,7 +267,7 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     const std::optional<QueryPrice> price = price_query(*split.plan, split.node->custom_plans);
     if (!price && !settings.force) return refuse("its tables' columns would not fit pg_gpu.memory_limit");
     const Cost cost = add_costs(split, price ? price->total : 0);
-    if (!settings.force && !is_cheaper(cost, *price, *fallback->planTree, options)) return fallback;
+    if (!settings.force && !is_cheaper(cost, *price, *fallback, options)) return fallback;
 
     // A cursor may go backward if its plan can, without having been declared to.
     const bool can_go_back = ExecSupportsBackwardScan(fallback->planTree);
@@ -277,11 +287,6 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     depend_on(*statement, *fallback);
     drop_lowered_parts(*statement);
     return statement;
-}
-
-void install_whole_query_hooks() {
-    next_relation_hook = std::exchange(get_relation_info_hook, hide_indexes);
-    next_upper_hook = std::exchange(create_upper_paths_hook, count_groups);
 }
 
 }  // namespace pg_gpu

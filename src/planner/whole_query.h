@@ -37,6 +37,4 @@ struct WholeQuery {
     PlannedStmt* choose(PlannedStmt* fallback);
 };
 
-void install_whole_query_hooks();
-
 }  // namespace pg_gpu

@@ -1,6 +1,6 @@
 -- When the planner chooses GpuScan: by cost, unless a setting decides.
 \ir include/prologue.sql
-SELECT plan(20);
+SELECT plan(21);
 
 CREATE TABLE tiny AS SELECT id FROM generate_series(1, 10) id;
 CREATE TABLE large AS SELECT id, id % 1000 * 0.25 AS n FROM generate_series(1, 300000) id;
@@ -19,6 +19,8 @@ SELECT ok(NOT uses_gpu('SELECT id FROM tiny WHERE id > 5'), 'a tiny table is not
 SELECT matches(explained('SELECT n FROM large WHERE id = 5', 'COSTS off'), '^Index Scan', 'a selective index wins');
 SELECT ok(NOT uses_gpu('SELECT * FROM large WHERE n > 100 LIMIT 1'), 'so does a LIMIT that is soon met');
 SELECT ok(NOT uses_gpu('SELECT count(*) FROM ordered WHERE id < 5000'), 'and a BRIN index that leaves few pages');
+SELECT unalike(explained('SELECT sum(n) FROM ordered WHERE id < 500', 'COSTS off', '{"pg_gpu.enable_query": "on"}'), '%Gpu%',
+               'against a whole query too');
 SELECT ok(NOT uses_gpu('SELECT * FROM ordered WHERE id < 100000'), 'or whose rows nearly all match');
 SELECT cmp_ok(figure('SELECT * FROM ordered WHERE id < 100000 AND n * n + n * 3 - 2 BETWEEN 5 AND 7', 'Pages Skipped by Index'),
               '>', 1000::numeric, 'otherwise the scan uses that index');
