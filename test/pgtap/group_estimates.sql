@@ -41,7 +41,7 @@ FROM unnest(ARRAY['id + 1', 'id / (kind + 1)', '1000000000 / id + id', $$date_tr
 \set hundreds 'SELECT id / 100 * 100, sum(id / 100) FROM visits GROUP BY id / 100 HAVING id / 100 % 2 = 0 OR min(id) < 500 ORDER BY 1'
 SELECT matches(explained(:'monthly', 'COSTS off'), 'GpuQuery', 'counts by month are offloaded at default settings');
 SELECT is(check_course(:'monthly'), 'ok, 23 rows', 'and are right');
-SELECT matches(explained(:'hundreds', 'COSTS off'), 'GpuQuery.*Group Key: \(visits.id / 100\)\n',
+SELECT matches(explained(:'hundreds', 'COSTS off'), 'GpuQuery.*Group Key: \((visits\.)?id / 100\)\n',
                'an expression over a key does not make its column a key');
 SELECT is(check_course(:'hundreds'), 'ok, 1003 rows', 'and is right');
 SELECT ok(whole_outcome(query, '{"pg_gpu.force": "on"}') = whole_outcome(query, '{"pg_gpu.enabled": "off"}')
