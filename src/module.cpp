@@ -1,7 +1,6 @@
 // The library's entry point.
 #include "src/cache/directory.h"
 #include "src/cache/follower.h"
-#include "src/cache/survey.h"
 #include "src/executor/query_node.h"
 #include "src/executor/scan_node.h"
 #include "src/feed/prewarm.h"
@@ -24,8 +23,6 @@ void _PG_init() {
     pg_gpu::register_follower(pg_gpu::tend_prewarming);
     pg_gpu::register_query_node();
     pg_gpu::install_lease_hooks();
-    pg_gpu::install_survey_hooks();
-    pg_gpu::install_query_memory_hooks();
     pg_gpu::register_scan_node();
     pg_gpu::install_planner_hooks();
 }

@@ -4,6 +4,7 @@
 #include "src/cache/eviction.h"
 #include "src/cache/wal_position.h"
 #include "src/runtime/chunk_lease.h"
+#include "src/runtime/releases.h"
 #include "src/runtime/settings.h"
 #include "src/runtime/shared_state.h"
 #include "src/switches/switches.h"
@@ -300,9 +301,7 @@ private:
     SegmentPins* pins_ = nullptr;
 };
 
-EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/,
-                                   void* /*argument*/) {
-    if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
+void release_resources() {
     for_each_in<SegmentPins>(all_pins, [](SegmentPins& pins) {
         if (pins.owner == CurrentResourceOwner) pins.release();
     });
@@ -311,6 +310,7 @@ EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*
 }  // namespace
 
 Survey Survey::take(const SurveyRequest& request, ScanStatistics& statistics) {
+    release_with_owner(Resource::kSegmentPins, release_resources);
     Surveyor surveyor(request, statistics);
     const char* bypass = request.bypass != nullptr ? request.bypass : why_not_cacheable(request.relation);
     if (bypass == nullptr && !queue().any_device(DeviceState::kReady)) bypass = "no device is ready";
@@ -348,7 +348,5 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     });
     return residency;
 }
-
-void install_survey_hooks() { RegisterResourceReleaseCallback(release_resources, nullptr); }
 
 }  // namespace pg_gpu

@@ -61,6 +61,4 @@ struct Residency {
     static Residency of(Relation relation, const ColumnSet& columns, uint32_t required);
 };
 
-void install_survey_hooks();
-
 }  // namespace pg_gpu

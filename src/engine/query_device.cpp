@@ -1,6 +1,7 @@
 #include "src/engine/query_device.h"
 
 #include "src/cache/eviction.h"
+#include "src/runtime/releases.h"
 
 extern "C" {
 #include "lib/ilist.h"
@@ -32,9 +33,7 @@ constexpr size_t kMostCopiedBytes = size_t{1} << 20;  // each way in one step, b
 
 dlist_head all_memory = DLIST_STATIC_INIT(all_memory);
 
-EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/,
-                                   void* /*argument*/) {
-    if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
+void release_resources() {
     for_each_in<QueryMemory>(all_memory, [](QueryMemory& memory) {
         if (memory.owner == CurrentResourceOwner) memory.release();
     });
@@ -57,6 +56,7 @@ QueryDevice::QueryDevice(uint32_t id, ScanStatistics& statistics)
       first_use_(directory().clock + 1),
       statistics_(statistics),
       next_block_bytes_(std::clamp<size_t>(queue().devices[id].memory_limit / 256, size_t{1} << 20, size_t{32} << 20)) {
+    release_with_owner(Resource::kQueryMemory, release_resources);
     {
         const InContext in(TopMemoryContext);
         memory_ = make<QueryMemory>();
@@ -243,8 +243,5 @@ void QueryDevice::send() {
     deliveries_.clear();
     delivered_bytes_ = 0;
 }
-
-// An abort must release a query's guard before the segments that its commands read, and callbacks run last first.
-void install_query_memory_hooks() { RegisterResourceReleaseCallback(release_resources, nullptr); }
 
 }  // namespace pg_gpu

@@ -134,6 +134,4 @@ private:
     size_t delivered_bytes_ = 0;
 };
 
-void install_query_memory_hooks();
-
 }  // namespace pg_gpu

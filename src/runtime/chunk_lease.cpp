@@ -1,6 +1,7 @@
 #include "src/runtime/chunk_lease.h"
 
 #include "src/queue/arena.h"
+#include "src/runtime/releases.h"
 #include "src/runtime/settings.h"
 #include "src/runtime/shared_state.h"
 #include "src/runtime/waiting.h"
@@ -102,9 +103,7 @@ void give_back(uint32_t index) {
     table->give_back(index);
 }
 
-EVERY_QUERY void release_resources(ResourceReleasePhase phase, bool /*is_commit*/, bool /*is_top_level*/,
-                                   void* /*argument*/) {
-    if (phase != RESOURCE_RELEASE_BEFORE_LOCKS) return;
+void release_resources() {
     for (uint32_t index = 0; held > 0 && index < Queue::kSlots; ++index) {
         if (holdings[index].holder != nullptr && holdings[index].owner == CurrentResourceOwner) give_back(index);
     }
@@ -138,6 +137,7 @@ EVERY_QUERY void run_then_settle(Arguments... arguments) {
 }  // namespace
 
 bool ChunkLease::acquire(size_t bytes, uint32_t pins, LeaseHolder& holder) {
+    release_with_owner(Resource::kLeases, release_resources);
     while (held >= kFairShareOfSlots && settle_oldest_except(holder)) {
     }
     do {
@@ -200,7 +200,6 @@ void create_lease_table(void* memory, size_t arena_bytes, LWLock* lock) {
 }
 
 void install_lease_hooks() {
-    RegisterResourceReleaseCallback(release_resources, nullptr);
     next_run_hook = ExecutorRun_hook;
     ExecutorRun_hook = run_then_settle;
 }

@@ -62,6 +62,9 @@ void DeviceRoster::open_due(Scheduler& scheduler) {
 }
 
 void DeviceRoster::tend(Scheduler& scheduler) {
+    // Reading a control group's memory costs the kernel half a millisecond.
+    const bool looks_at_host = Clock::now() >= next_look_at_host_;
+    if (looks_at_host) next_look_at_host_ = Clock::now() + std::chrono::seconds(2);
     for (Context* context : contexts_) {
         if (context == nullptr) continue;
         DeviceStatus& status = context->status();
@@ -69,7 +72,8 @@ void DeviceRoster::tend(Scheduler& scheduler) {
         try {
             context->store().tend();
             scheduler.trim(context->id());
-            status.free_memory = context->device().free_memory();
+            if (looks_at_host || !context->device().description().shares_host_memory)
+                status.free_memory = context->device().free_memory();
         } catch (const DeviceError& error) {
             exit_on_fault(*context, error);
         }

@@ -19,6 +19,7 @@ private:
     std::span<uint8_t> shared_buffers_;
     std::vector<DeviceCandidate> candidates_;
     Contexts contexts_{};  // they last as long as the process
+    Instant next_look_at_host_;
 };
 
 // Marks a device as failed and sets when to try it again. Logs only what has not been logged.
