@@ -12,7 +12,8 @@ from bench.suites import Suite, rows_that_fit
 
 def run(scratch: Path, logs: Path) -> None:
     suite = Suite.read("lineitem")
-    query = suite.query(Settings().words("QUERY", "q6", among=suite.queries | suite.extra_queries)[0])
+    chosen = Settings().words("QUERY", "q6", among=suite.queries | suite.extra_queries)[0]
+    query = suite.query(chosen)
     suite.rows = Settings().count("ROWS", rows_that_fit(20_000_000, 1_500_000, 4 * suite.bytes_for_a_row))
     print(f"==> Starting a throwaway cluster in {scratch}")
     server = Server(scratch / "cluster", logs / "server.log").start([f"shared_buffers={suite.megabytes() + 256}MB"])
@@ -26,7 +27,7 @@ def run(scratch: Path, logs: Path) -> None:
     print(f"==> Its plan\n{ENGINES['gpu_resident'].session(database).sql(f'EXPLAIN (COSTS OFF) {query}')}")
     print("==> Running it twice on stock PostgreSQL, and twice with pg_gpu")
     stock, ours = (run_timed(ENGINES[name].session(database), [("", query)] * 2) for name in ("stock", "gpu_resident"))
-    if not all(same_answers(True, stock[0].answer, one.answer) for one in ours):
+    if not all(same_answers(suite.is_ordered(chosen), stock[0].answer, one.answer) for one in ours):
         raise BenchError("pg_gpu's answer differs from stock's")
     print("Both give the same answer:", *ours[0].answer.splitlines()[:1], end="\n\n")
     print(f"{'':18} {'processes':>10} {'first run':>14} {'repeated run':>14}")
