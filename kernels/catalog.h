@@ -17,7 +17,9 @@
 #include "kernels/scan/narrow.h"
 #include "kernels/scan/pack.h"
 #include "kernels/sort/merge.h"
+#include "kernels/sort/radix.h"
 #include "kernels/sort/threshold.h"
+#include "kernels/window/frames.h"
 
 namespace pg_gpu {
 
@@ -29,11 +31,11 @@ struct KernelList {
     static constexpr std::array kNames = {Tasks::kName...};
 };
 
-using Kernels =
-    KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask, CountTask,
-               EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask, SumBlocksTask,
-               ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask, CountPairsTask,
-               ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask, MergeRunsTask>;
+using Kernels = KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask,
+                           CountTask, EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask,
+                           SumBlocksTask, ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask,
+                           CountPairsTask, ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask,
+                           MergeRunsTask, CountDigitsTask, PlaceDigitsTask, FoldPairsTask, FoldFramesTask>;
 
 struct Launch {
     Kernels::Task task;

@@ -54,5 +54,9 @@ ENTRY_POINT(mark_firsts, MarkFirstsTask, 8)
 ENTRY_POINT(pick_rows, PickRowsTask, 4)
 ENTRY_POINT(sort_runs, SortRunsTask, 4)
 ENTRY_POINT(merge_runs, MergeRunsTask, 4)
+ENTRY_POINT(count_digits, CountDigitsTask, 8)
+ENTRY_POINT(place_digits, PlaceDigitsTask, 8)
+ENTRY_POINT(fold_pairs, FoldPairsTask, 8)
+ENTRY_POINT(fold_frames, FoldFramesTask, 8)
 
 }  // namespace pg_gpu

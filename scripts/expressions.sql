@@ -187,7 +187,7 @@ i, such as Turkish, needs UTF-8.
 ## Remembered clauses
 
 A clause that the device cannot evaluate is still offloaded if it is immutable and reads a single column of few values, such
-as `md5(status) LIKE 'a%'`, or `country < 'M'` under a linguistic collation. The host evaluates it once for each value that it
+as `initcap(status) LIKE 'a%'`, or `country < 'M'` under a linguistic collation. The host evaluates it once for each value that it
 meets, and the device looks the answer up.
 
 The column must have a variable-length type other than numeric. `ANALYZE` must have found at most 2,048 distinct values in it,

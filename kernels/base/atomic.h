@@ -161,6 +161,15 @@ PORTABLE void set_bits(uint64_t* target, uint64_t bits) {
 }
 
 template <bool kThreads = kHostHasThreads>
+PORTABLE void flip_bits(uint64_t* target, uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    atomicXor(reinterpret_cast<unsigned long long*>(target), bits);
+#else
+    change_on_host<kThreads>(target, [&](uint64_t found) { return found ^ bits; });
+#endif
+}
+
+template <bool kThreads = kHostHasThreads>
 PORTABLE void raise_to(uint64_t* target, uint64_t value) {
 #ifdef __CUDA_ARCH__
     atomicMax(reinterpret_cast<unsigned long long*>(target), value);

@@ -6,17 +6,21 @@
 
 #include "kernels/tables/group_cells.h"
 #include "kernels/tables/key_index.h"
+#include "kernels/tables/searches.h"
 #include "kernels/tables/top_scores.h"
 #include "kernels/values/array.h"
 #include "kernels/values/bounded.h"
 #include "kernels/values/calendar.h"
 #include "kernels/values/decimal_division.h"
+#include "kernels/values/digests.h"
 #include "kernels/values/json.h"
 #include "kernels/values/keys.h"
 #include "kernels/values/logic.h"
 #include "kernels/values/pattern.h"
 #include "kernels/values/set.h"
+#include "kernels/values/statistics.h"
 #include "kernels/values/text.h"
+#include "kernels/values/time_text.h"
 
 namespace pg_gpu {
 
@@ -54,6 +58,8 @@ using Primitives = PrimitiveList<
     keep_bytes, mix_key, same_key,  // the last primitive of a whole query's kernel
 
     read_decimal_sum, read_float_sum<float>, read_float_sum<double>, decimal_rank, uuid_rank,
+    is_undecided, place_key, search_sorted, locate_row,
+    interval_part, interval_of_parts, decimal_root, pair_floats, float_bucket, decimal_bucket,
 
     divide_integers<int16_t>, negate_integer<int16_t>, negate_integer<int32_t>, negate_integer<int64_t>,
     integer_magnitude<int16_t>, integer_magnitude<int32_t>, integer_magnitude<int64_t>,
@@ -90,7 +96,7 @@ using Primitives = PrimitiveList<
     round_timestamp, date_is_finite, timestamp_is_finite, shift_date<1>, shift_date<-1>, subtract_dates,
     add_time_of_day, shift_instant<1>, shift_instant<-1>, shift_local<1>, shift_local<-1>, bin_timestamp,
     epoch_to_instant, local_field, interval_field, interval_epoch_as_float, field_as_float,
-    truncate_local, truncate_instant,
+    truncate_local, truncate_instant, age_of, instant_in_zone, local_in_zone, truncate_in_zone,
     interval_length, add_intervals<1>, add_intervals<-1>, negate_interval, scale_interval<true>, scale_interval<false>,
     subtract_timestamps, time_to_interval, subtract_times, shift_time<1>, shift_time<-1>, interval_to_time,
 
@@ -101,15 +107,17 @@ using Primitives = PrimitiveList<
     decimal_to_text, integer_to_text, bool_to_text, text_to_decimal, text_to_bool,
     text_to_integer<int16_t>, text_to_integer<int32_t>, text_to_integer<int64_t>,
     text_to_float<float>, text_to_float<double>,
+    format_local, date_to_text, text_to_date, uuid_to_text, text_to_uuid, enum_to_text, text_to_enum, md5_of,
 
     compare_uuids, enum_rank, compare_networks, networks_nest<kLess>, networks_nest<kLess | kEqual>,
     networks_nest<kGreater>, networks_nest<kGreater | kEqual>, networks_nest<kLess | kEqual | kGreater>,
 
-    cardinality, array_length, array_element, test_elements, array_has<true>, array_has<false>, array_within,
+    cardinality, array_length, array_item, array_element, test_elements, array_has<true>, array_has<false>,
+    array_within,
 
     json_field, json_element, json_step, json_to_decimal, json_to_bool, json_to_text, json_text_is_null,
     json_to_word, parse_json_text<true>, parse_json_text<false>, json_type_name,
-    json_contains, json_within, json_has, compare_json>;
+    json_contains, json_within, json_has, compare_json, json_length, json_as_document>;
 // clang-format on
 
 }  // namespace pg_gpu

@@ -107,6 +107,10 @@ private:
         if ((flags & ~atomic::peek(word)) != 0) atomic::set_bits<kThreads>(word, flags);
     }
 
+    PORTABLE static void add_bits(Accumulator accumulator, uint64_t bits, uint64_t* word) {
+        accumulator.kind == Accumulator::kUnion ? flag(word, bits) : atomic::flip_bits<kThreads>(word, bits);
+    }
+
     PORTABLE static void ask(uint64_t* need, uint64_t value) {
         if (atomic::peek(need) < value) atomic::raise_to<kPooled>(need, value);
     }
@@ -188,6 +192,7 @@ private:
         if (accumulator.kind <= Accumulator::kSum) return add(words, word_of(accumulator, value));
         if (accumulator.kind <= Accumulator::kGreatest) return raise(words, word_of(accumulator, value));
         if (is_plain(accumulator, value)) return add_units(accumulator, value.low, words);
+        if (accumulator.kind <= Accumulator::kParity) return add_bits(accumulator, word_of(accumulator, value), words);
         const Addend own = addend(index, value);
         flag(words, own.flags);
         NO_UNROLL
@@ -206,6 +211,13 @@ private:
             return;
         }
         if (accumulator.kind == Accumulator::kFloatSum) return add_limbs_together(index, groups, words);
+        if (accumulator.kind == Accumulator::kUnion || accumulator.kind == Accumulator::kParity) {
+            const uint64_t bits =
+                groups.combine([&](uint32_t row) { return word_of(accumulator, input(accumulator, row)); },
+                               [&](uint64_t a, uint64_t b) { return folded(accumulator.fold(), a, b); });
+            if (groups.writes()) add_bits(accumulator, bits, words);
+            return;
+        }
         bool are_plain = true;
         const uint64_t total = groups.sum([&](uint32_t row) {
             const Value value = input(accumulator, row);

@@ -11,7 +11,6 @@ namespace pg_gpu {
 // Combines the replicas of every cell into the first.
 struct FoldCellsTask {
     static constexpr const char* kName = "fold_cells";
-    enum Fold : uint8_t { kAdd, kMaximum, kUnion };
 
     GroupCells cells;
     const Fold* folds;  // of each word of a cell
@@ -30,7 +29,7 @@ PORTABLE void run_kernel(const FoldCellsTask& task, const Pacing& pacing, Worker
     for_each_item(pacing, worker, task.items(), [&](uint32_t item) {
         const uint32_t end = lesser((item + 1) * FoldCellsTask::kItemWords, count);
         for (uint32_t index = item * FoldCellsTask::kItemWords + warp::lane(); index < end; index += warp::kLanes) {
-            const FoldCellsTask::Fold fold = task.folds[index % cells.cell_words];
+            const Fold fold = task.folds[index % cells.cell_words];
             uint64_t total = 0;
             for (uint32_t first = 0; first < cells.replicas; first += kDepth) {
                 uint64_t words[kDepth];
@@ -38,11 +37,7 @@ PORTABLE void run_kernel(const FoldCellsTask& task, const Pacing& pacing, Worker
                 for (uint32_t i = 0; i < kDepth; ++i)
                     words[i] = first + i < cells.replicas ? cells.words[size_t{first + i} * count + index] : 0;
                 UNROLL
-                for (const uint64_t word : words) {
-                    total = fold == FoldCellsTask::kAdd     ? total + word
-                            : fold == FoldCellsTask::kUnion ? total | word
-                                                            : greater(total, word);
-                }
+                for (const uint64_t word : words) total = folded(fold, total, word);
             }
             cells.words[index] = total;
         }

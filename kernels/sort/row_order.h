@@ -7,10 +7,16 @@
 namespace pg_gpu {
 
 struct OrderedColumn {
-    Column column;  // none of its values is undecided
+    Column column;  // an undecided value fails the query, but a kernel may meet it before that is known
     KeyForm form;
     bool is_descending;
     bool nulls_first;
+
+    [[nodiscard]] PORTABLE int order(Value a, Value b) const {
+        if (!a.is_present() || !b.is_present())
+            return a.is_present() == b.is_present() ? 0 : a.is_present() == nulls_first ? 1 : -1;
+        return is_descending ? -key_order(a, b, form) : key_order(a, b, form);
+    }
 };
 
 struct RowOrder {
@@ -21,11 +27,8 @@ struct RowOrder {
         NO_UNROLL
         for (uint32_t i = 0; i < count; ++i) {
             const OrderedColumn& key = keys[i];
-            const Value a = key.column[first];
-            const Value b = key.column[second];
-            if (a.is_null() != b.is_null()) return a.is_null() == key.nulls_first;
-            const int order = a.is_null() ? 0 : key_order(a, b, key.form);
-            if (order != 0) return (order < 0) != key.is_descending;
+            const int order = key.order(key.column[first], key.column[second]);
+            if (order != 0) return order < 0;
         }
         return first < second;
     }

@@ -1,7 +1,7 @@
 // Where groups keep their accumulators, and the primitives that read the results.
 //
 // Each group has a *cell* of 64-bit words, which start as zeros. A small code is its own cell's number; others are
-// hashed. Every accumulator is an integer sum, a maximum or a union of bits, so the order of the rows never matters.
+// hashed. Every accumulator is an integer sum, a maximum or a function of bits, so the order of rows never matters.
 #pragma once
 
 #include "kernels/base/atomic.h"
@@ -36,6 +36,13 @@ PORTABLE Maybe<int64_t> group_cell(int64_t code, Table<GroupHash> table) {
     return null;
 }
 
+// How two words of accumulators become one. Zero changes nothing.
+enum class Fold : uint8_t { kAdd, kMaximum, kUnion, kParity };
+
+PORTABLE uint64_t folded(Fold fold, uint64_t a, uint64_t b) {
+    return fold == Fold::kAdd ? a + b : fold == Fold::kMaximum ? greater(a, b) : fold == Fold::kUnion ? a | b : a ^ b;
+}
+
 // Some words of every cell, and what is done to them.
 struct Accumulator {
     enum Kind : uint8_t {
@@ -43,6 +50,8 @@ struct Accumulator {
         kSum,    // of integers that cannot overflow it
         kLeast,
         kGreatest,
+        kUnion,  // of bits
+        kParity,
         // These have a word of flags, and then limbs that each stand for 32 bits but have room to carry.
         kDecimalSum,  // a flag for each scale and special value that it has met
         kFloatSum,    // exact, in units of the smallest double
@@ -59,6 +68,14 @@ struct Accumulator {
     uint32_t word;  // its first
 
     [[nodiscard]] PORTABLE uint32_t words() const { return kind < kDecimalSum ? 1 : 1 + limbs; }
+
+    // Of its first word. Limbs are added.
+    [[nodiscard]] PORTABLE Fold fold() const {
+        return kind <= kSum        ? Fold::kAdd
+               : kind <= kGreatest ? Fold::kMaximum
+               : kind == kParity   ? Fold::kParity
+                                   : Fold::kUnion;
+    }
 
     // An extreme is kept as a maximum that starts at zero.
     [[nodiscard]] PORTABLE uint64_t bias() const {

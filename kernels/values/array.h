@@ -113,14 +113,20 @@ PORTABLE Maybe<int64_t> array_length(Bytes array, int64_t dimension) {
     return reader.length(static_cast<uint32_t>(dimension - 1));
 }
 
-PORTABLE Value array_element(Bytes array, int64_t subscript, Immediate type) {
+// By its place among all the elements, from 0.
+PORTABLE Value array_item(Bytes array, int64_t index, Immediate type) {
     ArrayReader reader(array);
     if (!reader.is_sound()) return absent(undecided);
-    const int64_t index = reader.dimensions() == 1 ? subscript - reader.lower_bound(0) : -1;
     if (index < 0 || index >= reader.count()) return absent(null);
     Value value{};
     for (int64_t i = 0; i <= index && !value.is_undecided(); ++i) value = reader.next(bits_as<ElementType>(type.value));
     return value;
+}
+
+PORTABLE Value array_element(Bytes array, int64_t subscript, Immediate type) {
+    const ArrayReader reader(array);
+    return array_item(array, reader.is_sound() && reader.dimensions() == 1 ? subscript - reader.lower_bound(0) : -1,
+                      type);
 }
 
 // subject op ANY (array), or ALL.

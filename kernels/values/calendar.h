@@ -134,6 +134,24 @@ PORTABLE Maybe<int64_t> shift_local(int64_t time, Span by) {
     return shift_instant<kSign>(time, by, {nullptr});
 }
 
+// Field by field, borrowing the days of the earlier one's month. Local times may be in another order than their
+// instants, so the order is given.
+OUTLINED Maybe<Span> age_of(int64_t first, int64_t second, bool is_first_earlier) {
+    if (!is_finite_timestamp(first) || !is_finite_timestamp(second)) return undecided;
+    const int64_t earlier = is_first_earlier ? first : second;
+    const int64_t later = is_first_earlier ? second : first;
+    const CivilDate from = CivilDate::of(local_to_date(earlier));
+    const CivilDate to = CivilDate::of(local_to_date(later));
+    const int64_t clock = floor_modulo(later, kMicrosecondsPerDay) - floor_modulo(earlier, kMicrosecondsPerDay);
+    const int64_t days = to.day - from.day - (clock < 0 ? 1 : 0);
+    const int64_t month_days = CivilDate{from.year + from.month / 12, from.month % 12 + 1, 1}.date() -
+                               CivilDate{from.year, from.month, 1}.date();
+    const int64_t sign = is_first_earlier ? -1 : 1;
+    return Span::of(int128_t{sign} * floor_modulo(clock, kMicrosecondsPerDay),
+                    sign * (days < 0 ? days + month_days : days),
+                    sign * (int64_t{12} * (to.year - from.year) + to.month - from.month - (days < 0 ? 1 : 0)));
+}
+
 PORTABLE Maybe<int64_t> bin_timestamp(Span stride, int64_t time, int64_t origin) {
     if (!is_finite_timestamp(time)) return time;
     const Decimal length = interval_length(stride);
@@ -291,6 +309,16 @@ PORTABLE Maybe<int64_t> truncate_instant(int64_t instant, int64_t which, Table<Z
     if (!cut.is_present()) return cut;
     return static_cast<Field>(which) < Field::kDay ? instant - (local.value - cut.value)
                                                    : local_to_instant(cut.value, zone);
+}
+
+// For a zone that differs between rows. The host has made a table of each, and aligned it.
+PORTABLE Table<Zone> as_zone(Bytes table) { return {reinterpret_cast<const Zone*>(table.data)}; }
+PORTABLE Maybe<int64_t> instant_in_zone(int64_t instant, Bytes zone) {
+    return instant_to_local(instant, as_zone(zone));
+}
+PORTABLE Maybe<int64_t> local_in_zone(int64_t local, Bytes zone) { return local_to_instant(local, as_zone(zone)); }
+PORTABLE Maybe<int64_t> truncate_in_zone(int64_t instant, int64_t which, Bytes zone) {
+    return truncate_instant(instant, which, as_zone(zone));
 }
 
 }  // namespace pg_gpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/values/bytes.h"
+#include "kernels/values/scratch.h"
 
 namespace pg_gpu {
 
@@ -17,6 +18,7 @@ struct Codec<Uuid> {
     PORTABLE static Uuid unpack(Value value) {
         return {static_cast<uint64_t>(value.low), static_cast<uint64_t>(value.high)};
     }
+    PORTABLE static Value pack(Uuid a) { return {static_cast<int64_t>(a.first), static_cast<int64_t>(a.second), 0}; }
 };
 
 PORTABLE int uuid_order(Uuid a, Uuid b) {
@@ -47,6 +49,41 @@ PORTABLE Maybe<int64_t> enum_rank(int64_t value, Table<EnumRanks> table) {
         entries[last_at_most(table.data->count, [&](uint32_t i) { return entries[i].label <= label; })];
     if (found.label != label) return undecided;
     return found.rank;
+}
+
+// The same with their names. Followed by its entries, and then by the names.
+struct EnumNames {
+    struct Entry {
+        uint32_t label;
+        uint32_t offset;  // from the table's start
+        uint32_t size;
+    };
+
+    uint32_t count;
+
+    [[nodiscard]] PORTABLE Entry entry(uint32_t index) const { return at_offset<Entry>(this, sizeof(*this))[index]; }
+    [[nodiscard]] PORTABLE Bytes name(uint32_t index) const {
+        return {at_offset<uint8_t>(this, entry(index).offset), entry(index).size};
+    }
+};
+
+PORTABLE Maybe<Bytes> enum_to_text(int64_t value, Table<EnumNames> table, Scratch scratch) {
+    const EnumNames& names = *table.data;
+    const auto label = static_cast<uint32_t>(value);
+    const uint32_t index = last_at_most(names.count, [&](uint32_t i) { return names.entry(i).label <= label; });
+    if (names.count == 0 || names.entry(index).label != label) return undecided;
+    uint8_t* copy = scratch.allocate(names.name(index).size);
+    if (copy == nullptr) return undecided;
+    append(copy, names.name(index));
+    return Bytes{copy, names.name(index).size};
+}
+
+PORTABLE Maybe<int64_t> text_to_enum(Bytes text, Table<EnumNames> table, Effort effort = {}) {
+    if (!effort.spend(table.data->count)) return undecided;
+    for (uint32_t i = 0; i < table.data->count; ++i) {
+        if (same_bytes(text, table.data->name(i))) return static_cast<int32_t>(table.data->entry(i).label);
+    }
+    return undecided;
 }
 
 // Stored as a byte for the family, a byte for the length of the prefix in bits, and the address.

@@ -72,6 +72,17 @@ PORTABLE Maybe<Span> subtract_timestamps(int64_t a, int64_t b) {
     return Span::of(time.value % kMicrosecondsPerDay, time.value / kMicrosecondsPerDay, 0);
 }
 
+// A sum of intervals is one of each of their parts: 0 for the time, 1 for the days and 2 for the months.
+PORTABLE Maybe<int64_t> interval_part(Span a, Immediate part) {
+    if (a.is_extreme()) return undecided;
+    return part.value == 0 ? a.time : part.value == 1 ? a.days : a.months;
+}
+
+PORTABLE Maybe<Span> interval_of_parts(Decimal time, Decimal days, Decimal months) {
+    if ((days.high | months.high) != 0) return undecided;
+    return Span::of(time.units(), days.low, months.low);
+}
+
 PORTABLE Span time_to_interval(int64_t time) { return {time, 0, 0}; }
 PORTABLE Span subtract_times(int64_t a, int64_t b) { return {a - b, 0, 0}; }
 

@@ -119,6 +119,23 @@ OUTLINED Maybe<Json> json_element(Json json, int64_t index) {
     return open.container.next();
 }
 
+PORTABLE Maybe<int64_t> json_length(Json json) {
+    const OpenJson open(json);
+    if (!open.is_array()) return undecided;
+    return open.container.count();
+}
+
+// A container is a document as it lies. A scalar gets the header and the entry of an array of one.
+OUTLINED Maybe<Bytes> json_as_document(Json json, Scratch scratch) {
+    if (json.kind == Json::kDocument || json.kind == Json::kContainer) return json.bytes;
+    uint8_t* document = scratch.allocate(8 + json.bytes.size);
+    if (document == nullptr) return undecided;
+    const uint64_t entry = 0x80000000U | static_cast<uint32_t>(json.kind - Json::kString) << 28 | json.bytes.size;
+    for (uint32_t i = 0; i < 8; ++i) document[i] = static_cast<uint8_t>((entry << 32 | 0x50000001U) >> (8 * i));
+    append(document + 8, json.bytes);
+    return Bytes{document, 8 + json.bytes.size};
+}
+
 // One step of a path: a key, which `index` has as a number, or is NULL if it is none.
 PORTABLE Maybe<Json> json_step(Json json, Bytes key, Value index) {
     if (!OpenJson(json).is_array()) return json_field(json, key);

@@ -84,6 +84,22 @@ PORTABLE int key_order(Value a, Value b, KeyForm form) {
     }
 }
 
+// Where an integer key goes in a word that a radix sort orders.
+struct BitField {
+    int64_t origin;  // the value that comes first
+    uint32_t shift;
+    bool is_descending;
+};
+
+// NULL leaves its field zero. Another field says whether the key is NULL.
+PORTABLE Maybe<int64_t> place_key(int64_t word, Value key, Table<BitField> table) {
+    if (!key.is_present()) return key.is_null() ? Maybe<int64_t>(word) : undecided;
+    const BitField field = *table.data;
+    const uint64_t distance =
+        field.is_descending ? wrapping_subtract(field.origin, key.low) : wrapping_subtract(key.low, field.origin);
+    return static_cast<int64_t>(word | distance << field.shift);
+}
+
 PORTABLE Decimal with_scale(int64_t units, Immediate scale) { return {units, 0, static_cast<uint8_t>(scale.value)}; }
 
 // The first eight bytes, as a number that sorts as they do.

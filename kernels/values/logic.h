@@ -28,6 +28,8 @@ PORTABLE Maybe<bool> is_null(Value a) {
     return a.is_null();
 }
 
+PORTABLE bool is_undecided(Value a) { return a.is_undecided(); }
+
 PORTABLE Value choose(Value condition, Value if_true, Value otherwise) {
     if (condition.is_undecided()) return condition;
     return condition.is_true() ? if_true : otherwise;

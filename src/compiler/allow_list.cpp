@@ -9,6 +9,7 @@
 #include "src/compiler/json_paths.h"
 #include "src/compiler/patterns.h"
 #include "src/compiler/regexes.h"
+#include "src/compiler/time_formats.h"
 #include "src/compiler/time_functions.h"
 
 extern "C" {
@@ -51,6 +52,8 @@ constexpr TextCast kTextCasts[] = {
     {INT8OID, op<text_to_integer<int64_t>>, op<integer_to_text>, op<parse_json_text<false>>, op<decimal_to_integer<int64_t>>},
     {NUMERICOID, op<text_to_decimal>, op<decimal_to_text>, op<parse_json_text<true>>},
     {FLOAT4OID, op<text_to_float<float>>}, {FLOAT8OID, op<text_to_float<double>>}, {BOOLOID, op<text_to_bool>},
+    {UUIDOID, op<text_to_uuid>, op<uuid_to_text>}, {DATEOID, op<text_to_date>, {op<date_to_text>, Given::kIsoDates}},
+    {ANYENUMOID, {op<text_to_enum>, Given::kEnumNames}, {op<enum_to_text>, Given::kEnumNames}},
 };
 
 constexpr Ordering kOrderings[] = {
@@ -164,6 +167,9 @@ constexpr Recipe kRecipes[] = {
     {F_POW_NUMERIC_NUMERIC, op<bounded_power>, {}, translate_through_floats},
     {F_POWER_NUMERIC_NUMERIC, op<bounded_power>, {}, translate_through_floats},
 
+    {F_WIDTH_BUCKET_FLOAT8_FLOAT8_FLOAT8_INT4, op<float_bucket>, {}, translate_width_bucket},
+    {F_WIDTH_BUCKET_NUMERIC_NUMERIC_NUMERIC_INT4, op<decimal_bucket>, {}, translate_width_bucket},
+
     // Casts among numbers, named for their result and then their argument.
     {F_INT4_INT2}, {F_INT8_INT2}, {F_INT8_INT4}, {F_INT4_BOOL}, {F_BOOL_INT4, op<integer_to_bool>},
     {F_INT2_INT4, op<fit_integer<int16_t>>}, {F_INT2_INT8, op<fit_integer<int16_t>>},
@@ -221,6 +227,9 @@ constexpr Recipe kRecipes[] = {
     {F_TIMEZONE_TEXT_TIMESTAMP, op<local_to_instant>, {}, translate_at_time_zone},
     {F_TIMEZONE_INTERVAL_TIMESTAMP, op<local_to_instant>, {}, translate_at_time_zone},
 
+    {F_AGE_TIMESTAMP_TIMESTAMP, {}, {}, translate_age}, {F_AGE_TIMESTAMPTZ_TIMESTAMPTZ, kInstantAsLocal, {}, translate_age},
+    {F_TO_CHAR_TIMESTAMP_TEXT, {}, {}, translate_to_char}, {F_TO_CHAR_TIMESTAMPTZ_TEXT, kInstantAsLocal, {}, translate_to_char},
+
     // inet and cidr.
     {F_NETWORK_SUB, op<networks_nest<kGreater>>}, {F_NETWORK_SUBEQ, op<networks_nest<kGreater | kEqual>>},
     {F_NETWORK_SUP, op<networks_nest<kLess>>}, {F_NETWORK_SUPEQ, op<networks_nest<kLess | kEqual>>},
@@ -239,7 +248,7 @@ constexpr Recipe kRecipes[] = {
     {F_JSONB_EXISTS, op<json_has>}, {F_JSONB_EXISTS_ANY, {}, {}, translate_json_has_any},
     {F_JSONB_EXISTS_ALL, {}, {}, translate_json_has_all},
     {F_JSONB_CONTAINS, op<json_contains>}, {F_JSONB_CONTAINED, op<json_within>}, {F_JSONB_TYPEOF, op<json_type_name>},
-    {F_BOOL_JSONB, op<json_to_bool>}, {F_NUMERIC_JSONB, op<json_to_decimal>},
+    {F_JSONB_ARRAY_LENGTH, op<json_length>}, {F_BOOL_JSONB, op<json_to_bool>}, {F_NUMERIC_JSONB, op<json_to_decimal>},
     {F_INT2_JSONB, op<json_to_decimal>, op<decimal_to_integer<int16_t>>},
     {F_INT4_JSONB, op<json_to_decimal>, op<decimal_to_integer<int32_t>>},
     {F_INT8_JSONB, op<json_to_decimal>, op<decimal_to_integer<int64_t>>},
@@ -250,7 +259,7 @@ constexpr Recipe kRecipes[] = {
     {F_LENGTH_BYTEA, op<byte_length>}, {F_OCTET_LENGTH_BYTEA, op<byte_length>}, {F_BYTEACAT, op<concatenate>},
     {F_SUBSTRING_BYTEA_INT4_INT4, op<substring>}, {F_SUBSTRING_BYTEA_INT4, op<substring_from>},
     {F_SUBSTR_BYTEA_INT4_INT4, op<substring>}, {F_SUBSTR_BYTEA_INT4, op<substring_from>},
-    {F_POSITION_BYTEA_BYTEA, op<position_in>},
+    {F_POSITION_BYTEA_BYTEA, op<position_in>}, {F_MD5_BYTEA, op<md5_of>},
 
     // Text.
     {F_LENGTH_TEXT, by_character<character_length>}, {F_CHAR_LENGTH_TEXT, by_character<character_length>},
@@ -272,6 +281,7 @@ constexpr Recipe kRecipes[] = {
     {F_LTRIM_TEXT_TEXT, by_character<trim<true, false>>}, {F_LTRIM_TEXT, op<strip_leading_spaces>},
     {F_RTRIM_TEXT_TEXT, by_character<trim<false, true>>}, {F_RTRIM_TEXT, op<strip_padding>},
     {F_TEXTCAT, op<concatenate>}, {F_CONCAT, {}, {}, translate_concat}, {F_TEXT_BOOL, op<bool_to_text>},
+    {F_CONCAT_WS, {}, {}, translate_separated_concat}, {F_MD5_TEXT, op<md5_of>},
     {F_LOWER_TEXT, {}, {}, translate_case_change<false>}, {F_UPPER_TEXT, {}, {}, translate_case_change<true>},
     {F_TEXTICLIKE, {}, {}, translate_ilike}, {F_TEXTICNLIKE, {}, op<logical_not>, translate_ilike},
     {F_BPCHARICLIKE, {}, {}, translate_ilike}, {F_BPCHARICNLIKE, {}, op<logical_not>, translate_ilike},
@@ -311,6 +321,7 @@ const Ordering* find_ordering(Oid type) {
 }
 
 const TextCast* find_text_cast(Oid type) {
+    if (type_is_enum(type)) type = ANYENUMOID;
     const auto* cast =
         std::find_if(std::begin(kTextCasts), std::end(kTextCasts), [&](auto row) { return row.type == type; });
     return cast == std::end(kTextCasts) ? nullptr : cast;

@@ -9,7 +9,14 @@ class Translator;
 struct Call;
 
 // What a primitive takes from its instruction.
-enum class Given : uint8_t { kNothing, kEncoding, kSessionZone, kEnumRanks };
+enum class Given : uint8_t {
+    kNothing,
+    kEncoding,
+    kSessionZone,
+    kEnumRanks,
+    kEnumNames,
+    kIsoDates,  // nothing, but DateStyle must be ISO
+};
 
 struct RecipeStep {
     Primitive operation{};
@@ -32,8 +39,8 @@ struct Recipe {
 // How to cast a type to and from text.
 struct TextCast {
     Oid type;
-    Primitive from_text;
-    Primitive to_text{};
+    RecipeStep from_text;
+    RecipeStep to_text{};
     Primitive from_json_text{};  // with the next, a short cut for the result of ->>
     Primitive from_decimal{};
 };

@@ -14,15 +14,6 @@ namespace {
 
 Oid element_of(Oid array_type) { return get_base_element_type(array_type); }
 
-ElementType element_type(Oid type) {
-    const TypeLayout layout = TypeLayout::of(type);
-    int16 length = 0;
-    bool by_value = false;
-    char alignment = 0;
-    get_typlenbyvalalign(type, &length, &by_value, &alignment);
-    return {length, alignment_in_bytes(alignment), layout.storage, layout.base_type == BPCHAROID, 0, false, 0};
-}
-
 // The device compares elements as they are stored, which is right for these.
 bool can_compare(Translator& translator, const Comparison& comparison, ValueKind kind) {
     const Ordering& ordering = *comparison.ordering;
@@ -38,6 +29,15 @@ bool can_compare(Translator& translator, const Comparison& comparison, ValueKind
 }
 
 }  // namespace
+
+ElementType element_type(Oid type) {
+    const TypeLayout layout = TypeLayout::of(type);
+    int16 length = 0;
+    bool by_value = false;
+    char alignment = 0;
+    get_typlenbyvalalign(type, &length, &by_value, &alignment);
+    return {length, alignment_in_bytes(alignment), layout.storage, layout.base_type == BPCHAROID, 0, false, 0};
+}
 
 Elements::Elements(ProgramBuilder& builder, Datum datum) {
     ArrayType* array = DatumGetArrayTypeP(datum);

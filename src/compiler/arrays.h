@@ -18,6 +18,8 @@ struct Elements {
     int count = 0;
 };
 
+ElementType element_type(Oid type);
+
 // @>, <@ and &&, by the call's recipe.
 Operand translate_array_operator(Translator& translator, const Call& call);
 Operand translate_array_subscript(Translator& translator, const SubscriptingRef* reference);

@@ -37,8 +37,23 @@ Operand refuse_cast(Translator& translator, Oid from, Oid to) {
 Operand to_text(Translator& translator, Operand value, Oid type) {
     const TextCast* cast = find_text_cast(type);
     if (is_string(type)) return value;
-    return cast != nullptr && cast->to_text ? translator.apply(cast->to_text, value)
-                                            : refuse_cast(translator, type, TEXTOID);
+    return cast != nullptr && cast->to_text.operation ? translator.apply(cast->to_text, value, type)
+                                                      : refuse_cast(translator, type, TEXTOID);
+}
+
+Operand empty_text() {
+    static constexpr uint8_t kNothing[1] = {};
+    return Operand::of(pack(Bytes{kNothing, 0}), true);
+}
+
+// Of an argument that may have any type. An untyped literal is a C string.
+Operand text_of(Translator& translator, const Argument& argument) {
+    const ScanConstant* literal = argument.type == UNKNOWNOID ? translator.constant_of(argument.expression) : nullptr;
+    if (literal == nullptr || !literal->is_known)
+        return to_text(translator, translator.translate(argument), getBaseType(argument.type));
+    if (literal->value.isnull) return Operand::of(absent(null));
+    return Translator::literal({CStringGetTextDatum(DatumGetCString(literal->value.value)), false},
+                               TypeLayout::of(TEXTOID));
 }
 
 }  // namespace
@@ -115,7 +130,7 @@ Operand translate_text_cast(Translator& translator, const CoerceViaIO* form) {
     if (!is_string(from) || cast == nullptr) return refuse_cast(translator, from, form->resulttype);
     const bool is_cut_short =
         cast->from_json_text && translator.builder().replace_last(value, op<json_to_text>, cast->from_json_text);
-    return translator.apply(is_cut_short ? cast->from_decimal : cast->from_text, value);
+    return translator.apply(is_cut_short ? cast->from_decimal : cast->from_text, value, form->resulttype);
 }
 
 Operand translate_swapped(Translator& translator, const Call& call) {
@@ -124,21 +139,42 @@ Operand translate_swapped(Translator& translator, const Call& call) {
 }
 
 Operand translate_concat(Translator& translator, const Call& call) {
-    static constexpr uint8_t kNothing[1] = {};
-    const Operand empty = Operand::of(pack(Bytes{kNothing, 0}), true);
-    Operand result = empty;
+    Operand result = empty_text();
     for (const Argument& argument : call.arguments) {
-        // An untyped literal is a C string.
-        const ScanConstant* literal =
-            argument.type == UNKNOWNOID ? translator.constant_of(argument.expression) : nullptr;
-        const Operand text =
-            literal != nullptr && literal->is_known && !literal->value.isnull
-                ? Translator::literal({CStringGetTextDatum(DatumGetCString(literal->value.value)), false},
-                                      TypeLayout::of(TEXTOID))
-                : to_text(translator, translator.translate(argument), getBaseType(argument.type));
-        result = translator.apply(op<concatenate>, {result, translator.apply(op<coalesce>, {text, empty})});
+        const Operand text = translator.apply(op<coalesce>, {text_of(translator, argument), empty_text()});
+        result = translator.apply(op<concatenate>, {result, text});
     }
     return result;
+}
+
+// The result so far is NULL until there has been a value.
+Operand translate_separated_concat(Translator& translator, const Call& call) {
+    ProgramBuilder& builder = translator.builder();
+    const Operand separator = translator.translate(call.arguments[0]);
+    Operand result = Operand::of(absent(null));
+    for (const Argument& argument : call.arguments.subspan(1)) {
+        const Operand start = translator.apply(op<concatenate>, {builder.share(result), builder.share(separator)});
+        const Operand longer = translator.apply(
+            op<concatenate>, {translator.apply(op<coalesce>, {start, empty_text()}), text_of(translator, argument)});
+        result = translator.apply(op<coalesce>, {longer, result});
+    }
+    // Cutting the separator to nothing leaves its NULL.
+    const Operand nothing = translator.apply(op<leftmost>, {separator, Operand::of(pack<int64_t>(0))});
+    return translator.apply(op<concatenate>, {nothing, translator.apply(op<coalesce>, {result, empty_text()})});
+}
+
+Operand translate_width_bucket(Translator& translator, const Call& call) {
+    const Operand value = translator.translate(call.arguments[0]);
+    const Operand near = translator.translate(call.arguments[1]);
+    const Operand far = translator.translate(call.arguments[2]);
+    const Operand count = translator.translate(call.arguments[3]);
+    if (call.step.operation == op<float_bucket>) {
+        const Operand bounds = translator.apply(op<pair_floats>, {near, far});
+        const Operand bucket = translator.apply(call.step, {value, count, translator.builder().share(bounds)});
+        return translator.apply(op<after_evaluating>, {bucket, bounds});
+    }
+    const Operand offset = translator.apply(op<subtract_decimals>, {value, translator.builder().share(near)});
+    return translator.apply(call.step, {offset, translator.apply(op<subtract_decimals>, {far, near}), count});
 }
 
 }  // namespace pg_gpu

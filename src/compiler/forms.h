@@ -15,7 +15,10 @@ Operand translate_text_cast(Translator& translator, const CoerceViaIO* form);
 // The call's step, with its two arguments the other way round.
 Operand translate_swapped(Translator& translator, const Call& call);
 
-// concat(), which passes over NULLs.
+// concat() and concat_ws(), which pass over NULLs.
 Operand translate_concat(Translator& translator, const Call& call);
+Operand translate_separated_concat(Translator& translator, const Call& call);
+
+Operand translate_width_bucket(Translator& translator, const Call& call);
 
 }  // namespace pg_gpu

@@ -63,6 +63,8 @@ const char* why_not_order_key(Oid order, Oid collation) {
     return why_not_collated(*comparison, collation);
 }
 
+Oid order_for_equality(Oid equality) { return get_ordering_op_for_equality_op(equality, false); }
+
 KeyTerm equality_key(const Term* value, Oid type, Oid equality, Side side) {
     const Ordering& ordering = *comparison_of(equality).ordering;
     const KeyForm form = form_of(*ordering.order);

@@ -19,6 +19,9 @@ using KeyTerms = Vector<KeyTerm>;
 const char* why_not_equality_key(Oid equality, Oid collation);
 const char* why_not_order_key(Oid order, Oid collation);
 
+// The operator by which the host can rank values that the device cannot group, or none.
+Oid order_for_equality(Oid equality);
+
 enum class Side : uint8_t { kLeft, kRight };
 
 // Equal values of `type`, on either side of the operator, get equal bits.

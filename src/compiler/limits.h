@@ -33,6 +33,7 @@ inline constexpr Limit kListMembers{200000, "its list has more than 200000 membe
 inline constexpr Limit kLookupSteps{Effort::kSteps, "looking a value up in its list may take more than 65536 steps"};
 inline constexpr Limit kRegexBytes{2000, "its regular expression is longer than 2000 bytes"};
 inline constexpr Limit kAutomatonStates{2048, "the automaton of its regular expression would be too large"};
+inline constexpr Limit kFormatBytes{200, "its pattern of to_char is longer than 200 bytes"};
 
 // Of what follows a scan's clauses.
 inline constexpr Limit kTopRows{kMaxTopRows, "LIMIT and OFFSET come to more than 10000 rows"};
@@ -45,17 +46,20 @@ inline constexpr Limit kQueryColumns{8192, "the query's steps have more than 819
 inline constexpr Limit kStepColumns{kMaxColumns, "a step of the query has more than 64 columns"};
 inline constexpr Limit kStepClauses{256, "a step of the query has more than 256 clauses"};
 inline constexpr Limit kQueryKeys{16, "a join, grouping or sort has more than 16 keys"};
+inline constexpr Limit kHostCallInputs{16, "a host call reads more than 16 values"};
+inline constexpr Limit kHostCallErrors{1000, "a host call raises an error for more than 1000 inputs"};
+inline constexpr Limit kAssembledRows{1000, "the host would assemble an aggregate from more than 1000 rows of a group"};
 inline constexpr Limit kGroupOutputs{256, "a grouping has more than 256 keys and aggregates"};
-inline constexpr Limit kHostBytes{size_t{256} << 20, "the rows of a plan on the host take more than 256 MB"};
+inline constexpr Limit kHostBytes{size_t{256} << 20, "the values that the host holds for a step take more than 256 MB"};
 inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 256 candidates for each row"};
 inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
 
 inline constexpr std::array kAll = {
-    &kColumns,     &kRangeTests,   &kOperations,      &kConstants,      &kProgramBytes,
-    &kRegexes,     &kDepth,        &kRegisters,       &kConstantBytes,  &kListMembers,
-    &kLookupSteps, &kRegexBytes,   &kAutomatonStates, &kGroupOutputs,   &kTopRows,
-    &kQueryNodes,  &kQueryColumns, &kStepColumns,     &kStepClauses,    &kQueryKeys,
-    &kHostBytes,   &kPairsPerRow,  &kQueryRows,       &kStatementNodes, &kStatementDepth};
+    &kColumns,         &kRangeTests,   &kOperations,     &kConstants,      &kProgramBytes, &kRegexes,
+    &kDepth,           &kRegisters,    &kConstantBytes,  &kListMembers,    &kLookupSteps,  &kRegexBytes,
+    &kAutomatonStates, &kGroupOutputs, &kTopRows,        &kQueryNodes,     &kQueryColumns, &kStepColumns,
+    &kStepClauses,     &kQueryKeys,    &kHostBytes,      &kPairsPerRow,    &kQueryRows,    &kStatementNodes,
+    &kStatementDepth,  &kFormatBytes,  &kHostCallInputs, &kHostCallErrors, &kAssembledRows};
 
 }  // namespace limits
 

@@ -156,6 +156,11 @@ const Term* operation_term(const RecipeStep& step, const Terms& inputs, const Sh
     return make<Term>(Term{Term::Operation{step, type, immediate, {}}, inputs, shape, is_in_scratch});
 }
 
+const Term* document_term(const Term* json) {
+    return make<Term>(
+        Term{Term::Operation{op<json_as_document>, InvalidOid, 0, {}}, {json}, shape_of_type(JSONBOID), true});
+}
+
 Shape shape_of_type(Oid type) {
     const TypeLayout layout = TypeLayout::of(type);
     Shape shape = uses_high(layout.storage) ? Shape::any() : Shape::any_integer();
@@ -191,8 +196,6 @@ const char* why_not_a_term(const Node* expression) {
     const Node* bare = without_relabeling(expression);
     if (IsA(bare, Var) || IsA(bare, Const)) return get_typlen(exprType(bare)) < -1 ? "it is a C string" : nullptr;
     if (is_too_deep(expression)) return limits::kDepth.refusal;
-    // What is taken from inside a document is not a document of its own.
-    if (getBaseType(exprType(expression)) == JSONBOID) return "the device cannot return a part of a jsonb value";
     Vector<ScanConstant> constants;
     const Node* compilable = extract_constants(expression, constants);
     ProgramBuilder builder;

@@ -65,6 +65,16 @@ const Term* table_term(Primitive operation, const Terms& inputs, const Shape& sh
     return make<Term>(Term{Term::Operation{operation, InvalidOid, 0, bytes}, inputs, shape});
 }
 
+// The same value, of which more is known.
+inline const Term* with_shape(const Term* term, const Shape& shape) {
+    Term* copy = make<Term>(*term);
+    copy->shape = shape;
+    return copy;
+}
+
+// A part of a jsonb value, as a value of its own.
+const Term* document_term(const Term* json);
+
 // What is known of a value from its type alone.
 Shape shape_of_type(Oid type);
 

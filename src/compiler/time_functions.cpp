@@ -63,6 +63,14 @@ Operand extract(Translator& translator, const Call& call, bool as_float) {
 // Applies a primitive that takes a zone's table.
 Operand in_named_zone(Translator& translator, Primitive operation, std::initializer_list<Operand> operands,
                       const Argument& zone) {
+    if (zone.type == BYTEAOID) {
+        Vector<Operand> all(operands);
+        all.push_back(translator.translate(zone));
+        return translator.builder().apply_on_device(operation == op<instant_to_local>   ? op<instant_in_zone>
+                                                    : operation == op<local_to_instant> ? op<local_in_zone>
+                                                                                        : op<truncate_in_zone>,
+                                                    all, 0);
+    }
     const std::optional<Datum> given = translator.require_constant(zone, "the time zone");
     if (!given) return translator.without_constant(zone, operands);
     const std::optional<int64_t> table = getBaseType(zone.type) == INTERVALOID
@@ -110,6 +118,16 @@ Operand translate_date_trunc(Translator& translator, const Call& call) {
     if (call.arguments.size() == 3)
         return in_named_zone(translator, call.step.operation, {time, field}, call.arguments[2]);
     return translator.apply(call.step, {time, field});
+}
+
+Operand translate_age(Translator& translator, const Call& call) {
+    ProgramBuilder& builder = translator.builder();
+    const Operand first = translator.translate(call.arguments[0]);
+    const Operand second = translator.translate(call.arguments[1]);
+    const Operand is_earlier =
+        builder.apply(op<compare_integers>, {builder.share(first), builder.share(second)}, kLess);
+    return translator.apply(op<age_of>,
+                            {translator.apply(call.step, first), translator.apply(call.step, second), is_earlier});
 }
 
 Operand translate_at_time_zone(Translator& translator, const Call& call) {

@@ -186,7 +186,7 @@ Operand Translator::call_operator(Oid operator_oid, const Call& call) {
 
 Operand Translator::translate_function(const FuncExpr* call) {
     const Recipe* recipe = find_recipe(call->funcid);
-    if (recipe == nullptr || (call->funcid == F_CONCAT && call->funcvariadic)) {
+    if (recipe == nullptr || ((call->funcid == F_CONCAT || call->funcid == F_CONCAT_WS) && call->funcvariadic)) {
         return refuse(psprintf("function %s is not supported on the device", format_procedure(call->funcid)));
     }
     const Vector<Argument> arguments = arguments_of(call->args);
@@ -213,6 +213,8 @@ int64_t Translator::immediate_for(const RecipeStep& step, Oid type) {
     if (builder_.refusal() != nullptr) return 0;
     if (step.given == Given::kEncoding) return require_simple_encoding();
     if (step.given == Given::kSessionZone) return add_zone(builder_, session_timezone);
+    if (step.given == Given::kEnumNames) return add_enum_names(builder_, type);
+    if (step.given == Given::kIsoDates && DateStyle != USE_ISO_DATES) refuse("DateStyle is not ISO");
     return step.given == Given::kEnumRanks ? add_enum_ranks(builder_, type) : 0;
 }
 

@@ -1,6 +1,9 @@
 #include "src/compiler/zones.h"
 
+#include "src/compiler/datums.h"
+
 extern "C" {
+#include "catalog/pg_type.h"
 #include "parser/scansup.h"
 #include "utils/datetime.h"
 }
@@ -70,6 +73,14 @@ std::optional<int64_t> add_zone_at_offset(ProgramBuilder& builder, Datum interva
     const auto span = read_unaligned<Span>(DatumGetPointer(interval));
     if (span.months != 0 || span.days != 0 || magnitude(span.time) >= kMicrosecondsPerDay) return std::nullopt;
     return add_fixed_zone(builder, span.time / kMicrosecondsPerSecond);
+}
+
+std::optional<Bytes> zone_table(Datum zone, Oid type) {
+    ProgramBuilder& builder = *make<ProgramBuilder>();
+    const std::optional<int64_t> offset =
+        type == INTERVALOID ? add_zone_at_offset(builder, zone) : add_named_zone(builder, c_string_of(zone));
+    if (!offset) return std::nullopt;
+    return Bytes{builder.table<uint8_t>(*offset), static_cast<uint32_t>(builder.checkpoint().data - *offset)};
 }
 
 }  // namespace pg_gpu

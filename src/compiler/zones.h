@@ -18,4 +18,7 @@ int64_t add_zone(ProgramBuilder& builder, const pg_tz* zone);
 std::optional<int64_t> add_named_zone(ProgramBuilder& builder, const char* name);
 std::optional<int64_t> add_zone_at_offset(ProgramBuilder& builder, Datum interval);
 
+// The table of a text or an interval, on its own.
+std::optional<Bytes> zone_table(Datum zone, Oid type);
+
 }  // namespace pg_gpu

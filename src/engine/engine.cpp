@@ -2,6 +2,7 @@
 #include "src/engine/engine.h"
 
 #include "src/compiler/limits.h"
+#include "src/engine/host_calls.h"
 #include "src/node_walk.h"
 
 extern "C" {
@@ -28,10 +29,11 @@ bool has_ordinals(const Program& program) {
 
 }  // namespace
 
-Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided)
+Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided, bool is_careful)
     : device(query_device),
       constants(query_constants),
       seed(pg_prng_uint64(&pg_global_prng_state)),
+      asks_host(is_careful),
       keeps_undecided_(keeps_undecided) {}
 
 const Term* Engine::plain_term(const Node* expression, const ColumnTerms& columns) {
@@ -44,7 +46,8 @@ const Term* Engine::plain_term(const Node* expression, const ColumnTerms& column
     return right != nullptr ? plain_.apply(as<OpExpr>(bare), left, right) : nullptr;
 }
 
-const Term* Engine::term_of(const Node* expression, const ColumnTerms& columns) {
+const Term* Engine::term_of(const Node* expression, const Flow& flow) {
+    const ColumnTerms& columns = flow.columns;
     if (const Term* plain = plain_term(expression, columns)) return plain;
     auto* term = make<Term>();
     const auto number_inputs = [&](const auto& self, const Node* node) -> Node* {
@@ -60,8 +63,10 @@ const Term* Engine::term_of(const Node* expression, const ColumnTerms& columns) 
     term->how = Term::Expression{constants.extract(number_inputs(number_inputs, expression))};
     if (term->inputs.size() > INT16_MAX) device.fail(limits::kOperations.refusal);
     term->shape = shape_of_type(exprType(expression));
-    term->is_in_scratch = holds_bytes(TypeLayout::of(exprType(expression)).storage);
-    return term;
+    const TypeLayout layout = TypeLayout::of(exprType(expression));
+    term->is_in_scratch = holds_bytes(layout.storage);
+    const Term* value = layout.base_type == JSONBOID ? document_term(term) : term;
+    return asks_host ? decide_on_host(*this, flow, expression, value) : value;
 }
 
 void Engine::require_decided(const StoredRows& stored, size_t column) {
@@ -109,6 +114,19 @@ const uint64_t* Engine::sum_prefixes(uint32_t* counts, uint32_t size) {
     device.launch(SumBlocksTask{array}, array.blocks() - 1);
     device.launch(ScanBlocksTask{array}, array.blocks());
     return array.total;
+}
+
+StoredRows Engine::sum_prefixes(Flow& flow, const Term* count, uint32_t& total) {
+    settle(flow);
+    StoredRows sums{flow.rows + 1, {}, {}};
+    auto* counts = device.allocate<uint32_t>(sums.rows);
+    sums.add_numbers(counts, UINT32_MAX);
+    sink(flow, {directive_term(kRequire, {}, {count}),
+                table_term(op<store_cell>, {count, flow.ordinal()}, {}, sums.columns[0])});
+    const uint64_t sum = device.read(sum_prefixes(counts, flow.rows));
+    total = allows_rows(sum) ? static_cast<uint32_t>(sum) : 0;
+    sums.shapes[0] = Shape::integers(0, total);
+    return sums;
 }
 
 void Engine::interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask task) {

@@ -8,14 +8,17 @@ namespace pg_gpu {
 class Engine {
 public:
     // `keeps_undecided` as for compile_clauses.
-    Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided);
+    Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided, bool is_careful);
 
     QueryDevice& device;
     QueryConstants& constants;
     const uint64_t seed;  // for hashing
+    // Whether each expression is searched for values that the device leaves undecided, which the host then computes.
+    // That costs a pass for each, so it is done only when a query has met one.
+    const bool asks_host;
 
-    // The term of an expression over columns.
-    const Term* term_of(const Node* expression, const ColumnTerms& columns);
+    // The term of an expression over columns, for the rows that the flow now has.
+    const Term* term_of(const Node* expression, const Flow& flow);
 
     // These have no columns yet. One with no stored columns is only its rows' positions.
     Flow flow_over(const StoredRows& stored);
@@ -52,6 +55,11 @@ public:
     // Replaces each count with the sum of those before it, and returns the counter that gets the total. The array has
     // room for one more.
     const uint64_t* sum_prefixes(uint32_t* counts, uint32_t size);
+    // The same for a count in each of the flow's rows. The result's last row has the total.
+    StoredRows sum_prefixes(Flow& flow, const Term* count, uint32_t& total);
+    // Stores the number of a row for each of the flow's rows, and returns the term that reads it. That is NULL for the
+    // other rows of the flow's source.
+    const Term* remember(Flow& flow, const Term* number);
     // Fails the query if any of a stored column's values is undecided.
     void require_decided(const StoredRows& stored, size_t column);
     // Whether a step may have so many rows. If not, the query fails.

@@ -29,7 +29,7 @@ bool suits_array(Bounds codes, size_t keys, uint64_t rows, double expected) {
 
 Accumulators::Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_t cell_count,
                            std::span<const Accumulated> values, const uint64_t* overflowed)
-    : cells_{nullptr, 0, cell_count, 1} {
+    : cells_{nullptr, 0, std::max(cell_count, 1U), 1} {
     bool has_limbs = false;
     for (const Accumulated& value : values) {
         const bool is_float = value.kind == Accumulator::kFloatSum;
@@ -49,16 +49,14 @@ Accumulators::Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_
 void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values,
                         SumNeeds* needs) {
     QueryDevice& device = engine.device;
-    Vector<FoldCellsTask::Fold> folds;
+    folds_.clear();
     for (Accumulator& accumulator : accumulators_) {
-        accumulator.word = static_cast<uint32_t>(folds.size());
-        folds.push_back(accumulator.words() > 1   ? FoldCellsTask::kUnion
-                        : accumulator.bias() != 0 ? FoldCellsTask::kMaximum
-                                                  : FoldCellsTask::kAdd);
-        folds.insert(folds.end(), accumulator.words() - 1, FoldCellsTask::kAdd);
+        accumulator.word = static_cast<uint32_t>(folds_.size());
+        folds_.push_back(accumulator.fold());
+        folds_.insert(folds_.end(), accumulator.words() - 1, Fold::kAdd);
     }
-    if (folds.empty()) return;
-    cells_.cell_words = static_cast<uint32_t>(folds.size());
+    if (folds_.empty()) return;
+    cells_.cell_words = static_cast<uint32_t>(folds_.size());
     cells_.replicas = replicas_for(device, cells_.replica_words(), flow.rows);
     cells_.words = device.allocate_zeros<uint64_t>(cells_.replica_words() * cells_.replicas);
     Terms effects;
@@ -73,8 +71,23 @@ void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<
     }
     engine.sink(flow, effects);
     if (cells_.replicas == 1) return;
-    const FoldCellsTask folding{cells_, device.upload(folds.data(), folds.size())};
+    const FoldCellsTask folding{cells_, device.upload(folds_.data(), folds_.size())};
     device.launch(folding, folding.items());
+}
+
+void Accumulators::fold_frames(QueryDevice& device, const StoredRows& frames) {
+    const CellTree tree{cells_.words, device.allocate<uint64_t>(cells_.replica_words()), cells_.count,
+                        cells_.cell_words, device.upload(folds_.data(), folds_.size())};
+    FoldPairsTask level{tree.leaves, tree.nodes, tree.rows / 2, tree.cell_words, tree.folds};
+    for (; level.count > 0 && device.is_working(); level.count /= 2) {
+        device.launch_on_rows(level, level.count);
+        level.children = level.parents;
+        level.parents += size_t{level.count} * tree.cell_words;
+    }
+    cells_.words = device.allocate<uint64_t>(cells_.replica_words());
+    FoldFramesTask task{tree, static_cast<uint32_t>(frames.columns.size() / 2), {}, cells_.words};
+    std::ranges::transform(frames.columns, task.bounds, &Column::low);
+    device.launch_on_rows(task, tree.rows);
 }
 
 // Returns whether any sum had too little room.

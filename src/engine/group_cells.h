@@ -19,6 +19,10 @@ public:
     Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_t cell_count, std::span<const Accumulated> values,
                  const uint64_t* overflowed = nullptr);
 
+    // For a cell for each row. Gives each what the cells of its frame have. The columns of `frames` are the first row
+    // and the end of each run of rows in it.
+    void fold_frames(QueryDevice& device, const StoredRows& frames);
+
     [[nodiscard]] AccumulatorColumn column(size_t index) const {
         return {cells_.words, cells_.cell_words, accumulators_[index]};
     }
@@ -28,17 +32,23 @@ private:
     bool widen(QueryDevice& device, const SumNeeds* needs);
 
     Vector<Accumulator> accumulators_;
+    Vector<Fold> folds_;  // of each word of a cell
     GroupCells cells_;
 };
 
+struct Cells {
+    const Term* cell = nullptr;  // each row's
+    uint32_t cell_count = 1;
+    const Accumulators* accumulators = nullptr;
+};
+
 // A flow's rows, grouped by some keys.
-struct Groups {
+struct Groups : Cells {
+    static constexpr double kUnknown = 32768;  // a guess that is cheap to start from, and to correct
+
     // It accumulates the values on its way. `expected` is a guess at the number of groups.
     Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values = {});
 
-    const Term* cell = nullptr;  // a row's, in the flow or in `firsts`
-    uint32_t cell_count = 1;
-    const Accumulators* accumulators = nullptr;
     Flow firsts;  // the first row of each group. Without keys, one row that has no columns
 
 private:

@@ -1,7 +1,7 @@
 // The plan has an executor of its own, in a subtransaction, since its error may be one that the fallback never meets.
 #include "src/engine/host_step.h"
 
-#include "src/compiler/limits.h"
+#include "src/engine/host_values.h"
 #include "src/node_walk.h"
 #include "src/runtime/attempts.h"
 
@@ -12,75 +12,6 @@ extern "C" {
 
 namespace pg_gpu {
 namespace {
-
-class HostColumns {
-public:
-    HostColumns(const List* targets, std::span<const int> positions)
-        : positions_(positions), values_(positions.size()) {
-        for (const int position : positions)
-            layouts_.push_back(TypeLayout::of(exprType(as<Node>(each<TargetEntry>(targets)[position]->expr))));
-    }
-
-    // A string's `low` is for now its offset among the strings.
-    void add(TupleTableSlot* slot) {
-        slot_getallattrs(slot);
-        for (size_t i = 0; i < positions_.size(); ++i) {
-            const int position = positions_[i];
-            Value value =
-                slot->tts_isnull[position] ? absent(null) : operand_value(slot->tts_values[position], layouts_[i]);
-            if (value.is_present() && holds_bytes(layouts_[i].storage)) value = keep(value);
-            values_[i].push_back(value);
-        }
-        ++rows_;
-    }
-
-    [[nodiscard]] size_t bytes() const {
-        return rows_ * std::max<size_t>(positions_.size(), 1) * sizeof(Value) + strings_.size();
-    }
-
-    StoredRows upload(QueryDevice& device) {
-        StoredRows stored{static_cast<uint32_t>(rows_), {}, {}};
-        const int64_t strings = address_of(device.upload(strings_.data(), strings_.size()));
-        for (size_t i = 0; i < values_.size(); ++i) {
-            Shape shape = Shape::integers(0, 0);
-            for (Value& value : values_[i]) {
-                if (holds_bytes(layouts_[i].storage)) value.low += strings;
-                shape = shape.with(Shape::of(value), &value == values_[i].data());
-            }
-            stored.shapes.push_back(shape);
-            stored.columns.push_back({upload_plane(device, values_[i], shape.low, &Value::low),
-                                      upload_plane(device, values_[i], shape.high, &Value::high),
-                                      upload_plane(device, values_[i], shape.tag, &Value::tag),
-                                      {},
-                                      false});
-        }
-        return stored;
-    }
-
-private:
-    Value keep(Value value) {
-        const Bytes text = unpack<Bytes>(value);
-        if (text.size > kMaxOperandBytes) return absent(undecided);
-        value.low = static_cast<int64_t>(strings_.size());
-        strings_.insert(strings_.end(), text.data, text.data + text.size);
-        return value;
-    }
-
-    template <class Field>
-    static Plane upload_plane(QueryDevice& device, const Vector<Value>& values, Bounds bounds, Field Value::*field) {
-        Vector<uint8_t> bytes(values.size() * bounds.width());
-        Plane plane{bytes.data(), bounds.least, bounds.most, bounds.width()};
-        for (uint32_t row = 0; row < values.size(); ++row) plane.store(row, values[row].*field);
-        plane.data = device.upload(bytes.data(), bytes.size());
-        return plane;
-    }
-
-    std::span<const int> positions_;
-    Vector<TypeLayout> layouts_;
-    Vector<Vector<Value>> values_;
-    Vector<uint8_t> strings_;
-    size_t rows_ = 0;
-};
 
 bool list_states(PlanState* state, void* list) {
     static_cast<Vector<PlanState*>*>(list)->push_back(state);
@@ -100,8 +31,11 @@ void copy_counts(PlanState* from, PlanState* to) {
 
 StoredRows read_host_rows(Engine& engine, PlanState* shown, std::span<const int> positions) {
     const EState& outer = *shown->state;
-    HostColumns columns(shown->plan->targetlist, positions);
-    if (!engine.device.is_working()) return columns.upload(engine.device);
+    Vector<Oid> types;
+    for (const int position : positions)
+        types.push_back(exprType(as<Node>(each<TargetEntry>(shown->plan->targetlist)[position]->expr)));
+    HostColumns columns(engine.device, types);
+    if (!engine.device.is_working()) return columns.upload();
     auto* statement = make<PlannedStmt>(*outer.es_plannedstmt);
     statement->planTree = shown->plan;
     const bool has_run = try_in_subtransaction([&] {
@@ -113,11 +47,14 @@ StoredRows read_host_rows(Engine& engine, PlanState* shown, std::span<const int>
             const InContext in(query->estate->es_query_cxt);
             MemoryContext row_memory =
                 AllocSetContextCreate(CurrentMemoryContext, "GpuQuery host row", ALLOCSET_DEFAULT_SIZES);
-            while (limits::kHostBytes.allows(columns.bytes())) {
+            while (engine.device.is_working()) {
                 TupleTableSlot* slot = ExecProcNode(query->planstate);
                 if (TupIsNull(slot)) break;
                 const InContext in_row(row_memory);
-                columns.add(slot);
+                slot_getallattrs(slot);
+                for (const int position : positions)
+                    columns.add({slot->tts_values[position], slot->tts_isnull[position]});
+                if (positions.empty()) columns.add_empty_row();
                 MemoryContextReset(row_memory);
             }
             if (shown->instrument != nullptr) copy_counts(query->planstate, shown);
@@ -127,9 +64,7 @@ StoredRows read_host_rows(Engine& engine, PlanState* shown, std::span<const int>
         FreeQueryDesc(query);
     });
     if (!has_run) engine.device.fail("a plan on the host raised an error");
-    if (!limits::kHostBytes.allows(columns.bytes())) engine.device.fail(limits::kHostBytes.refusal);
-    return engine.device.is_working() ? columns.upload(engine.device)
-                                      : HostColumns(shown->plan->targetlist, positions).upload(engine.device);
+    return columns.upload();
 }
 
 }  // namespace pg_gpu

@@ -12,8 +12,7 @@ KeyTerms JoinStep::keys_of(Side side, const Flow& flow) const {
     KeyTerms keys;
     for (const QueryNode::JoinKey& key : join_.keys) {
         const Node* expression = side == Side::kLeft ? key.left : key.right;
-        keys.push_back(
-            equality_key(engine_.term_of(expression, flow.columns), exprType(expression), key.equality, side));
+        keys.push_back(equality_key(engine_.term_of(expression, flow), exprType(expression), key.equality, side));
         keys.back().null_is_key = key.null_is_key;
     }
     return keys;
@@ -38,7 +37,7 @@ const BuiltSide& JoinStep::build(Flow flow, std::span<const ColumnId> columns) {
 Terms JoinStep::tests_of_pair(const Flow& flow, const Term* built_row) const {
     Terms tests;
     if (!built_->is_exact()) tests.push_back(built_->has_keys(built_row, keys_of(looking_side(), flow)));
-    for (const Node* condition : each(join_.conditions)) tests.push_back(engine_.term_of(condition, flow.columns));
+    for (const Node* condition : each(join_.conditions)) tests.push_back(engine_.term_of(condition, flow));
     return tests;
 }
 

@@ -21,6 +21,7 @@ public:
     // Of an expression that reads no column.
     std::optional<NullableDatum> value_of(const Node* expression);
     [[nodiscard]] const Vector<ScanConstant>& all() const { return constants_; }
+    [[nodiscard]] ParamListInfo parameters() const { return node_->state->es_param_list_info; }
 
 private:
     PlanState* node_;

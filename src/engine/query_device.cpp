@@ -191,8 +191,9 @@ void QueryDevice::add(const Command& command) {
     if (is_working_) commands_.push_back(command);
 }
 
-void QueryDevice::launch(const Kernels::Task& task, size_t work_items) {
-    if (work_items > 0) add(Launch{task, static_cast<uint32_t>(std::min<size_t>(work_items, UINT32_MAX)), 0, true});
+void QueryDevice::launch(const Kernels::Task& task, size_t work_items, uint32_t shared_bytes) {
+    if (work_items > 0)
+        add(Launch{task, static_cast<uint32_t>(std::min<size_t>(work_items, UINT32_MAX)), shared_bytes, true});
 }
 
 void QueryDevice::interpret(const EvaluateTask& task, const Program& header) { add(Interpret{task, header}); }
@@ -236,7 +237,7 @@ void QueryDevice::send() {
                 memcpy(deliveries_[i].to, downloads[i].to.in(buffer), deliveries_[i].bytes);
         });
     if (!has_succeeded) fail_by_chance(kDeviceFailed);
-    if (counts_.front() != 0) fail("the device left a value undecided");
+    if (counts_.front() != 0) fail(kLeftUndecided);
     staged_.clear();
     uploads_.clear();
     commands_.clear();

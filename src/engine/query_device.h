@@ -14,6 +14,7 @@ namespace pg_gpu {
 struct QueryMemory;
 
 inline constexpr const char* kDeviceFailed = "the device failed";
+inline constexpr const char* kLeftUndecided = "the device left a value undecided";
 
 class QueryDevice final : LeaseHolder {
 public:
@@ -60,7 +61,7 @@ public:
     // A sink sets it when it meets a value that is undecided, and the query then fails.
     [[nodiscard]] uint64_t* undecided_flag() const { return counters_; }
 
-    void launch(const Kernels::Task& task, size_t work_items);
+    void launch(const Kernels::Task& task, size_t work_items, uint32_t shared_bytes = 0);
     // For a kernel in which a lane takes a row.
     void launch_on_rows(const Kernels::Task& task, size_t rows) { launch(task, divide_up<size_t>(rows, kItemRows)); }
     void interpret(const EvaluateTask& task, const Program& header);

@@ -1,9 +1,13 @@
 #include "src/engine/runner.h"
 
+#include "src/engine/expand_step.h"
 #include "src/engine/group_cells.h"
 #include "src/engine/group_step.h"
+#include "src/engine/host_calls.h"
 #include "src/engine/host_step.h"
+#include "src/engine/limit_step.h"
 #include "src/engine/sort_step.h"
+#include "src/engine/window_step.h"
 #include "src/node_walk.h"
 #include "src/runtime/settings.h"
 
@@ -109,7 +113,7 @@ Flow Runner::run(const QueryNode& node, const QueryNode::Bind& bind, Filters& fi
     KeyTerms keys;
     Terms terms{nullptr};
     for (const Node* argument : each(bind.arguments)) {
-        terms.push_back(engine_.term_of(argument, flow.columns));
+        terms.push_back(engine_.term_of(argument, flow));
         keys.push_back(identity_key(terms.back(), exprType(argument)));
     }
     Groups groups(engine_, flow, keys, flow.rows);
@@ -128,15 +132,34 @@ Flow Runner::run(const QueryNode& /*node*/, const QueryNode::Bindings& bindings,
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Filter& filter, Filters& filters) {
     Flow flow = run(*node.inputs[0], take_for(*node.inputs[0], filters));
-    for (const Node* clause : each(filter.clauses)) flow.add_clause(engine_.term_of(clause, flow.columns));
+    for (const Node* clause : each(filter.clauses)) flow.add_clause(engine_.term_of(clause, flow));
     return flow;
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Project& project, Filters& filters) {
     Flow flow = run(*node.inputs[0], take_for(*node.inputs[0], filters));
     for (const QueryNode::Computed& computed : project.columns)
-        flow.columns.set(computed.column, engine_.term_of(computed.expression, flow.columns));
+        flow.columns.set(computed.column, engine_.term_of(computed.expression, flow));
     return flow;
+}
+
+Flow Runner::run(const QueryNode& node, const QueryNode::HostCall& call, Filters& filters) {
+    Flow flow = run(*node.inputs[0], take_for(*node.inputs[0], filters));
+    const Term* guard = call.guard != nullptr ? engine_.term_of(call.guard, flow) : nullptr;
+    const Term* result = call.is_zone ? zones_on_host(engine_, flow, call.expression)
+                                      : call_on_host(engine_, flow, call.expression, guard);
+    flow.columns.set(call.column, result);
+    return flow;
+}
+
+Flow Runner::run(const QueryNode& node, const QueryNode::Expand& expand, Filters& filters) {
+    const QueryNode& input = *node.inputs[0];
+    return expand_rows(engine_, run(input, take_for(input, filters)), expand, input.outputs);
+}
+
+Flow Runner::run(const QueryNode& node, const QueryNode::Window& window, Filters& /*filters*/) {
+    const QueryNode& input = *node.inputs[0];
+    return window_rows(engine_, run(input, {}), window, input.outputs);
 }
 
 // The side that is expected to be smaller is built, and its keys filter the other.
@@ -221,16 +244,18 @@ Flow Runner::run(const QueryNode& node, const QueryNode::Sort& sort, Filters& /*
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Limit& limit, Filters& /*filters*/) {
-    const RowWindow window = RowWindow::of(engine_, limit);
-    return limit_rows(engine_, run(*node.inputs[0], {}, window.end), window, node.outputs);
+    const QueryNode& input = *node.inputs[0];
+    const KeptRows kept = KeptRows::of(engine_, limit);
+    if (limit.binding != nullptr || !limit.ties.empty())
+        return limit_runs(engine_, run(input, {}), limit, kept, input.outputs);
+    return limit_rows(engine_, run(input, {}, kept.end), kept, node.outputs);
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Append& append, Filters& /*filters*/) {
     Vector<Engine::Piece> pieces;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
         Engine::Piece& piece = pieces.emplace_back(Engine::Piece{make<Flow>(run(*node.inputs[i], {})), {}});
-        for (const Node* source : each(append.sources[i]))
-            piece.terms.push_back(engine_.term_of(source, piece.flow->columns));
+        for (const Node* source : each(append.sources[i])) piece.terms.push_back(engine_.term_of(source, *piece.flow));
     }
     return engine_.flow_over(engine_.store(pieces), append.columns);
 }

@@ -53,6 +53,9 @@ private:
     Flow run(const QueryNode& node, const QueryNode::Bindings& bindings, Filters& filters);
     Flow run(const QueryNode& node, const QueryNode::Filter& filter, Filters& filters);
     Flow run(const QueryNode& node, const QueryNode::Project& project, Filters& filters);
+    Flow run(const QueryNode& node, const QueryNode::HostCall& call, Filters& filters);
+    Flow run(const QueryNode& node, const QueryNode::Expand& expand, Filters& filters);
+    Flow run(const QueryNode& node, const QueryNode::Window& window, Filters& filters);
     Flow run(const QueryNode& node, const QueryNode::Join& join, Filters& filters);
     Flow run(const QueryNode& node, const QueryNode::Group& group, Filters& filters);
     Flow run(const QueryNode& node, const QueryNode::Sort& sort, Filters& filters);

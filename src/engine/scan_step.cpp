@@ -4,6 +4,7 @@
 #include "src/compiler/limits.h"
 #include "src/compiler/range_tests.h"
 #include "src/engine/segment_parts.h"
+#include "src/engine/toasted_values.h"
 #include "src/feed/loading.h"
 #include "src/feed/streaming.h"
 #include "src/node_walk.h"
@@ -140,9 +141,31 @@ void TableReader::add_clause(Flow& flow, const Node* clause, const QueryNode::Sc
         limits::kRangeTests.allows(flow.range_tests.size() + 1)
             ? as_range_test(translator, engine_.constants.extract(number(number, clause)))
             : std::nullopt;
-    if (!test) return flow.add_clause(engine_.term_of(clause, flow.columns));
+    const bool was_fetched =
+        test && engine_.asks_host && flow.columns[scan.columns[test->column]]->shape.may_be_undecided();
+    if (!test || was_fetched) return flow.add_clause(engine_.term_of(clause, flow));
     flow.range_tests.push_back(*test);
     flow.tests_undecided_column |= flow.columns[scan.columns[test->column]]->shape.may_be_undecided();
+}
+
+// A column's TOASTed values are fetched only for the rows that reach its first use.
+void TableReader::add_clauses_with_toast(Flow& flow, const QueryNode::Scan& scan, ColumnSet& numbered,
+                                         std::span<const uint32_t> table_ends) {
+    Bitmapset* fetched = nullptr;
+    const auto fetch = [&](const auto& is_needed) {
+        for (size_t i = 0; i < scan.columns.size(); ++i) {
+            const ColumnId column = scan.columns[i];
+            if (!is_needed(column) || bms_is_member(column, fetched)) continue;
+            fetched = bms_add_member(fetched, column);
+            flow.columns.set(column, with_toasted_values(engine_, flow, {scan, i, table_ends, snapshot_}));
+        }
+    };
+    for (const Node* clause : each(scan.clauses)) {
+        const Bitmapset* read = add_columns_of(nullptr, clause);
+        fetch([&](ColumnId column) { return bms_is_member(column, read); });
+        add_clause(flow, clause, scan, numbered);
+    }
+    fetch([](ColumnId /*column*/) { return true; });
 }
 
 Flow TableReader::scan(const QueryNode::Scan& scan) {
@@ -150,6 +173,7 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
     Parts parts;
     parts.shapes.assign(scan.columns.size(), Shape::integers(0, 0));
     ColumnSet numbered;
+    Vector<uint32_t> table_ends;  // among the parts, and later among the tiles
     const Vector<const QueryNode::Scan*> others = other_scans(plan_, scan);
     for (size_t i = 0; i < scan.tables.size(); ++i) {
         Relation relation = table_open(scan.tables[i].relation, AccessShareLock);
@@ -164,6 +188,7 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
         for (const QueryNode::Scan* other : others) add_columns(wanted, relation, other->tables[i]);
         if (device.is_working()) add_table(relation, columns, wanted, parts);
         table_close(relation, NoLock);
+        table_ends.push_back(static_cast<uint32_t>(parts.all.size()));
     }
     Flow flow;
     Vector<uint32_t> first_tiles;
@@ -182,7 +207,12 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
                   {}};
     for (uint32_t i = 0; i < scan.columns.size(); ++i)
         flow.columns.set(scan.columns[i], table_column(i, parts.shapes[i], numbered[i].layout));
-    for (const Node* clause : each(scan.clauses)) add_clause(flow, clause, scan, numbered);
+    if (engine_.asks_host && std::ranges::none_of(plan_.functions, shows_storage)) {
+        for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
+        add_clauses_with_toast(flow, scan, numbered, table_ends);
+    } else {
+        for (const Node* clause : each(scan.clauses)) add_clause(flow, clause, scan, numbered);
+    }
     return flow;
 }
 

@@ -26,6 +26,8 @@ private:
     Survey survey(Relation relation, const ColumnSet& wanted, uint32_t own);
     void add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted, Parts& parts);
     void add_clause(Flow& flow, const Node* clause, const QueryNode::Scan& scan, ColumnSet& numbered);
+    void add_clauses_with_toast(Flow& flow, const QueryNode::Scan& scan, ColumnSet& numbered,
+                                std::span<const uint32_t> table_ends);
 
     Engine& engine_;
     const QueryPlan& plan_;

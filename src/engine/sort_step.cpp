@@ -1,5 +1,7 @@
 #include "src/engine/sort_step.h"
 
+#include "src/engine/keys.h"
+#include "src/engine/sorting.h"
 #include "src/node_walk.h"
 
 namespace pg_gpu {
@@ -40,80 +42,25 @@ void keep_top_rows(Engine& engine, Flow& flow, std::span<const OrderTerm> keys, 
     }
 }
 
-// Returns the numbers of at least the first `wanted` rows.
-uint32_t* sorted_numbers(QueryDevice& device, RowOrder order, uint32_t rows, uint32_t wanted) {
-    // A card has warps to spare for counting, and a launch costs it more than many comparisons.
-    constexpr uint32_t kMostInOneRun = 1024;
-    constexpr uint32_t kFewRows = 1U << 18;
-    const uint32_t run_rows = device.is_host()        ? 2
-                              : rows <= kMostInOneRun ? kMostInOneRun
-                              : rows <= kFewRows      ? 128
-                                                      : 32;
-    const uint32_t share_rows = device.is_host() ? 1024 : rows <= kFewRows ? 1 : 8;
-    auto* runs = device.allocate<uint32_t>(rows);
-    device.launch(SortRunsTask{order, rows, run_rows, runs}, rows);
-    auto* merged = rows > run_rows ? device.allocate<uint32_t>(rows) : nullptr;
-    for (uint32_t length = run_rows; length < rows; length *= 2) {
-        const MergeRunsTask task{order, rows, length, wanted, share_rows, runs, merged};
-        device.launch(task, device.is_host() ? task.shares() : divide_up(task.shares(), 32U));
-        std::swap(runs, merged);
-    }
-    return runs;
-}
-
 }  // namespace
 
+// The host ranks a key only after the keys before it have dropped what they can.
 Flow sort_rows(Engine& engine, Flow flow, const QueryNode::Sort& sort, std::span<const ColumnId> outputs,
                uint64_t wanted) {
-    Vector<OrderTerm> keys;
-    for (const QueryNode::SortKey& key : sort.keys)
-        keys.push_back(OrderTerm::of(engine.term_of(key.expression, flow.columns), exprType(key.expression), key.order,
-                                     key.nulls_first));
     engine.settle(flow);
     wanted = std::max<uint64_t>(wanted, 1);
-    if (wanted <= kMaxTopRows && are_too_many(flow, wanted)) keep_top_rows(engine, flow, keys, wanted);
-
-    Terms terms = flow.columns.of(outputs);
-    for (const OrderTerm& key : keys) terms.push_back(key.key.term);
-    const StoredRows stored = engine.store(flow, terms);
-    Vector<OrderedColumn> columns;
-    for (size_t i = 0; i < keys.size(); ++i) {
-        columns.push_back(
-            {stored.columns[outputs.size() + i], keys[i].key.form, keys[i].is_descending, keys[i].nulls_first});
-        engine.require_decided(stored, outputs.size() + i);
-    }
-    const RowOrder order{engine.device.upload(columns.data(), columns.size()), static_cast<uint32_t>(columns.size())};
-    StoredRows numbers{static_cast<uint32_t>(std::min<uint64_t>(wanted, stored.rows)), {}, {}};
-    numbers.add_numbers(sorted_numbers(engine.device, order, stored.rows, numbers.rows), stored.rows);
-    Flow sorted = engine.flow_over(numbers);
-    const Term* row = Engine::column_of(sorted, 0);
-    for (size_t i = 0; i < outputs.size(); ++i) sorted.columns.set(outputs[i], stored.gather(i, row));
-    return sorted;
-}
-
-RowWindow RowWindow::of(Engine& engine, const QueryNode::Limit& limit) {
-    const auto bound = [&](const Node* expression, uint64_t otherwise) -> uint64_t {
-        const std::optional<NullableDatum> value =
-            expression != nullptr ? engine.constants.value_of(expression) : NullableDatum{0, true};
-        if (!value || (!value->isnull && DatumGetInt64(value->value) < 0))
-            engine.device.fail("its LIMIT or OFFSET raises an error");
-        return value && !value->isnull && engine.device.is_working() ? DatumGetInt64(value->value) : otherwise;
+    Vector<OrderTerm> keys;
+    const auto narrow = [&] {
+        if (wanted <= kMaxTopRows && are_too_many(flow, wanted)) keep_top_rows(engine, flow, keys, wanted);
     };
-    const uint64_t first = bound(limit.offset, 0);
-    return {first, first + bound(limit.count, INT64_MAX)};
-}
-
-Flow limit_rows(Engine& engine, Flow flow, RowWindow window, std::span<const ColumnId> outputs) {
-    engine.settle(flow);
-    const auto end = static_cast<uint32_t>(std::min<uint64_t>(window.end, flow.rows));
-    const auto first = static_cast<uint32_t>(std::min<uint64_t>(window.first, end));
-    if (first == 0 && end == flow.rows) return flow;
-    const Term* ordinal = flow.ordinal();
-    const Term* is_wanted = test_term(op<compare_integers>, {ordinal, integer_term(end)}, kLess);
-    const Engine::Piece piece{
-        &flow, flow.columns.of(outputs),
-        operation_term(op<choose>, {is_wanted, ordinal, literal_term(absent(null))}, Shape::any_integer())};
-    return engine.flow_over(engine.store({&piece, 1}, end).slice(first, end - first), outputs);
+    for (const QueryNode::SortKey& key : sort.keys) {
+        if (why_not_order_key(key.order, exprCollation(key.expression)) != nullptr) narrow();
+        keys.push_back(order_of(engine, flow, key, keys.empty() ? wanted : UINT64_MAX));
+    }
+    narrow();
+    SortedRows sorted = sort_terms(engine, flow, flow.columns.of(outputs), keys, wanted);
+    for (size_t i = 0; i < outputs.size(); ++i) sorted.flow.columns.set(outputs[i], sorted.term(i));
+    return sorted.flow;
 }
 
 }  // namespace pg_gpu

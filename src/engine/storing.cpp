@@ -1,4 +1,5 @@
 // Storing a flow's terms as columns, on the device and on the host.
+#include "src/compiler/term_forms.h"
 #include "src/engine/engine.h"
 
 namespace pg_gpu {
@@ -108,6 +109,18 @@ StoredRows Engine::store(Flow& flow, const Terms& terms) {
         all.shapes.push_back(is_fresh ? fresh.shapes[index] : term->shape);
     }
     return all;
+}
+
+// Each number is stored plus one, among zeros.
+const Term* Engine::remember(Flow& flow, const Term* number) {
+    const Term* position = flow.position();
+    const Bounds range{0, number->shape.low.most + 1};
+    const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width()), 0, range.most,
+                      range.width()};
+    const StoredRows stored{0, {{plane, {}, {}, {}, false}}, {Shape::integers(0, range.most)}};
+    sink(flow, {table_term(op<store_cell>, {plus(number, 1), position}, {}, stored.columns[0])});
+    const Term* found = stored.gather(0, position);
+    return only_if(found, up_to(plus(found, -1), range.most - 1));
 }
 
 Flow Engine::materialize(Flow& flow, std::span<const ColumnId> columns) {

@@ -1,5 +1,6 @@
 #include "src/executor/constant_values.h"
 
+#include "src/compiler/enums.h"
 #include "src/node_walk.h"
 #include "src/runtime/attempts.h"
 
@@ -10,11 +11,11 @@ extern "C" {
 }
 
 namespace pg_gpu {
-namespace {
 
-const char* zone_abbreviations() { return GetConfigOption("timezone_abbreviations", false, false); }
-
-}  // namespace
+ConstantValues::Surroundings ConstantValues::Surroundings::now() {
+    return {session_timezone, GetConfigOption("timezone_abbreviations", false, false), DateStyle,
+            pg_gpu::enum_changes()};
+}
 
 ConstantValues::ConstantValues(PlanState* node)
     : node_(node), memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan constants", ALLOCSET_SMALL_SIZES)) {}
@@ -34,8 +35,10 @@ bool ConstantValues::are_known() const {
     return std::ranges::all_of(constants_, [](const ScanConstant& one) { return one.is_known; });
 }
 
-void ConstantValues::note_zones() {
-    if (may_change_ && !zones_) zones_ = {session_timezone, MemoryContextStrdup(memory_, zone_abbreviations())};
+void ConstantValues::note_surroundings() {
+    if (!may_change_ || surroundings_) return;
+    Surroundings& noted = surroundings_.emplace(Surroundings::now());
+    noted.zone_abbreviations = MemoryContextStrdup(memory_, GetConfigOption("timezone_abbreviations", false, false));
 }
 
 NullableDatum ConstantValues::evaluate(size_t index) {
@@ -49,7 +52,7 @@ NullableDatum ConstantValues::evaluate(size_t index) {
 NullableDatum ConstantValues::value(size_t index) {
     ScanConstant& constant = constants_[index];
     if (constant.is_known) return constant.value;
-    note_zones();
+    note_surroundings();
     NullableDatum result = evaluate(index);
     const InContext in(memory_);
     if (!result.isnull) result.value = datumCopy(result.value, sources_[index].by_value, sources_[index].length);
@@ -58,7 +61,7 @@ NullableDatum ConstantValues::value(size_t index) {
 }
 
 void ConstantValues::try_harmless() {
-    note_zones();
+    note_surroundings();
     for (size_t i = 0; i < constants_.size(); ++i) {
         if (!constants_[i].is_known && is_harmless(constants_[i].expression, node_->state->es_param_exec_vals))
             ignoring_errors_of_values([&] { value(i); });
@@ -67,7 +70,7 @@ void ConstantValues::try_harmless() {
 
 void ConstantValues::forget() {
     for (ScanConstant& constant : constants_) constant = {constant.expression, false, {}};
-    zones_.reset();
+    surroundings_.reset();
     MemoryContextReset(memory_);
 }
 
@@ -89,8 +92,7 @@ bool ConstantValues::has_its_value_in_subtransaction(size_t index) {
 }
 
 bool ConstantValues::still_hold() {
-    if (zones_ && (zones_->session != session_timezone || strcmp(zones_->abbreviations, zone_abbreviations()) != 0))
-        return false;
+    if (surroundings_ && *surroundings_ != Surroundings::now()) return false;
     const ParamExecData* computed = node_->state->es_param_exec_vals;
     for (size_t i = 0; i < constants_.size(); ++i) {
         if (!constants_[i].is_known || !sources_[i].may_change) continue;

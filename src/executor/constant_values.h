@@ -44,13 +44,18 @@ private:
         bool by_value;
     };
 
-    // What the program's tables of time zones were made from.
-    struct ZoneSettings {
-        const pg_tz* session;
-        const char* abbreviations;
+    // What a program is made from, beside its constants.
+    struct Surroundings {
+        const pg_tz* zone;
+        std::string_view zone_abbreviations;
+        int date_style;
+        uint64_t enum_changes;
+
+        static Surroundings now();
+        bool operator==(const Surroundings& other) const = default;
     };
 
-    void note_zones();
+    void note_surroundings();
     NullableDatum evaluate(size_t index);
     [[nodiscard]] bool has_its_value(size_t index);
     [[nodiscard]] bool has_its_value_in_subtransaction(size_t index);
@@ -59,7 +64,7 @@ private:
     Vector<ScanConstant> constants_;
     Vector<Source> sources_;
     MemoryContext memory_;
-    std::optional<ZoneSettings> zones_;
+    std::optional<Surroundings> surroundings_;
     bool may_change_ = false;
 };
 

@@ -13,8 +13,9 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-constexpr std::array kStepNames = {"Scan",    "Host Rows", "Shared Rows", "Bind", "Bindings", "Filter",
-                                   "Project", "Join",      "Aggregate",   "Sort", "Limit",    "Append"};
+constexpr std::array kStepNames = {"Scan",      "Host Rows", "Shared Rows", "Bind",   "Bindings",
+                                   "Filter",    "Project",   "Host Call",   "Expand", "Join",
+                                   "Aggregate", "Sort",      "Limit",       "Window", "Append"};
 static_assert(kStepNames.size() == std::variant_size_v<QueryNode::Work>);
 constexpr std::array kJoinNames = {"Inner", "Left", "Single", "Semi", "Anti", "Mark"};
 
@@ -145,14 +146,45 @@ private:
         clauses("Join Filter", join.conditions);
     }
 
+    void describe(const QueryNode::HostCall& call) const {
+        ExplainPropertyText(call.is_zone ? "Time Zone" : "Call", text_of(call.expression), output_);
+        if (call.guard != nullptr) ExplainPropertyText("Only If", text_of(call.guard), output_);
+    }
+
+    void describe(const QueryNode::Expand& expand) const {
+        for (const bool is_on_host : {false, true}) {
+            Vector<QueryNode::Set> sets = expand.sets;
+            std::erase_if(
+                sets, [&](const QueryNode::Set& set) { return (set.kind == QueryNode::Set::kOnHost) != is_on_host; });
+            list(is_on_host ? "Calls" : "Sets", sets,
+                 [&](const QueryNode::Set& set) { return text_of(set.expression); });
+        }
+    }
+
+    void keys(const char* label, std::span<const QueryNode::GroupKey> all) const {
+        list(label, all, [&](const QueryNode::GroupKey& key) { return text_of(key.expression); });
+    }
+
+    // PostgreSQL can print a window's call only beside its own node for the window.
+    void describe(const QueryNode::Window& window) const {
+        keys("Partition Key", window.partition);
+        keys("Order Key", window.order);
+        list("Functions", window.functions, [&](const QueryNode::Computed& one) {
+            const WindowFunc& call = *as<WindowFunc>(one.expression);
+            return text_of(as<Node>(makeFuncExpr(call.winfnoid, call.wintype, call.args, call.wincollid,
+                                                 call.inputcollid, COERCE_EXPLICIT_CALL)));
+        });
+    }
+
     void describe(const QueryNode::Group& group) const {
-        list("Group Key", group.keys, [&](const QueryNode::GroupKey& key) { return text_of(key.expression); });
+        keys("Group Key", group.keys);
         list("Aggregates", group.aggregates, [&](const QueryNode::Computed& one) { return text_of(one.expression); });
     }
 
     void describe(const QueryNode::Sort& sort) const {
         list("Sort Key", sort.keys, [&](const QueryNode::SortKey& key) {
-            const bool is_descending = find_comparison(key.order).value_or(Comparison{}).relations == kGreater;
+            bool is_descending = false;
+            get_equality_op_for_ordering_op(key.order, &is_descending);
             return psprintf("%s%s%s", text_of(key.expression), is_descending ? " DESC" : "",
                             key.nulls_first == is_descending ? ""
                             : key.nulls_first                ? " NULLS FIRST"
@@ -163,6 +195,8 @@ private:
     void describe(const QueryNode::Limit& limit) const {
         if (limit.count != nullptr) ExplainPropertyText("Count", text_of(limit.count), output_);
         if (limit.offset != nullptr) ExplainPropertyText("Offset", text_of(limit.offset), output_);
+        if (limit.binding != nullptr) ExplainPropertyText("For Each", text_of(limit.binding), output_);
+        keys("With Ties", limit.ties);
     }
 
     static void describe(const auto& /*work*/) {}
@@ -201,6 +235,7 @@ void explain_query(const QueryState& query, List* ancestors, ExplainState* outpu
         ExplainPropertyFloat("Kernel Time", "ms", static_cast<double>(statistics[Measure::kKernelTime]) / 1e6, 3,
                              output);
     }
+    if (query.has_asked_host && !query.plan->hides_rows) ExplainPropertyBool("Undecided Values", true, output);
     if (query.fallback != nullptr) explain_fallback(query, output);
 }
 

@@ -66,7 +66,7 @@ void end(CustomScanState* state) {
     // A plan must not tell of hidden rows.
     if (query.would_fail_again && !query.plan->hides_rows)
         replan_after_setback(Setback::kWholeQuery, *state->ss.ps.state);
-    standard_ExecutorFinish(query.fallback);
+    if (!query.fallback->estate->es_finished) standard_ExecutorFinish(query.fallback);
     standard_ExecutorEnd(query.fallback);
     FreeQueryDesc(query.fallback);
 }
@@ -114,14 +114,9 @@ bool may_execute(Oid function) {
     return true;
 }
 
-// Returns why the fallback must run, or null if the result is ready.
-const char* run_on_device(QueryState& query, bool is_piecemeal) {
+// Returns why it has failed, or null if the result is ready.
+const char* attempt(QueryState& query, bool is_careful) {
     const EState& executor = *query.state.ss.ps.state;
-    if (is_piecemeal && query.plan->reads_settings)
-        return "its rows are fetched a few at a time, and a setting could change between them";
-    if (!std::ranges::all_of(query.plan->functions, may_execute))
-        return "the user may not execute one of its functions";
-    if (settings.force && queue().generation == 0) wait_for_devices();
     const std::optional<uint32_t> id = QueryDevice::choose();
     if (!id) return "no device is ready";
 
@@ -132,7 +127,8 @@ const char* run_on_device(QueryState& query, bool is_piecemeal) {
     {
         const InContext in(memory);
         QueryDevice& device = *make<QueryDevice>(*id, query.statistics);
-        Engine& engine = *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), query.plan->hides_rows);
+        Engine& engine =
+            *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), query.plan->hides_rows, is_careful);
         TableReader& tables = *make<TableReader>(engine, *query.plan, executor.es_snapshot, query.statistics);
         deliver_rows(engine, make<Runner>(engine, *query.plan, query.state, tables, query.of_nodes)->run(),
                      query.plan->root->outputs, query.result_slot->tts_tupleDescriptor, query.result);
@@ -146,6 +142,18 @@ const char* run_on_device(QueryState& query, bool is_piecemeal) {
     MemoryContextDelete(memory);
     if (failure != nullptr) tuplestore_end(std::exchange(query.result, nullptr));
     return failure;
+}
+
+// Returns why the fallback must run, or null.
+const char* run_on_device(QueryState& query, bool is_piecemeal) {
+    if (is_piecemeal && query.plan->reads_settings)
+        return "its rows are fetched a few at a time, and a setting could change between them";
+    if (!std::ranges::all_of(query.plan->functions, may_execute))
+        return "the user may not execute one of its functions";
+    if (settings.force && queue().generation == 0) wait_for_devices();
+    const char* failure = attempt(query, false);
+    query.has_asked_host = failure != nullptr && strcmp(failure, kLeftUndecided) == 0;
+    return query.has_asked_host ? attempt(query, true) : failure;
 }
 
 void start_fallback(QueryState& query, const QueryDesc& outer) {
@@ -190,6 +198,8 @@ EVERY_QUERY void run(QueryDesc* description, ScanDirection direction, uint64 cou
     Instrumentation* of_top_node = description->planstate->instrument;
     if (of_top_node != nullptr) InstrStartNode(of_top_node);
     run_plan(query.fallback, direction, count, more...);
+    // An INSERT runs only once, and its triggers must have fired before the outer executor's turn comes.
+    if (description->operation == CMD_INSERT) standard_ExecutorFinish(query.fallback);
     query.fallback->totaltime = nullptr;
     executor.es_processed = query.fallback->estate->es_processed;
     if (of_top_node != nullptr) InstrStopNode(of_top_node, static_cast<double>(executor.es_processed));

@@ -18,6 +18,7 @@ struct QueryState {
     CustomScanState state;
     const QueryPlan* plan;
     bool has_begun;
+    bool has_asked_host;  // in a second run, for the values that the first left undecided
     Tuplestorestate* result;
     TupleTableSlot* result_slot;
     QueryDesc* fallback;

@@ -153,7 +153,7 @@ uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, PageAge* age) 
     if (age != nullptr)
         *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, snapshot_->xmin);
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-    count_rows_read(relation_, count);
+    if (counts_rows) count_rows_read(relation_, count);
     return count;
 }
 

@@ -60,6 +60,8 @@ public:
     [[nodiscard]] Relation relation() const { return relation_; }
     void close();
 
+    bool counts_rows = true;  // in the table's statistics
+
 private:
     static constexpr uint64_t kPagesAfterMiss = 2048;  // more than is ever read ahead
 

@@ -98,6 +98,8 @@ void stream_share(Relation relation, Snapshot snapshot, SharedLoad& load, Segmen
         columns.add(attribute, form->atttypid, form->atttypmod);
     }
     HeapReader reader(relation, snapshot, map.end_block);
+    // Rows that enter the cache count as read when the query takes them from there.
+    reader.counts_rows = load.query_device != Slot::kAnyDevice;
     NoRows work(columns);
     LoadOwner owner(load, leader);
     Filler* filler =

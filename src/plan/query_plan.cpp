@@ -69,6 +69,15 @@ private:
 
 }  // namespace
 
+// Without an order, all the rows of a partition are each other's peers.
+bool QueryNode::Window::frames_whole_partitions() const {
+    const bool has_only_peers = order.empty() && (frame & FRAMEOPTION_ROWS) == 0;
+    const auto reaches = [&](int edge, int own) { return (frame & (has_only_peers ? edge | own : edge)) != 0; };
+    return (frame & FRAMEOPTION_EXCLUSION) == 0 &&
+           reaches(FRAMEOPTION_START_UNBOUNDED_PRECEDING, FRAMEOPTION_START_CURRENT_ROW) &&
+           reaches(FRAMEOPTION_END_UNBOUNDED_FOLLOWING, FRAMEOPTION_END_CURRENT_ROW);
+}
+
 Node* QueryPlan::with_origins(const Node* expression) const {
     if (IsA(expression, Var)) return as<Node>(origin_of(as<Var>(expression)->varattno));
     return with_children(expression, [this](const Node* child) { return with_origins(child); });

@@ -2,7 +2,7 @@
 //
 // A column has one number throughout the plan, and a node passes on those of its inputs' columns that are still needed.
 // Expressions are PostgreSQL's trees, in which a Var is a column's number. No node keeps the order of its input's rows,
-// except that a Sort's order lasts through filters, projections, groups and limits.
+// except that a Sort's order lasts through every node but a join or an append.
 #pragma once
 
 #include <variant>
@@ -90,6 +90,41 @@ struct QueryNode {
         void fields(auto& visit) { visit(columns); }
     };
 
+    // A column that PostgreSQL's own evaluator computes, once for each distinct input.
+    struct HostCall {
+        ColumnId column;
+        Node* expression;
+        Node* guard;   // if it has one, the column is NULL in the rows for which that is not true
+        bool is_zone;  // the column is the table of the time zone that the expression gives
+
+        void fields(auto& visit) { visit(column, expression, guard, is_zone); }
+    };
+
+    // The values of a function that returns a set.
+    struct Set {
+        enum Kind : uint8_t {
+            kCopies,  // so many of the row, with no column
+            kArray,
+            kJson,
+            kJsonText,
+            kOnHost,  // the expression is the call itself
+        };
+
+        Kind kind;
+        Node* expression;
+        ColumnId column;
+
+        void fields(auto& visit) { visit(kind, expression, column); }
+    };
+
+    // Each row as often as its longest set has values. A shorter one goes on with NULLs.
+    struct Expand {
+        Vector<Set> sets;
+        ColumnId ordinality;
+
+        void fields(auto& visit) { visit(sets, ordinality); }
+    };
+
     struct JoinKey {
         Node* left;
         Node* right;
@@ -151,8 +186,28 @@ struct QueryNode {
     struct Limit {
         Node* count;  // either may be null
         Node* offset;
+        Node* binding;          // if it limits the rows of each, which are then sorted by it
+        Vector<GroupKey> ties;  // of WITH TIES
 
-        void fields(auto& visit) { visit(count, offset); }
+        void fields(auto& visit) { visit(count, offset, binding, ties); }
+    };
+
+    // Its input is sorted by the partition and then by the order, unless it only has aggregates of whole partitions.
+    struct Window {
+        Vector<GroupKey> partition;
+        Vector<GroupKey> order;
+        bool is_sorted;
+        int frame;    // PostgreSQL's FRAMEOPTION bits
+        Node* start;  // the frame's offsets, if it has them
+        Node* end;
+        bool is_descending;  // the order of a RANGE that has offsets
+        bool nulls_first;
+        Vector<Computed> functions;
+
+        [[nodiscard]] bool frames_whole_partitions() const;
+        void fields(auto& visit) {
+            visit(partition, order, is_sorted, frame, start, end, is_descending, nulls_first, functions);
+        }
     };
 
     struct Append {
@@ -162,8 +217,8 @@ struct QueryNode {
         void fields(auto& visit) { visit(columns, sources); }
     };
 
-    using Work =
-        std::variant<Scan, HostRows, Shared, Bind, Bindings, Filter, Project, Join, Group, Sort, Limit, Append>;
+    using Work = std::variant<Scan, HostRows, Shared, Bind, Bindings, Filter, Project, HostCall, Expand, Join, Group,
+                              Sort, Limit, Window, Append>;
 
     Work work;
     Vector<QueryNode*> inputs;

@@ -1,8 +1,10 @@
 #include "src/planner/lowering.h"
 
-#include "src/node_walk.h"
+#include "src/compiler/terms.h"
+#include "src/node_forms.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/scanned_tables.h"
+#include "src/planner/toast_sample.h"
 #include "src/runtime/settings.h"
 
 extern "C" {
@@ -15,8 +17,6 @@ extern "C" {
 
 namespace pg_gpu {
 namespace {
-
-using Join = QueryNode::Join;
 
 // Of a Sort or a MergeAppend. A key's collation may be another than its target's.
 Vector<QueryNode::SortKey> sort_keys(const Branch& branch, const auto& node) {
@@ -33,13 +33,6 @@ bool can_stay_on_host(const Plan* plan) {
                const bool is_pruned = (IsA(node, Append) || IsA(node, MergeAppend)) && prunes_when_run(node);
                return is_join(node) || is_pruned || IsA(node, CteScan) || IsA(node, RecursiveUnion);
            });
-}
-
-Node* zero_if_null(Node* count) {
-    CoalesceExpr* choice = makeNode(CoalesceExpr);
-    choice->coalescetype = INT8OID;
-    choice->args = lappend(lappend(NIL, count), PlanBuilder::number(0));
-    return as<Node>(choice);
 }
 
 }  // namespace
@@ -104,26 +97,28 @@ Branch Lowering::lower_node(const Plan* plan) {
     case T_Limit: return lower_limit(as<::Limit>(plan));
     case T_Agg: {
         const auto& aggregate = *as<Agg>(plan);
-        if (aggregate.groupingSets != NIL || aggregate.aggsplit != AGGSPLIT_SIMPLE)
-            return refuse("it has grouping sets");
+        if (aggregate.aggsplit != AGGSPLIT_SIMPLE) return refuse("it has a partial aggregate");
+        if (aggregate.groupingSets != NIL) return lower_grouping_sets(&aggregate);
         return lower_aggregate(
-            plan, {aggregate.numCols, aggregate.grpColIdx, aggregate.grpOperators, aggregate.grpCollations},
-            aggregate.aggstrategy == AGG_SORTED);
+            plan, {aggregate.numCols, aggregate.grpColIdx, aggregate.grpOperators, aggregate.grpCollations});
     }
     case T_Group: {
         const auto& group = *as<Group>(plan);
-        return lower_aggregate(plan, {group.numCols, group.grpColIdx, group.grpOperators, group.grpCollations}, true);
+        return lower_aggregate(plan, {group.numCols, group.grpColIdx, group.grpOperators, group.grpCollations});
     }
     case T_Unique: {
         const auto& unique = *as<Unique>(plan);
-        return lower_aggregate(plan, {unique.numCols, unique.uniqColIdx, unique.uniqOperators, unique.uniqCollations},
-                               true);
+        return lower_aggregate(plan, {unique.numCols, unique.uniqColIdx, unique.uniqOperators, unique.uniqCollations});
     }
     case T_HashJoin:
     case T_MergeJoin:
     case T_NestLoop: return lower_join(as<::Join>(plan));
-    case T_WindowAgg: return refuse("it has a window function");
-    case T_SetOp: return refuse("it has INTERSECT or EXCEPT");
+    case T_WindowAgg: return lower_window(as<WindowAgg>(plan));
+    case T_SetOp: return lower_set_operation(as<SetOp>(plan));
+    case T_ProjectSet: return lower_project_set(plan);
+    case T_FunctionScan:
+        return can_stay_on_host(plan) ? refuse("it has a function in FROM")
+                                      : lower_functions(as<FunctionScan>(plan), one_row(), {});
     default: return refuse("it has a kind of step that is not supported on the device");
     }
 }
@@ -132,7 +127,38 @@ double Lowering::expected_rows(const Plan* plan, const Branch& branch) const {
     return plan->plan_rows * (branch.binding ? scope_->bindings : 1);
 }
 
-// Clauses that need no other rows go first, so that a subquery has fewer bindings. A policy's must keep their places.
+Branch Lowering::one_row() {
+    Branch branch = no_rows();
+    builder.stack(branch, QueryNode::Group{});
+    branch.node->rows = 1;
+    return branch;
+}
+
+Vector<const Node*> Lowering::calls_in(const Plan* plan, NodeTag kind) {
+    Vector<const Node*> calls;
+    const auto add = [&](const Node* node) {
+        if (nodeTag(node) == kind && std::ranges::none_of(calls, [&](const Node* other) { return equal(other, node); }))
+            calls.push_back(node);
+        return !limits::kGroupOutputs.allows(calls.size());
+    };
+    if (!any_node(as<Node>(plan->targetlist), add)) any_node(as<Node>(plan->qual), add);
+    return calls;
+}
+
+Vector<QueryNode::SortKey> Lowering::order_over(const Branch& ordered, const Branch& other) {
+    Vector<QueryNode::SortKey> keys = ordered.order;
+    for (QueryNode::SortKey& key : keys) {
+        const auto target = std::ranges::find_if(ordered.targets, [&](const Node* one) {
+            return equal(without_relabeling(one), without_relabeling(key.expression));
+        });
+        if (target == ordered.targets.end()) return PlanBuilder::unknown_order();
+        key.expression = with_collation(other.targets[target - ordered.targets.begin()], exprCollation(key.expression));
+    }
+    return keys;
+}
+
+// Clauses that need no other rows go first, so that a subquery has fewer bindings, and host calls go last. A policy's
+// must keep their places.
 void Lowering::add_clauses(Branch& branch, const List* clauses, Place place) {
     const auto stage_of = [&](const Node* clause) {
         if (builder.plan.hides_rows || !depends_on_executor(clause)) return 0;
@@ -146,11 +172,19 @@ void Lowering::add_clauses(Branch& branch, const List* clauses, Place place) {
     };
     place.joined = &branch;
     place.null_is_false = true;
+    List* with_calls = NIL;
     for (int stage = 0; stage < 3; ++stage) {
         for (const Node* clause : each(clauses)) {
-            if (stage_of(clause) == stage) builder.filter(branch, resolve(clause, place));
+            if (stage_of(clause) != stage) continue;
+            Node* resolved = resolve(clause, place);
+            if (builder.refusal() == nullptr && !builder.plan.hides_rows && why_not_a_term(resolved) != nullptr) {
+                with_calls = lappend(with_calls, resolved);
+            } else {
+                builder.filter(branch, resolved);
+            }
         }
     }
+    for (Node* clause : each(with_calls)) builder.filter(branch, clause);
 }
 
 Branch Lowering::finish(const Plan* plan, Branch branch, Place place) {
@@ -186,15 +220,19 @@ Branch Lowering::lower_scan(std::span<const Plan* const> scans, double rows) {
     };
     if (any_node(as<Node>(first->targetlist), add_column) || any_node(as<Node>(first->qual), add_column))
         return refuse("it uses a system column or a whole row");
-    double tuples = 0;
     const Oid model = rt_fetch(entry, statement_.rtable)->relid;
+    // PostgreSQL's own scan is the better way to read many long values.
+    if (scans.size() == 1 && why_not_a_query_table(model) == nullptr &&
+        is_often_toasted(model, as<Node>(first->qual)) && can_stay_on_host(first))
+        return refuse("a clause reads a column that is often TOASTed");
+    double tuples = 0;
     for (const Plan* scan : scans) {
         const Oid relation = rt_fetch(as<Scan>(scan)->scanrelid, statement_.rtable)->relid;
         if (const char* reason = why_not_a_query_table(relation)) return refuse(reason);
         QueryNode::Table& table = work.tables.emplace_back(QueryNode::Table{relation, {}});
         for (const AttrNumber attribute : attributes)
             table.attributes.push_back(attribute_like(relation, model, attribute));
-        if (depends_on_executor(as<Node>(first->qual))) tuples += TableSize::of(relation).tuples;
+        if (first->qual != NIL) tuples += TableSize::of(relation).tuples;
     }
     Plan all = *first;
     all.plan_rows = rows;
@@ -217,8 +255,7 @@ Branch Lowering::lower_host_rows(const Plan* plan) {
         if (get_typlen(exprType(target)) < -1) builder.refuse("it has a C string");
     }
     branch.node = builder.add_node(work, {}, plan->plan_rows, work.columns);
-    // Its rows keep their order only until a join, and nothing says whether PostgreSQL counts on it.
-    if (has_order_by_ && may_be_ordered(plan)) builder.refuse("it counts on the order of rows from the host");
+    if (has_order_by_ && may_be_ordered(plan)) branch.order = PlanBuilder::unknown_order();
     return branch;
 }
 
@@ -237,97 +274,29 @@ Branch Lowering::lower_append(const Plan* plan, const List* children) {
             rows += all[end]->plan_rows;
         }
         branches.push_back(scans.size() > 1 ? lower_scan(scans, rows) : lower_input(scans[0]));
-        if (IsA(plan, Append) && has_order_by_ && !branches.back().order.empty())
-            builder.refuse("it appends sorted rows");
         if (builder.refusal() != nullptr) return no_rows();
     }
     if (branches.size() == 1) return branches[0];
+    Branch result = append(branches, plan);
+    if (has_order_by_ && std::ranges::any_of(branches, [](const Branch& branch) { return !branch.order.empty(); }))
+        result.order = PlanBuilder::unknown_order();
+    return result;
+}
+
+Branch Lowering::append(std::span<Branch> branches, const Plan* plan) {
     const bool is_bound =
         std::ranges::any_of(branches, [](const Branch& branch) { return branch.binding.has_value(); });
-    for (Branch& branch : std::span(branches).first(is_bound ? branches.size() : 0)) bind(branch);
-    return builder.append(branches, expected_rows(plan, branches[0]));
+    for (Branch& branch : branches.first(is_bound ? branches.size() : 0)) bind(branch);
+    double rows = 0;
+    for (const Branch& branch : branches) rows += branch.node->rows;
+    return builder.append(branches, IsA(plan, SetOp) ? rows : expected_rows(plan, branches[0]));
 }
 
 Branch Lowering::lower_result(const Result* result) {
-    Branch branch = result->plan.lefttree != nullptr ? lower_input(result->plan.lefttree) : no_rows();
-    if (result->plan.lefttree == nullptr) builder.stack(branch, QueryNode::Group{});  // which is one row
+    Branch branch = result->plan.lefttree != nullptr ? lower_input(result->plan.lefttree) : one_row();
     Branch input = branch;
     add_clauses(branch, as<List>(result->resconstantqual), {.outer = &input});
     return finish(&result->plan, branch, {.outer = &input});
-}
-
-Branch Lowering::lower_aggregate(const Plan* plan, GroupColumns keys, bool is_sorted) {
-    Branch branch = lower_input(plan->lefttree);
-    Branch input = branch;
-    QueryNode::Group work;
-    for (int i = 0; i < keys.count; ++i) {
-        work.keys.push_back(
-            {with_collation(input.targets[keys.targets[i] - 1], keys.collations[i]), keys.equalities[i]});
-        note_function(get_opcode(keys.equalities[i]));
-    }
-    Vector<QueryNode::Computed> calls;
-    const auto add_call = [&](const Node* node) {
-        if (!IsA(node, Aggref) ||
-            std::ranges::any_of(calls, [&](const auto& call) { return equal(call.expression, node); }))
-            return false;
-        note_function(as<Aggref>(node)->aggfnoid);
-        Node* call = with_children(
-            node, [&](const Node* child) { return resolve(child, {.outer = &input, .joined = &branch}); });
-        if (builder.refusal() != nullptr) return true;
-        work.aggregates.push_back({builder.add_column_like(call), call});
-        calls.push_back({work.aggregates.back().column, as<Node>(node)});
-        builder.check(limits::kGroupOutputs, calls.size());
-        return false;
-    };
-    if (any_node(as<Node>(plan->targetlist), add_call) || any_node(as<Node>(plan->qual), add_call)) return no_rows();
-
-    // DISTINCT ON returns the first row of each group in the whole order. For the rest, sorting the groups is enough.
-    const auto is_key = [&](const QueryNode::SortKey& key) {
-        return std::ranges::any_of(
-            work.keys, [&](const QueryNode::GroupKey& other) { return equal(other.expression, key.expression); });
-    };
-    const bool starts_with_keys = branch.order.size() >= work.keys.size() &&
-                                  std::ranges::all_of(std::span(branch.order).first(work.keys.size()), is_key);
-    if (IsA(plan, Unique) && !std::ranges::all_of(branch.order, is_key)) builder.sort(branch);
-    if (!is_sorted || starts_with_keys) branch.order.resize(is_sorted ? work.keys.size() : 0);
-
-    const bool has_one_row = IsA(plan, Agg) && as<Agg>(plan)->aggstrategy == AGG_PLAIN;
-    if (branch.binding) work.keys.push_back({builder.column(branch.binding->number), InvalidOid});
-    if (work.keys.empty() && !has_one_row) work.keys.push_back({PlanBuilder::number(0), InvalidOid});
-    const double groups =
-        IsA(plan, Agg) && !has_one_row ? static_cast<double>(as<Agg>(plan)->numGroups) : plan->plan_rows;
-    builder.group(branch, work, groups * (branch.binding ? scope_->bindings : 1));
-    if (branch.binding && has_one_row) {
-        // A binding that has no rows has a result all the same.
-        const Branch grouped = std::exchange(branch, bindings());
-        branch = builder.join(Join::kLeft, branch, grouped, scope_->bindings);
-        builder.add_number_key(*branch.node, builder.column(branch.binding->number),
-                               builder.column(grouped.binding->number));
-        for (QueryNode::Computed& call : calls) {
-            const Oid function = as<Aggref>(call.expression)->aggfnoid;
-            if (function != F_COUNT_ && function != F_COUNT_ANY) continue;
-            branch.targets = {zero_if_null(builder.column(call.column))};
-            builder.project(branch);
-            call.column = as<Var>(branch.targets[0])->varattno;
-        }
-    }
-    // The node's own estimate of its groups sizes their table, so HAVING's goes on a node above it.
-    builder.stack(branch, QueryNode::Filter{NIL});
-    return finish(plan, branch, {.outer = &input, .aggregates = &calls});
-}
-
-Branch Lowering::lower_limit(const ::Limit* limit) {
-    Branch branch = lower_input(limit->plan.lefttree);
-    if (limit->limitOption == LIMIT_OPTION_WITH_TIES) builder.refuse("it has FETCH WITH TIES");
-    if (branch.binding || depends_on_executor(limit->limitCount) || depends_on_executor(limit->limitOffset))
-        builder.refuse("it has a LIMIT in a correlated subquery, or a subquery in a LIMIT");
-    if (!has_order_by_) branch.order.clear();
-    if (!branch.order.empty() && !settings.enable_top_rows) builder.refuse("pg_gpu.enable_top_rows is off");
-    builder.sort(branch);
-    const Place nowhere{.outer = &branch};
-    builder.stack(branch, QueryNode::Limit{resolve(limit->limitCount, nowhere), resolve(limit->limitOffset, nowhere)});
-    branch.node->rows = limit->plan.plan_rows;
-    return branch;
 }
 
 }  // namespace pg_gpu

@@ -1,7 +1,7 @@
 // Turns a finished plan of PostgreSQL's, made without indexes or workers, into the nodes of a whole query.
 //
-// lowering.cpp has the plan's nodes, lowering_joins.cpp its joins, and lowering_subqueries.cpp its expressions, where
-// each subquery becomes a join.
+// lowering.cpp has scans and the simple nodes, and the files named after it the rest. Expressions are in
+// lowering_subqueries.cpp, where each subquery becomes a join.
 #pragma once
 
 #include "src/planner/plan_builder.h"
@@ -10,7 +10,17 @@ namespace pg_gpu {
 
 class Lowering {
 public:
-    // `has_order_by` if any part of the query has one. If not, no order of rows matters.
+    struct GroupColumns {
+        int count;
+        const AttrNumber* targets;
+        const Oid* equalities;
+        const Oid* collations;
+        double groups = 0;  // that are expected
+
+        [[nodiscard]] bool has(int target) const;
+    };
+
+    // `has_order_by` if any part of the query has one, or a window. If not, no order of rows matters.
     // `initial_plans` are those of the nodes above the one that is to be lowered.
     Lowering(const PlannedStmt& statement, bool hides_rows, bool has_order_by, const List* initial_plans);
 
@@ -29,29 +39,29 @@ private:
         double bindings;  // that are expected
     };
 
-    // What the Vars of a node's expressions mean, and where its subqueries go.
-    struct Place {
-        Branch* outer;
-        Branch* inner = nullptr;                                  // of a join
-        Branch* joined = nullptr;                                 // the node's own rows; null in the clauses of a join
-        Branch* unsided = nullptr;                                // there, the side for what reads neither
-        bool is_inner_closed = false;                             // it belongs to another scope
-        const Vector<Node*>* scanned = nullptr;                   // by attribute number, less one
-        const Vector<QueryNode::Computed>* aggregates = nullptr;  // as PostgreSQL's plan has them
-        const List* kept_parameters = nullptr;
-        bool null_is_false = false;
-    };
-
-    struct GroupColumns {
-        int count;
-        const AttrNumber* targets;
-        const Oid* equalities;
-        const Oid* collations;
-    };
-
     struct Parameter {
         int id;
         Node* value;
+    };
+
+    // An aggregate or another call that a node makes, as PostgreSQL's plan has it, and its value over columns.
+    struct Call {
+        const Node* source;
+        Node* value;
+    };
+
+    // What the Vars of a node's expressions mean, and where its subqueries go.
+    struct Place {
+        Branch* outer;
+        Branch* inner = nullptr;                 // of a join
+        Branch* joined = nullptr;                // the node's own rows; null in the clauses of a join
+        Branch* unsided = nullptr;               // there, the side for what reads neither
+        bool is_inner_closed = false;            // it belongs to another scope
+        const Vector<Node*>* scanned = nullptr;  // by attribute number, less one
+        const Vector<Call>* calls = nullptr;
+        std::span<const Parameter> lateral{};  // that are columns of the node's own rows
+        const List* kept_parameters = nullptr;
+        bool null_is_false = false;
     };
 
     Branch lower_input(const Plan* plan);
@@ -60,14 +70,33 @@ private:
     Branch lower_host_rows(const Plan* plan);
     Branch lower_append(const Plan* plan, const List* children);
     Branch lower_result(const Result* result);
-    Branch lower_aggregate(const Plan* plan, GroupColumns keys, bool is_sorted);
+    Branch lower_aggregate(const Plan* plan, GroupColumns columns);
+    Branch lower_grouping_sets(const Agg* node);
+    Branch lower_set_operation(const SetOp* node);
+    Branch lower_window(const WindowAgg* node);
+    Branch lower_project_set(const Plan* plan);
+    Branch lower_functions(const FunctionScan* scan, Branch branch, std::span<const Parameter> lateral);
     Branch lower_limit(const ::Limit* limit);
     Branch lower_join(const ::Join* join);
     Branch lower_full_join(const ::Join* join, const List* clauses, Branch outer, Branch inner);
     Branch join_sides(QueryNode::Join::Kind kind, const Plan* plan, const List* clauses, Branch& outer, Branch& inner,
                       bool is_reversed, Node* number);
     Branch no_rows() { return builder.append({}, 0); }
+    Branch one_row();
     Branch refuse(const char* reason);
+
+    // Binds all the branches if one is bound.
+    Branch append(std::span<Branch> branches, const Plan* plan);
+    // The order of one branch, over the targets that another has in the same places.
+    static Vector<QueryNode::SortKey> order_over(const Branch& ordered, const Branch& other);
+    // The distinct ones of a kind in the node's targets and clauses.
+    static Vector<const Node*> calls_in(const Plan* plan, NodeTag kind);
+    Vector<QueryNode::GroupKey> group_keys(const Branch& input, const GroupColumns& columns);
+    Node* add_aggregate(QueryNode::Group& work, Aggref* call);
+    Vector<Call> group(const Plan* plan, Branch& branch, const GroupColumns& columns, bool has_one_row);
+    void add_empty_bindings(Branch& branch, std::span<Call> calls);
+    void sort_each_binding(Branch& branch);
+    QueryNode::Set set_of(const Node* source, Place place);
 
     // Applies the node's own clauses, and gives the branch its targets.
     Branch finish(const Plan* plan, Branch branch, Place place);

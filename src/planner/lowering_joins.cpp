@@ -1,5 +1,8 @@
 // Lowers the joins of PostgreSQL's plan. Their method there says nothing of how the device will run them.
-#include "src/node_walk.h"
+#include "src/compiler/key_terms.h"
+#include "src/compiler/terms.h"
+#include "src/node_forms.h"
+#include "src/planner/host_call_split.h"
 #include "src/planner/lowering.h"
 
 extern "C" {
@@ -34,8 +37,7 @@ std::optional<Direction> direction_of(JoinType type) {
 }
 
 void set_targets_to_null(Branch& branch) {
-    for (Node*& target : branch.targets)
-        target = as<Node>(makeNullConst(exprType(target), exprTypmod(target), exprCollation(target)));
+    for (Node*& target : branch.targets) target = null_like(target);
 }
 
 // A node above a semi join may compare or sort by a right key, which it knows to equal the left one. It can read no
@@ -57,6 +59,30 @@ bool needs_both_sides(const Node* clause) {
         };
         return IsA(node, SubPlan) && reads(OUTER_VAR) && reads(INNER_VAR);
     });
+}
+
+// Whether each operand of a comparison reads one side alone, so that a host call in it can be made before the join.
+bool compares_sides(const PlanBuilder& builder, const Node* clause, const Branch& left, const Branch& right) {
+    return IsA(clause, OpExpr) && find_comparison(as<OpExpr>(clause)->opno) &&
+           why_not_equality_key(as<OpExpr>(clause)->opno, as<OpExpr>(clause)->inputcollid) == nullptr &&
+           std::ranges::all_of(each(as<OpExpr>(clause)->args), [&](const Node* operand) {
+               const Bitmapset* read = add_columns_of(nullptr, operand);
+               return bms_is_subset(read, builder.columns_of(*left.node)) ||
+                      bms_is_subset(read, builder.columns_of(*right.node));
+           });
+}
+
+// A function in FROM that needs nothing but the outer row, under an inner join.
+const FunctionScan* lateral_functions(const Join* join) {
+    const Plan* inner = join->plan.righttree;
+    if (IsA(inner, Memoize)) inner = inner->lefttree;
+    const auto has_subplan = [](const void* tree) {
+        return any_node(as<Node>(tree), [](const Node* node) { return IsA(node, SubPlan); });
+    };
+    if (join->jointype != JOIN_INNER || !IsA(inner, FunctionScan) || inner->initPlan != NIL ||
+        has_subplan(inner->qual) || has_subplan(inner->targetlist) || has_subplan(as<FunctionScan>(inner)->functions))
+        return nullptr;
+    return as<FunctionScan>(inner);
 }
 
 }  // namespace
@@ -81,6 +107,16 @@ Branch Lowering::join_sides(Kind kind, const Plan* plan, const List* clauses, Br
                                                           .null_is_false = true}));
         }
     }
+    List* with_calls = NIL;
+    for (Node* clause : each(std::exchange(resolved, NIL))) {
+        const bool needs_host = builder.refusal() == nullptr && why_not_a_term(clause) != nullptr;
+        if (needs_host && kind == Kind::kInner && !compares_sides(builder, clause, left, right)) {
+            with_calls = lappend(with_calls, clause);
+        } else {
+            resolved = lappend(
+                resolved, needs_host ? split_host_calls(builder, std::array{&left, &right}, clause, nullptr) : clause);
+        }
+    }
     if (right.binding && number == nullptr && kind != Kind::kInner) bind(left);
     Branch joined = builder.join(kind, left, right, 0);
     std::get<QueryNode::Join>(joined.node->work).is_dependent = number != nullptr;
@@ -90,6 +126,7 @@ Branch Lowering::join_sides(Kind kind, const Plan* plan, const List* clauses, Br
     if (!left.binding && number == nullptr) joined.binding = right.binding;
     joined.node->rows = expected_rows(plan, joined);
     for (Node* clause : each(resolved)) builder.add_join_clause(*joined.node, clause);
+    for (Node* clause : each(with_calls)) builder.filter(joined, clause);
     add_clauses(joined, later, {.outer = &outer, .inner = &inner});
     if (IsA(plan, HashJoin) || is_reversed) joined.order.clear();
     if (kind == Kind::kAnti) set_targets_to_null(right);
@@ -133,6 +170,13 @@ Branch Lowering::lower_join(const ::Join* join) {
          each<NestLoopParam>(IsA(plan, NestLoop) ? as<NestLoop>(plan)->nestParams : NIL))
         lateral.push_back(
             {parameter->paramno, resolve(as<Node>(parameter->paramval), {.outer = &outer, .joined = &outer})});
+    if (const FunctionScan* functions = lateral.empty() ? nullptr : lateral_functions(join)) {
+        Branch inner = lower_functions(functions, outer, lateral);
+        if (builder.refusal() != nullptr) return no_rows();
+        Branch joined = inner;
+        add_clauses(joined, clauses, {.outer = &outer, .inner = &inner});
+        return finish(plan, joined, {.outer = &outer, .inner = &inner});
+    }
     Node* number = nullptr;
     Branch inner =
         lateral.empty() ? lower_input(plan->righttree) : lower_dependent(plan->righttree, outer, lateral, number);

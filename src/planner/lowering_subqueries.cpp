@@ -5,7 +5,7 @@
 // there on each row carries its binding, which is one more key of every join and grouping.
 #include "src/compiler/key_terms.h"
 #include "src/compiler/time_functions.h"
-#include "src/node_walk.h"
+#include "src/node_forms.h"
 #include "src/planner/lowering.h"
 
 extern "C" {
@@ -27,25 +27,7 @@ Node* with_row(const Node* test, const List* parameters, const Branch& result) {
     return result.targets[index];
 }
 
-Node* is_null_test(Node* value) {
-    NullTest* test = makeNode(NullTest);
-    test->arg = as<Expr>(value);
-    test->nulltesttype = IS_NULL;
-    return as<Node>(test);
-}
-
 Node* any_of(List* tests) { return list_length(tests) == 1 ? each(tests)[0] : as<Node>(make_orclause(tests)); }
-
-Node* choice_of(Node* condition, Node* value, Node* otherwise) {
-    CaseWhen* branch = makeNode(CaseWhen);
-    branch->expr = as<Expr>(condition);
-    branch->result = as<Expr>(value);
-    CaseExpr* choice = makeNode(CaseExpr);
-    choice->casetype = exprType(value);
-    choice->args = lappend(NIL, branch);
-    choice->defresult = as<Expr>(otherwise);
-    return as<Node>(choice);
-}
 
 // A built-in equality is NULL exactly when one of its sides is.
 bool is_equality_with_row(const Node* test) {
@@ -69,6 +51,11 @@ Node* Lowering::resolve(const Node* expression, Place place) {
     const Place at_top = place;
     place.null_is_false =
         place.null_is_false && (is_andclause(expression) || is_orclause(expression) || IsA(expression, List));
+    const bool is_own_call = IsA(expression, Aggref) || IsA(expression, GroupingFunc) || IsA(expression, WindowFunc) ||
+                             (IsA(expression, FuncExpr) && as<FuncExpr>(expression)->funcretset);
+    for (size_t i = 0; is_own_call && place.calls != nullptr && i < place.calls->size(); ++i) {
+        if (equal((*place.calls)[i].source, expression)) return (*place.calls)[i].value;
+    }
     switch (nodeTag(expression)) {
     case T_Var: {
         const Var& variable = *as<Var>(expression);
@@ -81,12 +68,11 @@ Node* Lowering::resolve(const Node* expression, Place place) {
         builder.refuse("it uses a whole row, or a column that a semi join does not return");
         return PlanBuilder::number(0);
     }
+    // Without grouping sets, every column is a key.
+    case T_GroupingFunc:
+        return as<Node>(makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(0), false, true));
     case T_Aggref:
-        for (const QueryNode::Computed& call : *place.aggregates) {
-            if (equal(call.expression, expression)) return builder.column(call.column);
-        }
-        [[fallthrough]];
-    case T_GroupingFunc: builder.refuse("it has grouping sets"); return PlanBuilder::number(0);
+    case T_WindowFunc: builder.refuse(limits::kGroupOutputs.refusal); return PlanBuilder::number(0);
     case T_Param: return resolve_parameter(as<Param>(expression), place);
     case T_SubPlan: return resolve_subquery(as<SubPlan>(expression), at_top);
     default:
@@ -156,8 +142,7 @@ Branch Lowering::lower_dependent(const Plan* plan, Branch& branch, Vector<Parame
     Scope scope{0, {}, NIL, branch.node->rows};
     for (const Parameter& parameter : own) {
         scope.parameters.push_back(parameter.id);
-        scope.arguments = lappend(scope.arguments, parameter.value);
-        if (builder.refusal() == nullptr) builder.refuse(why_not_a_term(parameter.value));
+        scope.arguments = lappend(scope.arguments, builder.term(branch, parameter.value));
     }
     if (!own.empty()) {
         builder.check(limits::kQueryKeys, own.size());
@@ -201,6 +186,9 @@ QueryNode& Lowering::attach(Branch& branch, Kind kind, const Branch& result, Nod
 Node* Lowering::resolve_parameter(const Param* parameter, Place place) {
     if (parameter->paramkind == PARAM_EXTERN || list_member_int(place.kept_parameters, parameter->paramid))
         return as<Node>(parameter);
+    if (const auto own = std::ranges::find(place.lateral, parameter->paramid, &Parameter::id);
+        own != place.lateral.end())
+        return own->value;
     Branch* branch = place.joined != nullptr ? place.joined : place.unsided;
     Vector<Parameter> bound;
     const SubPlan* setter = setter_of(parameter->paramid);
@@ -267,6 +255,11 @@ Node* Lowering::resolve_subquery(const SubPlan* subquery, Place place) {
 Node* Lowering::resolve_any(const SubPlan* subquery, Branch& branch, Branch result, Node* number, Node* test,
                             bool null_is_false) {
     const List* parts = make_ands_implicit(as<Expr>(test));
+    for (const Node* part : each(parts)) {
+        for (Node*& operand : each(IsA(part, OpExpr) ? as<OpExpr>(part)->args : NIL))
+            operand = depends_on_executor(operand) ? operand : builder.term(branch, operand);
+    }
+    builder.project(result);
     const int tree = null_is_false || subquery->unknownEqFalse ? -1 : builder.share(result);
     if (tree >= 0) result = builder.read(tree);
     Node* has_match = mark(branch, subquery, result, number);
@@ -278,7 +271,7 @@ Node* Lowering::resolve_any(const SubPlan* subquery, Branch& branch, Branch resu
     const auto has_null = [&](int side, const Branch& row) {
         List* tests = NIL;
         for (const OpExpr* part : each<OpExpr>(parts))
-            tests = lappend(tests, is_null_test(with_row(each(part->args)[side], subquery->paramIds, row)));
+            tests = lappend(tests, null_test(with_row(each(part->args)[side], subquery->paramIds, row)));
         return any_of(tests);
     };
     List* unknowns = NIL;
@@ -291,7 +284,7 @@ Node* Lowering::resolve_any(const SubPlan* subquery, Branch& branch, Branch resu
                                    choice_of(has_null(0, row), PlanBuilder::number(0), PlanBuilder::number(1)),
                                    PlanBuilder::number(0));
         if (!are_equalities || list_length(parts) > 1)
-            builder.add_join_clause(*branch.node, is_null_test(with_row(test, subquery->paramIds, row)));
+            builder.add_join_clause(*branch.node, null_test(with_row(test, subquery->paramIds, row)));
     }
     return choice_of(has_match, makeBoolConst(true, false),
                      choice_of(any_of(unknowns), makeBoolConst(false, true), makeBoolConst(false, false)));

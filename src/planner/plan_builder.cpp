@@ -2,7 +2,8 @@
 
 #include "src/compiler/aggregate_calls.h"
 #include "src/compiler/key_terms.h"
-#include "src/node_walk.h"
+#include "src/node_forms.h"
+#include "src/planner/host_call_split.h"
 #include "src/runtime/settings.h"
 
 extern "C" {
@@ -22,12 +23,6 @@ constexpr Oid kNumberEquality = 410;  // of two bigints
 ColumnId id_of(const Node* column) { return as<Var>(column)->varattno; }
 
 }  // namespace
-
-Node* with_collation(Node* value, Oid collation) {
-    if (exprCollation(value) == collation) return value;
-    return as<Node>(
-        makeRelabelType(as<Expr>(value), exprType(value), exprTypmod(value), collation, COERCE_IMPLICIT_CAST));
-}
 
 Node* PlanBuilder::number(int64 value) {
     return as<Node>(makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(value), false, true));
@@ -73,12 +68,43 @@ void PlanBuilder::check_term(const Node* expression) {
     if (refusal_ == nullptr) refuse(why_not_a_term(expression));
 }
 
+Node* PlanBuilder::term(Branch& branch, Node* expression, Node* guard) {
+    Node* result = split_host_calls(*this, std::array{&branch}, expression, guard);
+    if (result != expression) check_term(result);
+    return result;
+}
+
+Node* PlanBuilder::column_of(Branch& branch, Node* expression) {
+    if (IsA(without_relabeling(expression), Var)) return expression;
+    const ColumnId id = add_column_like(expression);
+    stack(branch, QueryNode::Project{{{id, expression}}}, {&id, 1});
+    return column(id);
+}
+
+Node* PlanBuilder::host_call(Branch& branch, Node* original, QueryNode::HostCall work) {
+    check(limits::kHostCallInputs, bms_num_members(add_columns_of(nullptr, work.expression)));
+    if (work.guard != nullptr) check_term(work.guard);
+    work.column = add_column_like(
+        work.is_zone ? as<Node>(makeRelabelType(as<Expr>(original), BYTEAOID, -1, InvalidOid, COERCE_IMPLICIT_CAST))
+                     : original);
+    stack(branch, work, {&work.column, 1});
+    if (work.guard == nullptr && !work.is_zone) host_calls_.push_back({work.column, original});
+    return column(work.column);
+}
+
+Node* PlanBuilder::earlier_call(const Branch& branch, const Node* original) const {
+    const auto found = std::ranges::find_if(host_calls_, [&](const QueryNode::Computed& call) {
+        return bms_is_member(call.column, columns_of(*branch.node)) && equal(call.expression, original);
+    });
+    return found != host_calls_.end() ? column(found->column) : nullptr;
+}
+
 void PlanBuilder::filter(Branch& branch, Node* clause) {
+    clause = term(branch, clause);
     QueryNode::Work& work = branch.node->work;
     // Under a policy, a key must not be computed for rows that an earlier clause hides.
     if (const auto* join = std::get_if<Join>(&work); join != nullptr && join->kind == Join::kInner)
         return add_join_clause(*branch.node, clause, !plan.hides_rows);
-    check_term(clause);
     if (!std::holds_alternative<QueryNode::Scan>(work) && !std::holds_alternative<QueryNode::Filter>(work))
         stack(branch, QueryNode::Filter{NIL});
     auto* scan = std::get_if<QueryNode::Scan>(&branch.node->work);
@@ -89,6 +115,11 @@ void PlanBuilder::filter(Branch& branch, Node* clause) {
 
 Branch PlanBuilder::join(Join::Kind kind, const Branch& left, const Branch& right, double rows, ColumnId mark) {
     if (!settings.enable_join_filter) refuse("pg_gpu.enable_join_filter is off");
+    // For a row that has no match, a call's column is NULL, but its value for NULL may not be.
+    if (kind != Join::kInner)
+        std::erase_if(host_calls_, [&](const QueryNode::Computed& call) {
+            return bms_is_member(call.column, columns_of(*right.node));
+        });
     const std::array inputs{left.node, right.node};
     return {add_node(Join{kind, {}, NIL, mark, false}, inputs, rows, {&mark, mark != 0 ? 1U : 0U}),
             {},
@@ -132,32 +163,85 @@ void PlanBuilder::add_number_key(QueryNode& node, Node* left, Node* right) {
     std::get<Join>(node.work).keys.push_back({left, right, kNumberEquality, false});
 }
 
+void PlanBuilder::check_keys(Branch& branch, std::span<QueryNode::GroupKey> keys) {
+    check(limits::kQueryKeys, keys.size());
+    for (QueryNode::GroupKey& key : keys) {
+        if (!OidIsValid(key.equality)) key.equality = kNumberEquality;
+        key.expression = term(branch, key.expression);
+        if (refusal_ == nullptr && !OidIsValid(order_for_equality(key.equality)))
+            refuse(why_not_equality_key(key.equality, exprCollation(key.expression)));
+    }
+}
+
+// The result of an aggregate that the host assembles goes back to the device, which takes no long values.
+void PlanBuilder::check_aggregate(Branch& branch, Aggref* call, double rows_in_group) {
+    if (refusal_ == nullptr) refuse(why_not_an_aggregate(call));
+    if (refusal_ != nullptr) return;
+    if (call->aggfilter != nullptr) call->aggfilter = as<Expr>(term(branch, as<Node>(call->aggfilter)));
+    call->args = list_copy(call->args);
+    for (TargetEntry*& entry : each<TargetEntry>(call->args)) {
+        entry = flatCopyTargetEntry(entry);
+        entry->expr = as<Expr>(term(branch, as<Node>(entry->expr), as<Node>(call->aggfilter)));
+    }
+    const AggregateCall known = AggregateCall::of(call).value_or(AggregateCall{});
+    for (const Node* argument : known.arguments) check_term(argument);
+    if (known.kind == AggregateCall::kAssembled && !known.is_distinct && get_typlen(call->aggtype) < 0)
+        check(limits::kAssembledRows, static_cast<size_t>(std::min(rows_in_group, 1e9)));
+}
+
 void PlanBuilder::group(Branch& branch, QueryNode::Group work, double rows) {
     if (!settings.enable_aggregate) refuse("pg_gpu.enable_aggregate is off");
-    check(limits::kQueryKeys, work.keys.size());
     check(limits::kGroupOutputs, work.keys.size() + work.aggregates.size());
-    for (QueryNode::GroupKey& key : work.keys) {
-        if (!OidIsValid(key.equality)) key.equality = kNumberEquality;
-        check_term(key.expression);
-        refuse(why_not_equality_key(key.equality, exprCollation(key.expression)));
-    }
+    check_keys(branch, work.keys);
     Vector<ColumnId> own;
-    for (const QueryNode::Computed& aggregate : work.aggregates) {
-        if (refusal_ == nullptr) refuse(why_not_an_aggregate(as<Aggref>(aggregate.expression)));
+    for (QueryNode::Computed& aggregate : work.aggregates) {
+        aggregate.expression = as<Node>(make<Aggref>(*as<Aggref>(aggregate.expression)));
+        check_aggregate(branch, as<Aggref>(aggregate.expression), branch.node->rows / std::max(rows, 1.0));
         own.push_back(aggregate.column);
     }
     stack(branch, std::move(work), own);
     branch.node->rows = rows;
 }
 
+void PlanBuilder::window(Branch& branch, QueryNode::Window work) {
+    check_keys(branch, work.partition);
+    check_keys(branch, work.order);
+    Vector<ColumnId> own;
+    for (const QueryNode::Computed& function : work.functions) {
+        auto* call = as<WindowFunc>(function.expression);
+        if (call->winagg && !settings.enable_aggregate) refuse("pg_gpu.enable_aggregate is off");
+        if (call->aggfilter != nullptr) call->aggfilter = as<Expr>(term(branch, as<Node>(call->aggfilter)));
+        for (Node*& argument : each(call->args)) argument = term(branch, argument, as<Node>(call->aggfilter));
+        if (call->winagg) check_aggregate(branch, as_aggregate(call), work.partition.empty() ? branch.node->rows : 1);
+        own.push_back(function.column);
+    }
+    stack(branch, std::move(work), own);
+}
+
+Node* PlanBuilder::expand(Branch& branch, Vector<QueryNode::Set> sets, double rows) {
+    check(limits::kQueryKeys, sets.size());
+    Vector<ColumnId> own{add_column(label(INT8OID, InvalidOid, "ordinality"))};
+    for (QueryNode::Set& set : sets) {
+        if (set.kind != QueryNode::Set::kOnHost) set.expression = term(branch, set.expression);
+        if (set.kind != QueryNode::Set::kCopies) own.push_back(set.column);
+        if (set.kind == QueryNode::Set::kOnHost)
+            check(limits::kHostCallInputs, bms_num_members(add_columns_of(nullptr, set.expression)));
+    }
+    stack(branch, QueryNode::Expand{std::move(sets), own[0]}, own);
+    branch.node->rows = rows;
+    return column(own[0]);
+}
+
 void PlanBuilder::sort(Branch& branch) {
     if (branch.order.empty() || std::exchange(branch.is_sorted, true)) return;
     check(limits::kQueryKeys, branch.order.size());
-    for (const QueryNode::SortKey& key : branch.order) {
-        check_term(key.expression);
-        refuse(why_not_order_key(key.order, exprCollation(key.expression)));
+    QueryNode::Sort work{branch.order};
+    for (QueryNode::SortKey& key : work.keys) {
+        if (!OidIsValid(key.order))
+            refuse("it counts on the order of rows that are appended, or that come from the host");
+        key.expression = term(branch, key.expression);
     }
-    stack(branch, QueryNode::Sort{branch.order});
+    stack(branch, std::move(work));
 }
 
 void PlanBuilder::project(Branch& branch) {
@@ -165,9 +249,10 @@ void PlanBuilder::project(Branch& branch) {
     Vector<ColumnId> own;
     const auto compute = [&](Node*& expression) {
         if (IsA(expression, Var)) return;
-        check_term(expression);
+        Node* computed = term(branch, expression);
         own.push_back(add_column_like(expression));
-        work.columns.push_back({own.back(), std::exchange(expression, column(own.back()))});
+        work.columns.push_back({own.back(), computed});
+        expression = column(own.back());
     };
     for (Node*& target : branch.targets) compute(target);
     for (QueryNode::SortKey& key : branch.order) compute(key.expression);
@@ -177,20 +262,25 @@ void PlanBuilder::project(Branch& branch) {
 Branch PlanBuilder::append(std::span<Branch> branches, double rows) {
     QueryNode::Append work;
     Vector<QueryNode*> inputs;
-    for (const Branch& branch : branches) {
+    for (Branch& branch : branches) {
         List* sources = NIL;
-        for (Node* target : branch.targets) sources = lappend(sources, target);
+        for (Node* target : branch.targets) sources = lappend(sources, term(branch, target));
         if (branch.binding) {
             sources = lappend(sources, column(branch.binding->number));
             for (const ColumnId argument : branch.binding->arguments) sources = lappend(sources, column(argument));
         }
-        for (const Node* source : each(sources)) check_term(source);
         work.sources.push_back(sources);
         inputs.push_back(branch.node);
     }
     Branch all{};
-    for (const Node* source : each(branches.empty() ? NIL : work.sources[0]))
-        work.columns.push_back(add_column_like(source));
+    // A column is named after a branch in which it is more than NULL.
+    for (int i = 0; !branches.empty() && i < list_length(work.sources[0]); ++i) {
+        const auto named = std::ranges::find_if(work.sources, [&](const List* sources) {
+            return !IsA(each(sources)[i], Const) &&
+                   exprCollation(each(sources)[i]) == exprCollation(each(work.sources[0])[i]);
+        });
+        work.columns.push_back(add_column_like(each(named != work.sources.end() ? *named : work.sources[0])[i]));
+    }
     const size_t targets = branches.empty() ? 0 : branches[0].targets.size();
     for (const ColumnId id : std::span(work.columns).first(targets)) all.targets.push_back(column(id));
     if (work.columns.size() > targets)

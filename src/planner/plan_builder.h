@@ -25,7 +25,7 @@ struct Branch {
     std::optional<Binding> binding;
 };
 
-Node* with_collation(Node* value, Oid collation);
+inline constexpr Oid kNumberOrder = 412;  // < of two bigints
 
 class PlanBuilder {
 public:
@@ -49,6 +49,15 @@ public:
     void stack(Branch& branch, QueryNode::Work work, std::span<const ColumnId> own = {});
     [[nodiscard]] const Bitmapset* columns_of(const QueryNode& node) const { return available_[node.number]; }
 
+    // The expression as one that the device can compute, from the branch and from the host calls that this adds to it.
+    Node* term(Branch& branch, Node* expression, Node* guard = nullptr);
+    // Computes a term here.
+    Node* column_of(Branch& branch, Node* expression);
+    // `original` is the call before its inputs became columns.
+    Node* host_call(Branch& branch, Node* original, QueryNode::HostCall work);
+    // The column of an equal call that the branch has, or null.
+    [[nodiscard]] Node* earlier_call(const Branch& branch, const Node* original) const;
+
     // The clause goes into the branch's scan or inner join, if it ends in one.
     void filter(Branch& branch, Node* clause);
     // The result has no targets, and the left side's order and binding.
@@ -57,6 +66,13 @@ public:
     void add_join_clause(QueryNode& node, Node* clause, bool may_be_key = true);
     void add_number_key(QueryNode& node, Node* left, Node* right);
     void group(Branch& branch, QueryNode::Group work, double rows);
+    void window(Branch& branch, QueryNode::Window work);
+    // Returns the ordinality.
+    Node* expand(Branch& branch, Vector<QueryNode::Set> sets, double rows);
+    // Makes terms of them. One that has no equality is a number.
+    void check_keys(Branch& branch, std::span<QueryNode::GroupKey> keys);
+    // An order that PostgreSQL may count on, but that the branch cannot make real.
+    static Vector<QueryNode::SortKey> unknown_order() { return {{number(0), InvalidOid, false}}; }
     // Makes the branch's order real.
     void sort(Branch& branch);
     // Computes each target and sort key here, as a column.
@@ -72,11 +88,13 @@ public:
 
 private:
     void check_term(const Node* expression);
+    void check_aggregate(Branch& branch, Aggref* call, double rows_in_group);
     [[nodiscard]] std::optional<QueryNode::JoinKey> as_key(const QueryNode& node, const Node* clause) const;
 
     const char* refusal_ = nullptr;
     Vector<const Bitmapset*> available_;  // the columns of each node
     Vector<Branch> shared_;
+    Vector<QueryNode::Computed> host_calls_;  // that have no guard
 };
 
 }  // namespace pg_gpu

@@ -28,6 +28,9 @@ private:
         const Bitmapset* needed = bms_intersect(wanted, builder_.columns_of(*node));
         for (int column = -1; (column = bms_next_member(needed, column)) >= 0;) node->outputs.push_back(column);
         builder_.check(limits::kStepColumns, node->outputs.size());
+        if (const auto* call = std::get_if<QueryNode::HostCall>(&node->work);
+            call != nullptr && !node->has(call->column))
+            return prune(node->inputs[0], needed);
         Bitmapset* read = bms_copy(needed);
         std::visit([&](auto& work) { this->trim(work, read); }, node->work);
         for (QueryNode*& input : node->inputs) input = prune(input, read);
@@ -73,7 +76,29 @@ private:
     static void trim(QueryNode::Bind& bind, Bitmapset*& read) { read = add_columns_of(read, bind.arguments); }
     static void trim(QueryNode::Bindings& /*bindings*/, Bitmapset*& /*read*/) {}
     static void trim(QueryNode::Filter& filter, Bitmapset*& read) { read = add_columns_of(read, filter.clauses); }
-    static void trim(QueryNode::Limit& /*limit*/, Bitmapset*& /*read*/) {}
+
+    static void trim(std::span<const QueryNode::GroupKey> keys, Bitmapset*& read) {
+        for (const QueryNode::GroupKey& key : keys) read = add_columns_of(read, key.expression);
+    }
+
+    static void trim(QueryNode::Limit& limit, Bitmapset*& read) {
+        read = add_columns_of(read, limit.binding);
+        trim(limit.ties, read);
+    }
+
+    static void trim(QueryNode::HostCall& call, Bitmapset*& read) {
+        read = add_columns_of(add_columns_of(read, call.expression), call.guard);
+    }
+
+    static void trim(QueryNode::Expand& expand, Bitmapset*& read) {
+        for (const QueryNode::Set& set : expand.sets) read = add_columns_of(read, set.expression);
+    }
+
+    static void trim(QueryNode::Window& window, Bitmapset*& read) {
+        trim(window.partition, read);
+        trim(window.order, read);
+        for (const QueryNode::Computed& function : window.functions) read = add_columns_of(read, function.expression);
+    }
 
     static void trim(QueryNode::Project& project, Bitmapset*& read) {
         std::erase_if(project.columns,
@@ -88,7 +113,7 @@ private:
     }
 
     static void trim(QueryNode::Group& group, Bitmapset*& read) {
-        for (const QueryNode::GroupKey& key : group.keys) read = add_columns_of(read, key.expression);
+        trim(group.keys, read);
         for (const QueryNode::Computed& aggregate : group.aggregates) read = add_columns_of(read, aggregate.expression);
     }
 

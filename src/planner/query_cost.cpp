@@ -8,6 +8,7 @@
 #include "src/executor/replanning.h"
 #include "src/feed/streaming.h"
 #include "src/planner/device_rates.h"
+#include "src/planner/host_work_cost.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/scanned_tables.h"
 
@@ -26,13 +27,11 @@ namespace pg_gpu {
 namespace {
 
 // In units of cpu_tuple_cost.
-constexpr double kQueryTuples = 3000;  // its memory, and the last round trip
-constexpr double kStepTuples = 2000;   // a step's own round trips
-constexpr double kTableTuples = 600;   // finding a table's or a partition's segments
-constexpr double kPageTuples = 12;     // preparing a page that is streamed
-constexpr double kLinkTuples = 7;      // sending one over a fast link
-constexpr double kResultTuples = 2;    // a row that goes to or from the host
-constexpr double kResultColumnTuples = 0.7;
+constexpr double kQueryTuples = 3000;     // its memory, and the last round trip
+constexpr double kStepTuples = 2000;      // a step's own round trips
+constexpr double kTableTuples = 600;      // finding a table's or a partition's segments
+constexpr double kPageTuples = 12;        // preparing a page that is streamed
+constexpr double kLinkTuples = 7;         // sending one over a fast link
 constexpr double kCardRowTuples = 0.005;  // a row into or out of a join or a grouping
 constexpr double kThreadRowTuples = 0.4;
 constexpr double kHostByteTuples = 0.03;  // packing a column on the CPU device
@@ -41,8 +40,9 @@ constexpr double kFillCredit = 0.3;
 
 class Pricer {
 public:
-    Pricer(const List* host_plans, const DeviceStatus& device)
+    Pricer(const List* host_plans, HostWorkCost host_work, const DeviceStatus& device)
         : host_plans_(host_plans),
+          host_work_(host_work),
           threads_(device.kind == DeviceKind::kCpu ? std::max(device.pooled_workers.load(), 1U) : 1) {
         const bool is_host = device.kind == DeviceKind::kCpu;
         row_ = cpu_tuple_cost * (is_host ? kThreadRowTuples / threads_ : kCardRowTuples);
@@ -52,16 +52,17 @@ public:
                  static_cast<double>(std::max<ptrdiff_t>(std::ranges::count_if(devices(), &DeviceStatus::is_ready), 1));
     }
 
-    Cost of(const QueryNode& node) {
-        Cost cost = std::visit([&](const auto& work) { return this->own(node, work); }, node.work);
-        for (const QueryNode* input : node.inputs) cost += of(*input);
+    // `wanted` is how many of its rows a limit keeps.
+    Cost of(const QueryNode& node, double wanted = HUGE_VAL) {
+        Cost cost = std::visit([&](const auto& work) { return this->own(node, work); }, node.work) +
+                    host_work_.of(node, wanted);
+        const auto* limit = std::get_if<QueryNode::Limit>(&node.work);
+        for (const QueryNode* input : node.inputs)
+            cost += of(*input, limit != nullptr && limit->binding == nullptr ? node.rows : HUGE_VAL);
         return cost;
     }
 
-    static Cost transfer(const QueryNode& node) {
-        return node.rows * cpu_tuple_cost *
-               (kResultTuples + kResultColumnTuples * static_cast<double>(node.outputs.size()));
-    }
+    static Cost transfer(const QueryNode& node) { return node.rows * HostWorkCost::transfer(node.outputs.size()); }
 
     double bytes = 0;  // of the tables' columns
     double pages = 0;
@@ -144,6 +145,12 @@ private:
         return passing(node) + node.rows * std::log2(node.rows + 1) * row_;
     }
 
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Window& window) const {
+        return passing(node) + static_cast<double>(window.functions.size() + 1) * node.rows * row_;
+    }
+
+    static Cost own(const QueryNode& /*node*/, const QueryNode::Project& /*project*/) { return 0; }
+
     [[nodiscard]] Cost own(const QueryNode& node, const auto& /*work*/) const { return passing(node); }
 
     [[nodiscard]] Cost passing(const QueryNode& node) const {
@@ -153,6 +160,7 @@ private:
     }
 
     const List* host_plans_;
+    HostWorkCost host_work_;
     // What enters the cache is streamed once, however often the query reads it.
     std::map<Oid, double, std::less<>, ContextAllocator<std::pair<const Oid, double>>> filled_shares_;
     DeviceRates rates_ = DeviceRates::current();
@@ -186,9 +194,9 @@ Cost fair_cost(const PlannedStmt& statement) {
     return std::max(statement.planTree->total_cost - excess, 0.0);
 }
 
-std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans) {
+std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans, const List* range_table) {
     const DeviceStatus& device = queue().devices[QueryDevice::choose().value_or(0)];
-    Pricer pricer(host_plans, device);
+    Pricer pricer(host_plans, {plan, range_table}, device);
     Cost cost = kQueryTuples * cpu_tuple_cost + pricer.of(*plan.root) + Pricer::transfer(*plan.root);
     for (const QueryNode* tree : plan.shared_trees) cost += pricer.of(*tree);
     if (pricer.bytes > static_cast<double>(device.memory_limit)) return std::nullopt;

@@ -16,7 +16,7 @@ struct QueryPrice {
 };
 
 // Nothing if its tables' columns would not fit the device.
-std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans);
+std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans, const List* range_table);
 
 // The planner charges a scan by a BRIN index as if its pages were scattered. This is the statement's cost without that.
 Cost fair_cost(const PlannedStmt& statement);

@@ -25,6 +25,7 @@ bool can_stay_above(Plan* plan) {
     case T_IncrementalSort:
     case T_Limit:
     case T_Material:
+    case T_ModifyTable:
     case T_ProjectSet:
     case T_Result:
     case T_Sort:
@@ -41,46 +42,13 @@ bool can_stay_above(Plan* plan) {
     return input != nullptr && !needs_subquery;
 }
 
-// So that an order that the device does not know, as of a linguistic collation, costs only a sort of the result.
-Sort* host_sort(const Branch& branch) {
-    Sort* sort = makeNode(Sort);
-    const size_t count = branch.order.size();
-    sort->sortColIdx = static_cast<AttrNumber*>(palloc(count * sizeof(AttrNumber)));
-    sort->sortOperators = static_cast<Oid*>(palloc(count * sizeof(Oid)));
-    sort->collations = static_cast<Oid*>(palloc(count * sizeof(Oid)));
-    sort->nullsFirst = static_cast<bool*>(palloc(count * sizeof(bool)));
-    for (const QueryNode::SortKey& key : branch.order) {
-        const auto target = std::ranges::find_if(branch.targets, [&](const Node* one) {
-            return equal(without_relabeling(one), without_relabeling(key.expression));
-        });
-        if (target == branch.targets.end()) return nullptr;
-        sort->sortColIdx[sort->numCols] = static_cast<AttrNumber>(target - branch.targets.begin() + 1);
-        sort->sortOperators[sort->numCols] = key.order;
-        sort->collations[sort->numCols] = exprCollation(key.expression);
-        sort->nullsFirst[sort->numCols++] = key.nulls_first;
-    }
-    return sort;
-}
-
-void put_above(Sort* sort, Plan* input) {
-    sort->plan.lefttree = input;
-    sort->plan.plan_rows = input->plan_rows;
-    sort->plan.plan_width = input->plan_width;
-    for (const TargetEntry* entry : each<TargetEntry>(input->targetlist)) {
-        TargetEntry* copy = flatCopyTargetEntry(as<TargetEntry>(entry));
-        copy->expr = as<Expr>(makeVarFromTargetEntry(OUTER_VAR, copy));
-        sort->plan.targetlist = lappend(sort->plan.targetlist, copy);
-    }
-    sort->plan.total_cost = 2 * cpu_operator_cost * input->plan_rows * std::log2(input->plan_rows + 2);
-}
-
 // A GpuScan does better with a query that only filters, even by a value that a subquery gives.
 bool does_more_than_filter(const QueryNode& node) {
     if (const auto* join = std::get_if<QueryNode::Join>(&node.work))
         return join->kind != QueryNode::Join::kSingle || join->is_dependent;
     if (const auto* group = std::get_if<QueryNode::Group>(&node.work))
         return !group->keys.empty() || !group->aggregates.empty();
-    return std::holds_alternative<QueryNode::Sort>(node.work);
+    return std::holds_alternative<QueryNode::Sort>(node.work) || std::holds_alternative<QueryNode::Window>(node.work);
 }
 
 bool is_of_use(const QueryPlan& plan) {
@@ -112,7 +80,8 @@ CustomScan* make_node(const QueryPlan& plan, const Plan* replaced, const Branch&
     };
     for (TargetEntry* entry : each<TargetEntry>(replaced->targetlist)) {
         TargetEntry* copy = flatCopyTargetEntry(entry);
-        copy->expr = as<Expr>(over_tuple(over_tuple, branch.targets[entry->resno - 1]));
+        // An INSERT checks that the value of a dropped or generated column is a constant.
+        if (!IsA(entry->expr, Const)) copy->expr = as<Expr>(over_tuple(over_tuple, branch.targets[entry->resno - 1]));
         node->scan.plan.targetlist = lappend(node->scan.plan.targetlist, copy);
     }
     plan.any_node([&](const QueryNode& step) {
@@ -125,24 +94,18 @@ CustomScan* make_node(const QueryPlan& plan, const Plan* replaced, const Branch&
 
 }  // namespace
 
-QuerySplit QuerySplit::of(PlannedStmt& statement, bool hides_rows, bool has_order_by) {
+QuerySplit QuerySplit::of(PlannedStmt& statement, QueryTraits traits) {
     QuerySplit split{};
     List* initial_plans = NIL;
     for (Plan** place = &statement.planTree;; place = input_of(*place)) {
-        const bool needs_order = has_order_by || !split.chain.empty();
-        Lowering lowering(statement, hides_rows, needs_order, initial_plans);
+        const bool is_insert = IsA(*place, ModifyTable);
+        const bool needs_order = traits.has_order_by || std::ranges::any_of(split.chain, [](const Plan* link) {
+                                     return !IsA(link, ModifyTable);
+                                 });
+        Lowering lowering(statement, traits.hides_rows, needs_order || traits.has_window, initial_plans);
         PlanBuilder& builder = lowering.builder;
         Branch branch = lowering.lower(*place);
-        Sort* sort = nullptr;
-        if (needs_order && builder.refusal() == nullptr) {
-            const Branch unsorted = branch;
-            builder.sort(branch);
-            if (builder.refusal() != nullptr && (sort = host_sort(unsorted)) != nullptr) {
-                branch = unsorted;
-                split.refusal = split.refusal != nullptr ? split.refusal : builder.refusal();
-                builder.take_refusal();
-            }
-        }
+        if (needs_order) builder.sort(branch);
         Bitmapset* needed = nullptr;
         for (const Node* target : branch.targets) needed = add_columns_of(needed, target);
         List* host_plans =
@@ -158,12 +121,10 @@ QuerySplit QuerySplit::of(PlannedStmt& statement, bool hides_rows, bool has_orde
                 link->initPlan = NIL;
                 link->total_cost = std::max(link->total_cost - (*input_of(link))->total_cost, 0.0);
             }
-            if (sort != nullptr) put_above(sort, &split.node->scan.plan);
-            if (sort != nullptr) split.chain.push_back(&sort->plan);
-            *place = sort != nullptr ? &sort->plan : &split.node->scan.plan;
+            *place = &split.node->scan.plan;
             return split;
         }
-        if (split.refusal == nullptr) split.refusal = builder.refusal();
+        if (split.refusal == nullptr && !is_insert) split.refusal = builder.refusal();
         if (split.chain.size() == kLongestChain || !can_stay_above(*place)) return split;
         split.chain.push_back(*place);
         initial_plans = list_concat(initial_plans, (*place)->initPlan);

@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "optimizer/optimizer.h"
 #include "utils/snapmgr.h"
@@ -17,14 +18,14 @@ namespace {
 constexpr uint32_t kSamplePages = 4;
 
 // As of the last VACUUM, which takes no lock to learn.
-bool has_much_toast(Relation relation, const RelOptInfo* table) {
-    if (!OidIsValid(relation->rd_rel->reltoastrelid) || table->tuples < 1 || table->pages == 0) return false;
+bool has_much_toast(Relation relation, double tuples) {
+    if (!OidIsValid(relation->rd_rel->reltoastrelid) || tuples < 1) return false;
     HeapTuple toast = SearchSysCache1(RELOID, ObjectIdGetDatum(relation->rd_rel->reltoastrelid));
     if (!HeapTupleIsValid(toast)) return false;
     const double pages = reinterpret_cast<Form_pg_class>(GETSTRUCT(toast))->relpages;
     ReleaseSysCache(toast);
     constexpr double kBytesPerRow = 100;  // which one TOASTed value in twenty rows would take
-    return pages * BLCKSZ > kBytesPerRow * table->tuples;
+    return pages * BLCKSZ > kBytesPerRow * tuples;
 }
 
 struct Sample {
@@ -64,20 +65,35 @@ Sample take_sample(Relation relation, BlockNumber pages, const ColumnSet& column
     return sample;
 }
 
-}  // namespace
-
-double toasted_share(PlannerInfo* root, const RelOptInfo* table, Relation relation, const List* clauses,
-                     const ColumnSet& columns) {
+Sample sample_if_toasted(Relation relation, double tuples, const ColumnSet& columns) {
     const bool reads_varlena = std::any_of(columns.begin(), columns.end(),
                                            [](const ColumnSet::Member& column) { return column.layout.length == -1; });
     // A serializable transaction would conflict with the writers of what it sampled.
     if (!reads_varlena || !ActiveSnapshotSet() || !IsMVCCSnapshot(GetActiveSnapshot()) || IsolationIsSerializable() ||
-        !has_much_toast(relation, table)) {
-        return 0;
+        !has_much_toast(relation, tuples)) {
+        return {};
     }
-    // The planner takes a table that was never vacuumed to have at least ten pages.
-    const BlockNumber pages = std::min(table->pages, RelationGetNumberOfBlocks(relation));
-    const Sample sample = pages > 0 ? take_sample(relation, pages, columns) : Sample{};
+    const BlockNumber pages = RelationGetNumberOfBlocks(relation);
+    return pages > 0 ? take_sample(relation, pages, columns) : Sample{};
+}
+
+}  // namespace
+
+bool is_often_toasted(Oid table, const Node* expression) {
+    ColumnSet columns;
+    any_node(expression, [&](const Node* node) {
+        if (IsA(node, Var)) columns.add(as<Var>(node)->varattno, exprType(node), exprTypmod(node));
+        return false;
+    });
+    Relation relation = table_open(table, NoLock);
+    const Sample sample = sample_if_toasted(relation, relation->rd_rel->reltuples, columns);
+    table_close(relation, NoLock);
+    return sample.toasted_rows > 0 && 10 * sample.toasted_rows >= sample.rows;
+}
+
+double toasted_share(PlannerInfo* root, const RelOptInfo* table, Relation relation, const List* clauses,
+                     const ColumnSet& columns) {
+    const Sample sample = sample_if_toasted(relation, table->tuples, columns);
     if (sample.toasted_rows == 0) return 0;
     List* others = NIL;
     for (RestrictInfo* clause : each<RestrictInfo>(clauses)) {

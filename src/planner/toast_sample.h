@@ -16,4 +16,7 @@ namespace pg_gpu {
 double toasted_share(PlannerInfo* root, const RelOptInfo* table, Relation relation, const List* clauses,
                      const ColumnSet& columns);
 
+// Whether an expression over a table reads a TOASTed value in a tenth of its rows or more.
+bool is_often_toasted(Oid table, const Node* expression);
+
 }  // namespace pg_gpu

@@ -4,6 +4,7 @@
 #include "src/executor/scan_node.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/group_estimate.h"
+#include "src/planner/inserts.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/query_cost.h"
 #include "src/planner/query_split.h"
@@ -17,6 +18,7 @@ extern "C" {
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planmain.h"
+#include "utils/array.h"
 }
 
 namespace pg_gpu {
@@ -48,24 +50,26 @@ void count_groups(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
             root, stage == UPPERREL_DISTINCT ? root->parse->distinctClause : root->parse->groupClause, *input, *output);
 }
 
-// What the planner does not keep in its plan.
-struct QueryTraits {
-    bool has_order_by = false;
-    bool hides_rows = false;
-
-    static bool note(Node* node, void* context) {
-        auto& traits = *static_cast<QueryTraits*>(context);
-        if (node == nullptr) return false;
-        if (!IsA(node, Query)) return expression_tree_walker(node, node_callback(note), context);
-        traits.has_order_by = traits.has_order_by || as<Query>(node)->sortClause != NIL;
-        for (const RangeTblEntry* entry : each<RangeTblEntry>(as<Query>(node)->rtable)) {
-            // A function's query may be taken into this one, with an order of its own.
-            traits.has_order_by = traits.has_order_by || entry->rtekind == RTE_FUNCTION;
-            traits.hides_rows = traits.hides_rows || entry->securityQuals != NIL;
-        }
-        return query_tree_walker(as<Query>(node), node_callback(note), context, 0);
+bool note_traits(Node* node, void* context) {
+    auto& traits = *static_cast<QueryTraits*>(context);
+    if (node == nullptr) return false;
+    if (!IsA(node, Query)) return expression_tree_walker(node, node_callback(note_traits), context);
+    traits.has_order_by = traits.has_order_by || as<Query>(node)->sortClause != NIL;
+    traits.has_window = traits.has_window || as<Query>(node)->hasWindowFuncs;
+    for (const RangeTblEntry* entry : each<RangeTblEntry>(as<Query>(node)->rtable)) {
+        // A function's query may be taken into this one, with an order of its own.
+        traits.has_order_by = traits.has_order_by || entry->rtekind == RTE_FUNCTION;
+        traits.hides_rows = traits.hides_rows || entry->securityQuals != NIL;
     }
-};
+    return query_tree_walker(as<Query>(node), node_callback(note_traits), context, 0);
+}
+
+// The planner makes a constant of each.
+size_t members_of(const Const& constant) {
+    if (constant.constisnull || constant.constlen != -1 || !type_is_array(constant.consttype)) return 0;
+    const ArrayType* array = DatumGetArrayTypeP(constant.constvalue);
+    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+}
 
 struct StatementSize {
     size_t nodes = 0;
@@ -75,7 +79,8 @@ struct StatementSize {
     static bool add(Node* node, void* context) {
         auto& size = *static_cast<StatementSize*>(context);
         if (node == nullptr) return false;
-        if (!limits::kStatementNodes.allows(++size.nodes)) size.refusal = limits::kStatementNodes.refusal;
+        size.nodes += std::max<size_t>(IsA(node, Const) ? members_of(*as<Const>(node)) : 0, 1);
+        if (!limits::kStatementNodes.allows(size.nodes)) size.refusal = limits::kStatementNodes.refusal;
         if (!limits::kStatementDepth.allows(++size.depth)) size.refusal = limits::kStatementDepth.refusal;
         if (size.refusal == nullptr && IsA(node, Query))
             query_tree_walker(as<Query>(node), node_callback(add), context, 0);
@@ -92,7 +97,7 @@ bool reads_many_rows(const Plan* plan) {
 }
 
 bool is_worth_planning_again(const PlannedStmt& statement) {
-    const Plan* input = statement.planTree;
+    const Plan* input = IsA(statement.planTree, ModifyTable) ? statement.planTree->lefttree : statement.planTree;
     bool groups = false;
     for (; IsA(input, Limit) || IsA(input, Sort) || IsA(input, Agg) || IsA(input, Unique); input = input->lefttree)
         groups = groups || IsA(input, Agg) || IsA(input, Unique);
@@ -152,6 +157,17 @@ PlannedStmt* plan_for_device(const WholeQuery& whole) {
     return statement;
 }
 
+// They may not, if the first planning has waited for a lock while a table left or joined a family.
+bool read_same_tables(const PlannedStmt& first, const PlannedStmt& second) {
+    const auto tables_of = [](const PlannedStmt& statement) {
+        List* tables = list_copy(statement.relationOids);
+        list_sort(tables, list_oid_cmp);
+        list_deduplicate_oid(tables);
+        return tables;
+    };
+    return equal(tables_of(first), tables_of(second));
+}
+
 // Whether it reads all of its input before a LIMIT can stop it.
 bool reads_everything(const Plan* plan) {
     while (plan != nullptr && (IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, GatherMerge))) plan = plan->lefttree;
@@ -172,17 +188,8 @@ bool may_add_errors(const QuerySplit& split, const PlannedStmt& fallback) {
     return computes(&split.node->scan.plan) || std::any_of(limit, split.chain.end(), computes);
 }
 
-// The statement takes the locks that the fallback needs, and is made again when either plan would be.
+// The statement is made again when either plan would be.
 void depend_on(PlannedStmt& statement, const PlannedStmt& fallback) {
-    for (const RangeTblEntry* entry : each<RangeTblEntry>(fallback.rtable)) {
-        if (entry->rtekind != RTE_RELATION || list_member_oid(statement.relationOids, entry->relid)) continue;
-        auto* locked = make<RangeTblEntry>(*entry);
-#if PG_VERSION_NUM >= 160000
-        locked->perminfoindex = 0;
-#endif
-        statement.rtable = lappend(statement.rtable, locked);
-    }
-    statement.relationOids = list_concat(statement.relationOids, fallback.relationOids);
     statement.invalItems = list_concat(statement.invalItems, fallback.invalItems);
     statement.dependsOnRole = statement.dependsOnRole || fallback.dependsOnRole;
     statement.transientPlan = statement.transientPlan || fallback.transientPlan;
@@ -226,14 +233,13 @@ bool is_cheaper(Cost cost, const QueryPrice& price, const PlannedStmt& fallback,
 }  // namespace
 
 EVERY_QUERY bool may_be_whole_query(const Query* query) {
-    if (!settings.enabled || !settings.enable_query || query->commandType != CMD_SELECT || query->rowMarks != NIL ||
-        query->hasModifyingCTE)
-        return false;
+    if (!settings.enabled || !settings.enable_query || query->rowMarks != NIL || query->hasModifyingCTE) return false;
+    if (query->commandType != CMD_SELECT) return query->commandType == CMD_INSERT && inserts_a_query(query);
     const bool has_one_table =
         list_length(query->rtable) == 1 && each<RangeTblEntry>(query->rtable)[0]->rtekind == RTE_RELATION;
-    return query->hasSubLinks ||
-           (query->rtable != NIL && (!has_one_table || query->hasAggs || query->distinctClause != NIL ||
-                                     query->groupClause != NIL || query->sortClause != NIL));
+    return query->hasSubLinks || (query->rtable != NIL && (!has_one_table || query->hasAggs || query->hasWindowFuncs ||
+                                                           query->distinctClause != NIL || query->groupClause != NIL ||
+                                                           query->sortClause != NIL));
 }
 
 const char* why_too_large_to_copy(const Query* query) {
@@ -248,23 +254,25 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
                             !is_worth_planning_again(*fallback)))
         return fallback;
     if (const char* reason = why_not_offloading()) return refuse(reason);
-    if (fallback->rowMarks != NIL || may_have_side_effects(query))
+    if (fallback->rowMarks != NIL || (query->commandType == CMD_SELECT && may_have_side_effects(query)))
         return refuse("it locks rows, or has a volatile function");
+    if (const char* reason = query->commandType == CMD_INSERT ? why_source_cannot_run_first(query) : nullptr)
+        return refuse(reason);
     if (!settings.force && has_had_setback(Setback::kWholeQuery, {text, query->stmt_location}))
         return refuse("when it last ran, it fell back to PostgreSQL's plan");
     if (has_other_extension(*fallback)) return refuse("another extension runs a part of it");
     QueryTraits traits;
-    QueryTraits::note(as<Node>(query), &traits);
-    const bool has_barrier =
-        std::ranges::any_of(each<RangeTblEntry>(fallback->rtable), &RangeTblEntry::security_barrier);
+    note_traits(as<Node>(query), &traits);
+    traits.hides_rows = traits.hides_rows || fallback->dependsOnRole ||
+                        std::ranges::any_of(each<RangeTblEntry>(fallback->rtable), &RangeTblEntry::security_barrier);
     const bool is_mutable = contain_mutable_functions(as<Node>(query));
 
     PlannedStmt* statement = plan_for_device(*this);
-    const QuerySplit split =
-        QuerySplit::of(*statement, traits.hides_rows || has_barrier || fallback->dependsOnRole, traits.has_order_by);
+    if (!read_same_tables(*fallback, *statement)) return refuse("its tables changed while it was planned");
+    const QuerySplit split = QuerySplit::of(*statement, traits);
     refusal = split.refusal;
     if (split.plan == nullptr || may_add_errors(split, *fallback)) return fallback;
-    const std::optional<QueryPrice> price = price_query(*split.plan, split.node->custom_plans);
+    const std::optional<QueryPrice> price = price_query(*split.plan, split.node->custom_plans, statement->rtable);
     if (!price && !settings.force) return refuse("its tables' columns would not fit pg_gpu.memory_limit");
     const Cost cost = add_costs(split, price ? price->total : 0);
     if (!settings.force && !is_cheaper(cost, *price, *fallback, options)) return fallback;

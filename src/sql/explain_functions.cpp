@@ -76,7 +76,7 @@ SQL_FUNCTION(gpu_expressions) {
             .null();
     }
     for (const TextCast& cast : all_text_casts()) {
-        if (cast.to_text) rows.text("cast to text").null().datum(ObjectIdGetDatum(cast.type));
+        if (cast.to_text.operation) rows.text("cast to text").null().datum(ObjectIdGetDatum(cast.type));
         rows.text("cast from text").null().datum(ObjectIdGetDatum(cast.type));
     }
     return 0;

@@ -56,6 +56,8 @@ sub list_of {
 
 my @UNITS = qw(microseconds milliseconds second minute hour day week month quarter year decade century millennium);
 
+my @FORMAT_WORDS = qw(YYYY yy IYYY Q MM Month MON mon IW WW W DDD DD dd D ID Day DY HH24 HH12 hh MI SS MS US AM pm th Y);
+
 my %QUOTED = (
     fragment => \&fragment,
     like => \&like_pattern,
@@ -72,6 +74,7 @@ my %QUOTED = (
     interval_field => sub { pick(@UNITS, 'epoch') },
     zone => sub { pick(@Dataset::ZONES, qw(EST PDT MSK utc +05:30)) },
     stride => sub { pick('15 minutes', '1 hour', '1 day', '7 days', '1.5 seconds', '1 microsecond', '100000 days') },
+    time_format => sub { join '', several(1, 5, sub { pick('', '', 'FM') . pick(@FORMAT_WORDS) . pick('', '-', ' ', '"T"', '1') }) },
     key => \&json_key,
     keys => list_of(\&json_key),
     path => list_of(sub { pick(json_key(), json_key(), between(-2, 2)) }),

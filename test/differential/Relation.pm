@@ -1,4 +1,4 @@
-# Random trees of joins, subqueries, groups, set operations and sorts, their SQL, and the smaller trees to try when one
+# Random trees of joins, subqueries, groups, windows, set operations and sorts, their SQL, and the smaller trees to try when one
 # fails. A tree is never changed.
 #
 # Every relation has the same columns, so that any can stand in for any other: a small number n, the keys a and b, and
@@ -54,6 +54,30 @@ my %PHRASES = (
     direction => [ '', '', 'DESC', 'NULLS FIRST', 'DESC NULLS LAST' ],
     order => ['ORDER BY <column> <direction>, <column> <direction>, n, a, b, x'],
     number => [ 0, 1, 1, 3, 10, 10, 50 ],
+    partition => [ '', 'PARTITION BY a', 'PARTITION BY b, a', 'PARTITION BY n % 3' ],
+    tied => ['<partition> ORDER BY <column> <direction>'],
+    untied => ['<partition> <order>'],
+    ranking => [ 'rank()', 'dense_rank()', 'count(r.<column>)' ],
+    start => [ 'UNBOUNDED PRECEDING', '<number> PRECEDING', 'CURRENT ROW' ],
+    end => [ 'CURRENT ROW', '<number> FOLLOWING', 'UNBOUNDED FOLLOWING' ],
+    frame => [
+        ('BETWEEN <start> AND <end> <exclusion>') x 3, 'BETWEEN <number> PRECEDING AND <number> PRECEDING <exclusion>',
+        'BETWEEN <number> FOLLOWING AND <number> FOLLOWING <exclusion>' ],
+    exclusion => [ '', '', '', 'EXCLUDE CURRENT ROW', 'EXCLUDE GROUP', 'EXCLUDE TIES' ],
+    window => [ '<partition>', '<tied>', '<tied> GROUPS <frame>', '<partition> ORDER BY n <direction> RANGE <frame>', '<untied> ROWS <frame>' ],
+    total => [qw(sum min max)],
+    tally => [ 'count(*)', 'count(x)', 'bit_xor(n)', 'bit_or(n)', 'count(*) FILTER (WHERE n % 2 = 0)' ],
+    placed => [
+        'lag(x, n::int % 4) OVER (<untied>)', 'lead(x, <number>, x) OVER (<untied>)', 'first_value(x) OVER (<untied> ROWS <frame>)',
+        'last_value(x) OVER (<untied> ROWS <frame>)', 'nth_value(x, 1 + <number>) OVER (<untied> ROWS <frame>)' ],
+    sets => [ 'ROLLUP (a, b)', 'CUBE (a, b)', 'GROUPING SETS (a, (b, a), ())', 'a, ROLLUP (b)' ],
+    ordered => [ 'percentile_disc(0.<number>)', 'mode()' ],
+    statistic => [
+        'round(<spread>(n))::int8', 'percentile_cont(0.<number>) WITHIN GROUP (ORDER BY n <direction>)::int8', 'bit_and(n)',
+        'hashtext(string_agg(n::text, $$-$$ ORDER BY n <direction>)) % 1009', 'cardinality(array_agg(DISTINCT <column>))::int8',
+        'count(DISTINCT (a, b))', 'round(regr_sxy(n, n % 8) * count(n))::int8' ],
+    spread => [qw(variance var_pop stddev stddev_pop)],
+    call => [ 'gcd(n, 12)', 'CASE WHEN n % 5 > 0 THEN lcm(3, 60 / (n % 5)) END', 'num_nulls(a, b, x)::int8' ],
 );
 
 my $PAIRS = sub { $_[0] * $_[1] + $_[0] + $_[1] };
@@ -78,6 +102,19 @@ my @FORMS = (
     [ 'SELECT n % 5, <no a>, b, <amount> FROM <L> r GROUP BY n % 5, b <having>', $LEFT ],
     [ 'SELECT <count>, <no a>, <no b>, <amount> FROM <L> r <having>', sub { 1 } ],
     [ 'SELECT DISTINCT n % 3, a, b, x FROM <L> l', $LEFT ],
+    [ 'SELECT DISTINCT ON (n % 9) * FROM <L> l ORDER BY n % 9, n <direction>, a, b, x', $LEFT ],
+    ([ 'SELECT <ranking> OVER (<tied>), a, b, <total>(x) OVER (<window>) FROM <L> r', $LEFT ]) x 2,
+    [ 'SELECT <tally> OVER (<window>), a, b, x FROM <L> r', $LEFT ],
+    [ 'SELECT 100 * ntile(1 + <number>) OVER w + row_number() OVER w, a, b, x FROM <L> r WINDOW w AS (<untied>)', $LEFT ],
+    [ 'SELECT (1e6 * percent_rank() OVER w + 1e3 * cume_dist() OVER w)::int8, a, b, x FROM <L> r WINDOW w AS (<tied>)', $LEFT ],
+    [ 'SELECT n, a, b, <placed> FROM <L> r', $LEFT ],
+    [ 'SELECT n, a, b, x FROM (SELECT *, <ranking> OVER (<tied>) place FROM <L> r) l WHERE place <= 1 + <number>', $LEFT ],
+    ([ 'SELECT 4 * <count> + grouping(a, b), a, b, <amount> FROM <L> r GROUP BY <sets> <having>', sub { 3 * $_[0] + 1 } ]) x 2,
+    ([ 'SELECT <statistic>, a, <no b>, <ordered> WITHIN GROUP (ORDER BY x <direction>) FROM <L> r GROUP BY a', $LEFT ]) x 2,
+    [ 'SELECT <call>, a, b, x FROM <L> l WHERE <call> IS DISTINCT FROM 3', $LEFT ],
+    [ 'SELECT n + i, e, b, x FROM <L> l, unnest(ARRAY[a, NULL]) WITH ORDINALITY u (e, i)', sub { 2 * $_[0] } ],
+    [ 'SELECT n + generate_series(1, n % 3), a, b, x FROM <L> l', sub { 2 * $_[0] } ],
+    [ 'SELECT * FROM <L> l ORDER BY <column> <direction> FETCH FIRST <number> ROWS WITH TIES', $LEFT ],
     ([ 'SELECT * FROM <L> l <set> SELECT * FROM <R> r', sub { $_[0] + $_[1] } ]) x 3,
     ([ 'SELECT * FROM <L> l <order> LIMIT <number> OFFSET <number>', sub { min($_[0], 50) } ]) x 2,
 );

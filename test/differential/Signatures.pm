@@ -205,6 +205,21 @@ text: split_part({text}, {#separator}, {#small})
 text: split_part({text}, {text}, {int4})
 text: {bpchar}::text
 text: {mood}::text
+mood: {mood}::text::mood
+text: md5({text})
+text: concat_ws({text}, {text}, {int4}, {mood})
+text: {uuid}::text
+uuid: {upper, lower}({uuid}::text)::uuid
+text: {date}::text
+date: {date}::text::date
+text: to_char({timestamp}, {#time_format})
+text: to_char({timestamptz}, {#time_format})
+interval: age({timestamp}, {timestamp})
+interval: age({timestamptz}, {timestamptz})
+int4: width_bucket({float8}, {float8}, {float8}, {int2})
+int4: width_bucket({numeric}, {numeric}, {numeric}, {int2})
+int4: width_bucket({int2}::{float8, numeric}, {#small}, 100, {#length})
+int4: jsonb_array_length({jsonb})
 bool: md5({text}) < '8'
 text: {text}::varchar({#length})
 bpchar: {text}::char({#length})

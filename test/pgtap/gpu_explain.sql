@@ -31,7 +31,7 @@ RESET pg_gpu.enabled;
 
 SET pg_gpu.force = on;
 SELECT matches(why_not('SELECT id FROM large WHERE on_host(id) > 5'), 'on_host', 'and a function');
-SELECT matches(why_not('SELECT id FROM large WHERE md5(t) = t'), 'md5', 'a built-in one too');
+SELECT matches(why_not('SELECT id FROM large WHERE reverse(t) = t'), 'reverse', 'a built-in one too');
 SELECT matches(why_not('SELECT id FROM large WHERE t @@ t'), '@@', 'and an operator');
 SELECT CASE WHEN to_regcollation('"en-x-icu"') IS NULL THEN skip('no ICU')
             ELSE matches(why_not('SELECT id FROM large WHERE t < id::text COLLATE "en-x-icu"'), 'en-x-icu', 'and a collation') END;
@@ -79,7 +79,7 @@ SELECT throws_ok($$SELECT * FROM gpu_explain('SELECT FROM tiny WHERE id > 0')$$,
 SELECT throws_ok($$SELECT * FROM gpu_explain('SELECT id FROM large WHERE n > 0')$$, '42501', NULL,
                  'and columns that they may read');
 SELECT ok(EXISTS (SELECT FROM gpu_expressions() e WHERE e::text ~ 'date_trunc'), 'gpu_expressions() lists what is supported');
-SELECT ok(NOT EXISTS (SELECT FROM gpu_expressions() e WHERE e::text ~ 'md5'), 'and not the rest');
+SELECT ok(NOT EXISTS (SELECT FROM gpu_expressions() e WHERE e::text ~ 'reverse'), 'and not the rest');
 RESET ROLE;
 
 SELECT * FROM finish();

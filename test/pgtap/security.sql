@@ -10,7 +10,7 @@ CREATE TABLE host_guarded WITH (fillfactor = 10, autovacuum_enabled = off) AS TA
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 ALTER TABLE host_guarded ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON guarded USING (tenant = 1);
-CREATE POLICY own ON host_guarded USING (md5(tenant::text || id) = md5('1' || id));
+CREATE POLICY own ON host_guarded USING (reverse(tenant::text || id) = reverse('1' || id));
 \ir include/cache_prologue.sql
 SELECT plan(26);
 

@@ -10,7 +10,7 @@ CREATE FUNCTION is_short(name text) RETURNS boolean IMMUTABLE LANGUAGE plpgsql A
 CREATE FUNCTION is_short_now(name text) RETURNS boolean VOLATILE LANGUAGE plpgsql AS 'BEGIN RETURN length(name) < 5; END';
 
 SELECT check_filters('visits', $$
-    md5(country) < '8'
+    initcap(country) < 'M'
     reverse(country) LIKE 'a%'
     country ~ '(.).*\1' IS NOT TRUE
     is_short(country)
@@ -25,10 +25,10 @@ $$, 'offloaded');
 -- Neither a volatile function, nor many values, nor two columns can be remembered.
 SELECT check_filters('visits', $$
     id > 100 AND is_short_now(country)
-    id > 100 AND md5(unique_text) < '8'
-    id > 100 AND md5(country || id) < '8'
+    id > 100 AND reverse(unique_text) < '8'
+    id > 100 AND reverse(country || id) < '8'
 $$, 'split');
 
 -- Far more values than the statistics promised.
 UPDATE visits SET country = unique_text WHERE id % 2 = 0;
-SELECT check_filter('visits', $$md5(country) < '8'$$, 'offloaded');
+SELECT check_filter('visits', $$initcap(country) < 'M'$$, 'offloaded');

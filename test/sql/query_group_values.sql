@@ -66,13 +66,11 @@ FROM generate_series(1, 3000) id;
 SELECT check_whole($$
     SELECT k, count(note) FROM notes GROUP BY k
     SELECT note, count(*) FROM notes WHERE k > 1 GROUP BY note
-$$);
-SELECT check_whole($$
     SELECT k, count(*), sum(id) FROM notes WHERE note LIKE '%o%' GROUP BY k
     SELECT k, sum(length(note)), count(*) FILTER (WHERE note LIKE 'l%') FROM notes GROUP BY k
     SELECT note, count(*) FROM notes GROUP BY note
     SELECT count(DISTINCT note) FROM notes
-$$, 'fallback');
+$$);
 
 -- Far more groups than the planner expects or work_mem holds.
 CREATE TABLE wide WITH (autovacuum_enabled = off) AS

@@ -52,18 +52,15 @@ SELECT sum(price * 0 + 1), sum(discount * discount), avg(quantity), pg_typeof(su
 
 -- What the device lacks stays above it, or leaves it only the scan.
 SELECT check_whole($$
-    SELECT store, rank() OVER (ORDER BY sum(price)) FROM sales GROUP BY store
-    SELECT stddev(total) FROM (SELECT sum(price) AS total FROM sales GROUP BY product) p
+    SELECT rank(3000) WITHIN GROUP (ORDER BY total) FROM (SELECT sum(price) AS total FROM sales GROUP BY product) p
 $$, 'in part');
 CREATE AGGREGATE sum(text) (sfunc = textcat, stype = text);
 SELECT check_whole($$
-    SELECT stddev(price), count(*) FROM sales WHERE is_gift
-    SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY price) FROM sales WHERE is_gift
+    SELECT rank(5) WITHIN GROUP (ORDER BY price) FROM sales WHERE is_gift
     SELECT sum(channel) FROM sales WHERE is_gift
-    SELECT store, flag, grouping(store, flag), sum(price) FROM sales WHERE is_gift GROUP BY CUBE (store, flag)
     SELECT sum(on_host(id)) FROM sales WHERE is_gift
 $$, 'stock');
-SELECT check_placement('SELECT stddev(price) FROM sales WHERE is_gift');
+SELECT check_placement('SELECT sum(channel) FROM sales WHERE is_gift');
 
 SET pg_gpu.enable_aggregate = off;
 \set query 'SELECT store, sum(price) FROM sales WHERE quantity < 10 GROUP BY store'

@@ -79,7 +79,6 @@ SELECT check_whole($$
     SELECT s.id FROM sales s JOIN (VALUES (4294967297), (2)) v (product) USING (product)
     SELECT n, sum(price) FROM generate_series(0, 9) n LEFT JOIN sales ON store = n GROUP BY n
     SELECT s.id, word FROM sales s JOIN string_to_table('web,fax,app', ',') word ON word = channel
-    SELECT s.id FROM sales s JOIN stores t ON t.id = s.store WHERE md5(t.name) < '9'
 $$, 'in part');
 
 SET pg_gpu.enable_join_filter = off;

@@ -22,7 +22,7 @@ SELECT course_of(top_node(:'query', settings => '{"pg_gpu.force": "on"}'));
 -- A generic plan that guessed a few rows, and so has no workers, gives way once its scan has returned most of the table.
 SET max_parallel_workers_per_gather = 2;
 SET plan_cache_mode = force_generic_plan;
-SELECT 'PREPARE ranged AS SELECT count(md5(k::text)) FROM amounts WHERE id BETWEEN $1 AND $2 /* ' || clock_timestamp() || ' */' AS prepare \gset
+SELECT 'PREPARE ranged AS SELECT count(on_host(k)) FROM amounts WHERE id BETWEEN $1 AND $2 /* ' || clock_timestamp() || ' */' AS prepare \gset
 \set ECHO none
 :prepare;
 \set ECHO all

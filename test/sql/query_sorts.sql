@@ -28,8 +28,10 @@ SELECT check_whole($$
     SELECT sum(price) FROM (SELECT price FROM sales ORDER BY weight, id LIMIT 100) lightest
     SELECT id FROM (SELECT * FROM sales ORDER BY price, id LIMIT 100) cheapest ORDER BY sold_at DESC LIMIT 7
 $$);
-SELECT check_whole('SELECT id FROM sales ORDER BY id LIMIT -1', 'raises');
-SELECT check_whole('SELECT quantity FROM sales ORDER BY quantity FETCH FIRST 101 ROWS WITH TIES', 'in part');
+SELECT check_whole($$
+    SELECT id FROM sales ORDER BY id LIMIT -1
+    SELECT id FROM sales ORDER BY CASE WHEN length(channel) / quantity > 0 THEN channel ELSE 'none' END
+$$, 'raises');
 
 -- Values that differ only beyond a double's precision or a string's first bytes, and special values.
 CREATE TABLE close AS

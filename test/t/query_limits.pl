@@ -48,6 +48,13 @@ has_limit('levels in an aggregate', 100, qr/[15]00 levels/, sub { 'SELECT sum(id
 has_limit('scans', 253, qr/256 steps|500 levels/,
     sub { 'SELECT count(*) FROM (' . joined(' UNION ALL ', $_[0], sub { "(SELECT FROM t WHERE id > $_[0] OFFSET 0)" }) . ') u' });
 
+has_limit('inputs of a host call', 16, qr/16 values/, sub { 'SELECT count(*) FROM wide GROUP BY num_nulls(' . columns($_[0] > 100 ? 100 : $_[0]) . ')' });
+has_limit('keys of a window', 16, qr/16 keys/, sub { 'SELECT count(*) OVER (PARTITION BY ' . columns($_[0]) . ') FROM wide' });
+has_limit('bytes of a pattern of to_char', 200, qr/200 bytes/,
+    sub { q{SELECT count(*) FROM t GROUP BY to_char(date '2024-01-01' + id, 'MM} . '-' x ($_[0] - 2) . q{')} });
+$cluster->query("CREATE TABLE group_$_ AS SELECT generate_series(1, $_) id; ANALYZE group_$_") for 1000, 1001, 10000;
+has_limit('rows of an assembled aggregate', 1000, qr/1000 rows/, sub { "SELECT array_agg(id ORDER BY id DESC) FROM group_$_[0]" });
+
 my $LONG_LIST = 'SELECT count(*) FROM t WHERE id IN (' . list(250001, sub { 3 * $_[0] }) . ')';
 same_rows_ok($session, $LONG_LIST, 'a statement that is too large to plan twice');
 like(reason($LONG_LIST), qr/250000 constants/, 'and gpu_explain says so');
@@ -62,6 +69,8 @@ for my $keys (16, 17, 30) {
 # These show only when the query runs.
 for my $case (
     [ qr/256 candidates/, 'SELECT count(*) FROM large a WHERE EXISTS (SELECT FROM large b WHERE b.parity = a.parity AND b.id <> a.id)' ],
+    [ qr/1000 inputs/, q{SELECT count(*) FROM (SELECT id FROM large WHERE chr(2 - id) <> 'a' LIMIT 1) l} ],
+    [ qr/256 MB/, q{SELECT count(*), max(length(repeat('x', 30000 + id % 9999))) FROM large} ],
     [ qr/256 MB/, q{SELECT count(*), max(length(s)) FROM t JOIN (SELECT g, repeat('x', 30000 + g % 2) s FROM generate_series(1, 10000) g OFFSET 0) h ON g = id} ]) {
     my ($reason, $query) = @$case;
     same_rows_ok($session, $query, "past the limit of $reason");

@@ -1,0 +1,107 @@
+#include "src/engine/extremes.h"
+
+#include "src/compiler/term_forms.h"
+#include "src/engine/keys.h"
+#include "src/engine/sorting.h"
+#include "src/node_forms.h"
+
+namespace pg_gpu {
+namespace {
+
+// Of values that an accumulator can hold.
+class Smallest final : public Aggregate {
+public:
+    Smallest(Pass& pass, const OrderTerm& order, Oid type)
+        : pass_(pass), order_(order), type_(type), index_(pass.ask({Accumulator::kLeast, order.rank()})) {
+        if (!order.key.term->shape.is_always_present() || pass.coverage != Coverage::kGroups)
+            count_.emplace(pass, order.key.term);
+    }
+
+    const Term* result() override {
+        const Term* value = order_.key.term;
+        const Shape shape{value->shape.low, {0, 0}, {0, 0}};
+        const Term* best = pass_.read(index_, op<read_accumulator>, shape);
+        if (order_.is_descending) best = operation_term(op<bitwise_not>, {best}, shape);
+        if (type_ == NUMERICOID) best = decimal_term(best, plain_scale(*value).value_or(0));
+        return count_ ? only_if(count_->total(), best) : best;
+    }
+
+private:
+    Pass& pass_;
+    OrderTerm order_;
+    Oid type_;
+    size_t index_;
+    std::optional<Count> count_;
+};
+
+// Only the rows that have their group's best rank are compared in full.
+class Picked final : public Aggregate {
+public:
+    Picked(Pass& pass, const Term* value, const OrderTerm& order)
+        : pass_(pass),
+          value_(value),
+          order_(order),
+          rank_(order.rank()),
+          index_(pass.ask({Accumulator::kLeast, rank_})) {}
+
+    const Term* result() override {
+        QueryDevice& device = pass_.engine.device;
+        const Cells& cells = pass_.cells;
+        Flow rivals = pass_.flow;
+        rivals.add_clause(compared(rank_, kEqual, pass_.read(index_, op<read_accumulator>, Shape::any_integer())));
+        const StoredRows stored = pass_.engine.store(rivals, {value_, order_.key.term, cells.cell});
+        const OrderedColumn last_is_best{stored.columns[1], order_.key.form, !order_.is_descending, true};
+        StoredRows picked{cells.cell_count, {}, {}};
+        auto* rows = device.allocate_zeros<uint32_t>(cells.cell_count);
+        picked.add_numbers(rows, stored.rows);
+        device.launch_on_rows(
+            PickRowsTask{{device.upload(&last_is_best, 1), 1}, stored.columns[2].low, stored.rows, rows}, stored.rows);
+        const Term* row = picked.gather(0, cells.cell);
+        return stored.gather(0, only_if(row, up_to(plus(row, -1), stored.rows)));
+    }
+
+private:
+    Pass& pass_;
+    const Term* value_;
+    OrderTerm order_;
+    const Term* rank_;
+    size_t index_;
+};
+
+// Frames overlap, so all values are sorted once, and a frame's best is the least of their places.
+class FirstInOrder final : public Aggregate {
+public:
+    FirstInOrder(Pass& pass, const Term* value, const OrderTerm& order)
+        : sorted_(sort_terms(pass.engine, pass.flow, {value}, {&order, 1})),
+          best_(pass, places(pass, value), INT8OID) {}
+
+    const Term* result() override { return sorted_.stored.gather(0, sorted_.flow.stored->gather(0, best_.result())); }
+
+private:
+    OrderTerm places(Pass& pass, const Term* value) {
+        const Engine::Piece piece{&sorted_.flow, {sorted_.flow.position()}, sorted_.row};
+        const StoredRows stored = pass.engine.store({&piece, 1}, pass.flow.rows);
+        return rising(only_if(is_present_term(value), stored.gather(0, pass.flow.position())));
+    }
+
+    SortedRows sorted_;
+    Smallest best_;
+};
+
+}  // namespace
+
+Aggregate* plan_extreme(Pass& pass, const AggregateCall& call) {
+    Node* argument = call.arguments[0];
+    const Oid type = getBaseType(exprType(argument));
+    const Term* value = pass.term_of(argument);
+    const OrderTerm order =
+        why_not_order_key(call.order, call.source->inputcollid) == nullptr
+            ? OrderTerm::of(value, type, call.order, false)
+            : order_of(pass.engine, pass.flow, {with_collation(argument, call.source->inputcollid), call.order, false},
+                       pass.coverage == Coverage::kAllRows ? 1 : UINT64_MAX);
+    if (order.is_value && order.key.form == KeyForm::kInteger) return make<Smallest>(pass, order, type);
+    if (pass.coverage == Coverage::kFrames) return make<FirstInOrder>(pass, value, order);
+    return make<Picked>(pass, value, order);
+}
+
+}  // namespace pg_gpu
