@@ -38,8 +38,8 @@ class Engine:
             runs = self.runs
         return replace(self, runs=runs, processes=1 if self.is_serial else own.count("PROCESSES", self.processes))
 
-    def session(self, database: Database) -> Database:
-        timeout = Settings().count("QUERY_TIMEOUT", 600)
+    def session(self, database: Database, cap: int | None = None) -> Database:
+        timeout = cap or Settings().count("QUERY_TIMEOUT", 600)
         return database.having(
             f"max_parallel_workers_per_gather={self.processes - 1}", f"statement_timeout={timeout}s", *self.settings
         )
@@ -134,5 +134,6 @@ class DuckDB:
         """Its timer counts whole milliseconds."""
         with tempfile.TemporaryDirectory() as folder:
             script = "".join(f".output '{folder}/{number}'\n{query}\n" for number in range(count))
-            times = re.findall(r"real ([\d.]+)", self.sql(suite, f"SET threads = {threads};\n.timer on\n{script}"))
+            script = f"SET threads = {threads}; {suite.duckdb_settings}\n.timer on\n{script}"
+            times = re.findall(r"real ([\d.]+)", self.sql(suite, script))
             return [Run(max(float(s) * 1000, 0.5), Path(folder, str(n)).read_text()) for n, s in enumerate(times)]

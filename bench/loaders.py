@@ -46,10 +46,14 @@ def fetch(suite: Suite, scratch: Path) -> None:
     if suite.loader == "flights":
         fetch_flights(scratch)
     elif suite.loader == "dbgen":
-        texts = dict(zip(suite.queries, json.loads(dbgen("queries")), strict=True))
+        texts = dict(zip(suite.queries, json.loads(dbgen("queries", "tpch")), strict=True))
         # The share of the stock that counts as important falls as the data grows.
-        fraction = f"{0.0001 * 6_000_000 / suite.rows:.10f}"
+        fraction = f"{0.0001 / suite.scale():.10f}"
         suite.queries = {name: re.sub(r"0\.0001000000", fraction, text).strip() for name, text in texts.items()}
+    elif suite.loader == "dsdgen":
+        texts = dict(zip(suite.queries, json.loads(dbgen("queries", "tpcds")), strict=True))
+        suite.queries = {name: text.strip().removesuffix(";") + ";" for name, text in texts.items()}
+        suite.generated_files["schema.sql"] = dbgen("tpcds-schema")
 
 
 def load_ranges(suite: Suite, database: Database) -> None:
@@ -65,17 +69,29 @@ def load_flights(suite: Suite, database: Database) -> None:
     output_of(["sh", "-c", script, "sh", flights_file(), str(suite.rows)], env=database.environment())
 
 
+def copy_from(file: Path) -> str:
+    return f"COPY {file.name.split('.')[0]} FROM '{file}' (FORMAT csv);"
+
+
 def load_dbgen(suite: Suite, database: Database) -> None:
-    """The files stay, for DuckDB."""
+    """The files of this loader and the next stay, for DuckDB."""
     folder = give_to_server_user(database.host / suite.name)
     parts = 2 * len(CORES)
 
     def load_part(part: int) -> None:
-        dbgen("tables", suite.rows / 6_000_000, parts, part, folder)
-        files = sorted(folder.glob(f"*.{part:04}.csv"))
-        database.sql("".join(f"COPY {file.name.split('.')[0]} FROM '{file}' (FORMAT csv);" for file in files))
+        dbgen("tpch", suite.scale(), parts, part, folder)
+        database.sql("".join(map(copy_from, sorted(folder.glob(f"*.{part:04}.csv")))))
 
     in_parallel(partial(load_part, part) for part in range(parts))
+
+
+def load_dsdgen(suite: Suite, database: Database) -> None:
+    folder = give_to_server_user(database.host / suite.name)
+    dbgen("tpcds", suite.scale(), folder)
+    database.on_all_cores(map(copy_from, sorted(folder.iterdir(), key=lambda file: -file.stat().st_size)))
+
+
+LOADERS = {"ranges": load_ranges, "flights": load_flights, "dbgen": load_dbgen, "dsdgen": load_dsdgen}
 
 
 def load(suite: Suite, database: Database) -> None:
@@ -83,7 +99,7 @@ def load(suite: Suite, database: Database) -> None:
     start = time.monotonic()
     database = database.having(f"search_path={suite.schema},public", "client_min_messages=warning")
     database.sql(f"CREATE SCHEMA IF NOT EXISTS {suite.schema}; {suite.file('schema.sql')}", rows=suite.rows)
-    {"ranges": load_ranges, "flights": load_flights, "dbgen": load_dbgen}[suite.loader](suite, database)
+    LOADERS[suite.loader](suite, database)
     # Left alone, the planner grants workers by the logarithm of a table's size. With this, each engine's
     # max_parallel_workers_per_gather decides.
     database.sql(f"ALTER TABLE {suite.table} SET (parallel_workers = 1024)")

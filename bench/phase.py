@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
@@ -28,7 +29,8 @@ class Bench:
     results: Results
     duckdb: DuckDB
     await_turn: Callable[[], None]
-    answers: dict[tuple[str, str], str] = field(default_factory=dict)  # stock's, by whose rows and by query
+    # Stock's, by whose rows and by query. None if it was stopped at its suite's cap.
+    answers: dict[tuple[str, str], str | None] = field(default_factory=dict)
     known_times: dict[str, Time] = field(default_factory=dict)  # by all that they depend on
 
 
@@ -36,7 +38,13 @@ def engines_of(settings: Settings, suite: Suite) -> list[str]:
     return settings.words("ENGINES", " ".join(suite.engines or ENGINES), among=ENGINES)
 
 
+class CappedError(BenchError):
+    """Stock has run for as long as its suite allows."""
+
+
 def runs_whole(node: dict[str, Any], result_rows: float) -> bool:
+    if node["Node Type"] == "Function Scan":  # a generated input
+        return True
     rows = node["Actual Rows"] * node["Actual Loops"]
     below = all(runs_whole(child, result_rows) for child in node.get("Plans", []))
     is_stock_scan = "Relation Name" in node and "Custom Plan Provider" not in node
@@ -109,6 +117,8 @@ class Phase:
             time = Time(label, trial.name, trial.engine.name, trial.engine.processes, 0, "error")
             try:
                 time, details = trial.observe(time)
+            except CappedError:
+                time, details = replace(time, ms=1000 * (trial.cap or 0), status="capped"), "stopped"
             except BenchError as error:
                 details = str(error)
             self.bench.known_times[key] = time
@@ -136,14 +146,24 @@ class Trial:
         return self.suite.query(self.name)
 
     @property
+    def cap(self) -> int | None:
+        return None if self.engine.baselines else self.suite.stock_cap
+
+    @property
     def session(self) -> Database:
-        return self.engine.session(self.database)
+        return self.engine.session(self.database, self.cap)
 
     def run(self, count: int) -> list[Run]:
-        if self.engine.name != "duckdb":
+        if self.engine.name == "duckdb":
+            query = self.suite.duckdb_queries.get(self.name, self.query)
+            return self.phase.bench.duckdb.run(self.suite, query, self.engine.processes, count)
+        try:
             return run_timed(self.session, [(self.engine.before_run, self.query)] * count)
-        query = self.suite.duckdb_queries.get(self.name, self.query)
-        return self.phase.bench.duckdb.run(self.suite, query, self.engine.processes, count)
+        except BenchError as error:
+            if self.cap is None or "statement timeout" not in str(error):
+                raise
+            self.phase.bench.answers.setdefault((self.rows_of, self.name), None)
+            raise CappedError from error
 
     def plan(self) -> str:
         return self.session.sql(f"{self.engine.before_run} EXPLAIN (COSTS OFF) {self.query}")
@@ -163,9 +183,12 @@ class Trial:
         answers = self.phase.bench.answers
         key = (self.rows_of, self.name)
         if key not in answers:
-            answers[key] = (replace(self, engine=ENGINES["stock"]).run(1) if self.engine.baselines else runs)[0].answer
-        return all(
-            same_answers(self.suite.is_ordered(self.name), answers[key], one, self.engine.name != "duckdb")
+            with suppress(CappedError):
+                stock = replace(self, engine=ENGINES["stock"]).run(1) if self.engine.baselines else runs
+                answers[key] = stock[0].answer
+        expected = answers[key]
+        return expected is None or all(
+            same_answers(self.suite.is_ordered(self.name), expected, one, self.engine.name != "duckdb")
             for one in {run.answer for run in runs}
         )
 

@@ -20,7 +20,7 @@ class Time:
     engine: str
     processes: int  # the most that it was allowed
     ms: float
-    status: str  # ok, wrong, error, not_offloaded, fell_back or streamed
+    status: str  # ok, wrong, error, not_offloaded, fell_back, streamed or capped
     kernel_ms: float | None = None
     is_whole: bool | None = None  # no node of PostgreSQL's executor handled many more rows than the result has
 

@@ -12,12 +12,14 @@ duckdb.sql   optional: queries that DuckDB spells differently
 import configparser
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.settings import CORES, BenchError, Settings
 
 FOLDER = Path("bench/suites")
+# For the loaders whose size is a scale factor: the variable that gives it, and the main table's rows for each unit.
+SCALES = {"dbgen": ("TPCH_SCALE", 6_000_000), "dsdgen": ("TPCDS_SCALE", 2_880_000)}
 
 
 def queries_in(path: Path) -> dict[str, str]:
@@ -43,14 +45,19 @@ class Suite:
     queries: dict[str, str]
     extra_queries: dict[str, str]
     duckdb_queries: dict[str, str]
+    duckdb_settings: str  # statements that make DuckDB's dialect PostgreSQL's
+    most_rows: int  # by default
+    stock_cap: int | None  # seconds after which a run of stock is stopped, and is no error
     rows: int = 0
+    generated_files: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
     def read(name: str) -> "Suite":
         parser = configparser.ConfigParser()
         parser.read(FOLDER / name / "suite.ini")
         own = parser["suite"]
-        listed = {query: "" for query in own.get("queries", "").split()}  # whose texts come with the data
+        # The texts of these come with the data.
+        listed = {f"{own['prefix']}{number + 1}": "" for number in range(own.getint("generated_queries", 0))}
         return Suite(
             name,
             own.get("schema", "public"),
@@ -63,11 +70,14 @@ class Suite:
             queries_in(FOLDER / name / "queries.sql") or listed,
             queries_in(FOLDER / name / "extra.sql"),
             queries_in(FOLDER / name / "duckdb.sql"),
+            own.get("duckdb_settings", ""),
+            own.getint("most_rows", 60_000_000),
+            Settings().count("STOCK_CAP", int(own["stock_cap"])) if "stock_cap" in own else None,
         )
 
     def file(self, name: str) -> str:
         path = FOLDER / self.name / name
-        return path.read_text() if path.exists() else ""
+        return path.read_text() if path.exists() else self.generated_files.get(name, "")
 
     def tables(self) -> list[str]:
         return re.findall(r"^CREATE TABLE (\w+)", self.file("schema.sql"), re.MULTILINE)
@@ -90,18 +100,22 @@ class Suite:
 
     def choose_rows(self) -> None:
         settings = Settings()
-        usual = settings.count("ROWS", rows_that_fit(60_000_000, 3_750_000, 8 * 175))
+        usual = settings.count("ROWS", rows_that_fit(60_000_000, 3_750_000, 8 * 175)) * self.most_rows // 60_000_000
         if self.loader == "flights":
             self.rows = min(settings.count("FLIGHTS_ROWS", 3_000_000), 3_000_000)
-        elif self.loader == "dbgen":
+        elif self.loader in SCALES:
+            variable, unit = SCALES[self.loader]
             try:
-                self.rows = round(6_000_000 * float(settings.text("TPCH_SCALE", str(usual / 6_000_000))))
+                self.rows = round(unit * float(settings.text(variable, str(usual / unit))))
             except ValueError:
                 self.rows = 0
             if self.rows <= 0:
-                raise BenchError(f"TPCH_SCALE must be a positive number, not '{settings.text('TPCH_SCALE')}'")
+                raise BenchError(f"{variable} must be a positive number, not '{settings.text(variable)}'")
         else:
             self.rows = settings.count(f"{self.name.upper()}_ROWS", usual)
+
+    def scale(self) -> float:
+        return self.rows / SCALES[self.loader][1]
 
     def megabytes(self, rows: int | None = None) -> int:
         return (self.rows if rows is None else rows) * self.bytes_for_a_row // 2**20 + 1
