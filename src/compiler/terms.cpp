@@ -156,6 +156,13 @@ const Term* operation_term(const RecipeStep& step, const Terms& inputs, const Sh
     return make<Term>(Term{Term::Operation{step, type, immediate, {}}, inputs, shape, is_in_scratch});
 }
 
+const Term* replacing(const Term* term, const Term* part, const Term* replacement) {
+    if (term == part) return replacement;
+    Term* copy = make<Term>(*term);
+    for (const Term*& input : copy->inputs) input = replacing(input, part, replacement);
+    return copy;
+}
+
 const Term* document_term(const Term* json) {
     return make<Term>(
         Term{Term::Operation{op<json_as_document>, InvalidOid, 0, {}}, {json}, shape_of_type(JSONBOID), true});

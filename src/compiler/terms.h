@@ -45,6 +45,7 @@ struct Term {
     Terms inputs;
     Shape shape;
     bool is_in_scratch = false;  // it may be a string that lasts only for its clause
+    uint32_t built_rows = 0;     // if it reads a column of a join's built side, none of whose values is undecided
 };
 
 const Term* source_term(uint32_t index, const Shape& shape, bool is_of_table);
@@ -71,6 +72,9 @@ inline const Term* with_shape(const Term* term, const Shape& shape) {
     copy->shape = shape;
     return copy;
 }
+
+// A copy with another term in place of one of its parts.
+const Term* replacing(const Term* term, const Term* part, const Term* replacement);
 
 // A part of a jsonb value, as a value of its own.
 const Term* document_term(const Term* json);

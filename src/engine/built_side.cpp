@@ -75,7 +75,11 @@ const Term* BuiltSide::has_keys(const Term* row, const KeyTerms& keys) const {
 }
 
 void BuiltSide::add_columns(ColumnTerms& columns, const Term* row) const {
-    for (size_t i = 0; i < columns_.size(); ++i) columns.set(columns_[i], stored_.gather(i, row));
+    for (size_t i = 0; i < columns_.size(); ++i) {
+        Term* read = make<Term>(*stored_.gather(i, row));
+        read->built_rows = stored_.shapes[i].may_be_undecided() ? 0 : rows();
+        columns.set(columns_[i], read);
+    }
 }
 
 StoredRows BuiltSide::pairs(const Column& owners, uint32_t looking_rows, uint64_t most) const {

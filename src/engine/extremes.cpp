@@ -1,6 +1,7 @@
 #include "src/engine/extremes.h"
 
 #include "src/compiler/term_forms.h"
+#include "src/engine/assembled_aggregates.h"
 #include "src/engine/keys.h"
 #include "src/engine/sorting.h"
 #include "src/node_forms.h"
@@ -88,17 +89,48 @@ private:
     Smallest best_;
 };
 
+// The host sees each group's distinct values once, where ranking them would sort those of all groups.
+class ComparedOnHost final : public Aggregate {
+public:
+    ComparedOnHost(Pass& pass, AggregateCall call, KeyTerm value)
+        : pass_(pass), call_(std::move(call)), value_(value) {}
+
+    const Term* result() override {
+        Flow rows = pass_.flow;
+        Groups values(pass_.engine, rows, {value_, {pass_.cells.cell, KeyForm::kInteger}}, rows.rows);
+        Pass own(pass_.engine, values.firsts, Coverage::kSomeRows);
+        own.cells = pass_.cells;
+        return plan_assembled(own, call_)->result();
+    }
+
+private:
+    Pass& pass_;
+    AggregateCall call_;
+    KeyTerm value_;
+};
+
+bool are_too_many_to_rank(Pass& pass, KeyTerm value) {
+    constexpr uint32_t kFew = 4096;
+    pass.engine.settle(pass.flow);
+    if (pass.coverage == Coverage::kAllRows || pass.flow.rows <= kFew) return false;
+    Groups values(pass.engine, pass.flow, {value}, Groups::kUnknown);
+    pass.engine.settle(values.firsts);
+    return uint64_t{values.firsts.rows} * std::bit_width(values.firsts.rows) > pass.flow.rows;
+}
+
 }  // namespace
 
 Aggregate* plan_extreme(Pass& pass, const AggregateCall& call) {
     Node* argument = call.arguments[0];
     const Oid type = getBaseType(exprType(argument));
     const Term* value = pass.term_of(argument);
-    const OrderTerm order =
-        why_not_order_key(call.order, call.source->inputcollid) == nullptr
-            ? OrderTerm::of(value, type, call.order, false)
-            : order_of(pass.engine, pass.flow, {with_collation(argument, call.source->inputcollid), call.order, false},
-                       pass.coverage == Coverage::kAllRows ? 1 : UINT64_MAX);
+    const bool is_known = why_not_order_key(call.order, call.source->inputcollid) == nullptr;
+    if (!is_known && pass.coverage != Coverage::kFrames && are_too_many_to_rank(pass, identity_key(value, type)))
+        return make<ComparedOnHost>(pass, call, identity_key(value, type));
+    const OrderTerm order = is_known ? OrderTerm::of(value, type, call.order, false)
+                                     : order_of(pass.engine, pass.flow,
+                                                {with_collation(argument, call.source->inputcollid), call.order, false},
+                                                pass.coverage == Coverage::kAllRows ? 1 : UINT64_MAX);
     if (order.is_value && order.key.form == KeyForm::kInteger) return make<Smallest>(pass, order, type);
     if (pass.coverage == Coverage::kFrames) return make<FirstInOrder>(pass, value, order);
     return make<Picked>(pass, value, order);

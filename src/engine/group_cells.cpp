@@ -132,6 +132,7 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
     } else {
         constexpr double kFewestCells = 256;
         constexpr uint64_t kGrowth = 32;
+        constexpr uint32_t kFewestRemembered = 1U << 17;
         const uint64_t most = std::bit_ceil(std::min<uint64_t>(2 * uint64_t{flow.rows} + 2, uint64_t{1} << 31));
         uint64_t size = std::bit_ceil(static_cast<uint64_t>(
             std::clamp(2 * expected, std::min<double>(kFewestCells, most), static_cast<double>(most))));
@@ -140,6 +141,11 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
                                  size == most ? 4096U : 32U, engine.seed, device.counters()};
             cell_count = static_cast<uint32_t>(size + 1);
             cell = table_term(op<group_cell>, {code}, Shape::integers(0, cell_count), hash);
+            // A fingerprint costs more to compute again, for each later pass, than its cell does to read.
+            if (!coding.is_exact() && flow.rows >= kFewestRemembered) {
+                cell = with_shape(engine.remember(flow, cell), cell->shape);
+                if (device.read(hash.overflowed) != 0 && size != most) continue;
+            }
             accumulators = make<Accumulators>(engine, flow, cell, cell_count, values, hash.overflowed);
             // One round trip then tells both how many groups there are and whether they have had room.
             find_firsts(device, flow, values.size() - 1);

@@ -1,6 +1,7 @@
 #include "src/engine/group_step.h"
 
 #include "src/engine/aggregation.h"
+#include "src/engine/dimension_keys.h"
 #include "src/engine/keys.h"
 
 extern "C" {
@@ -34,7 +35,7 @@ Flow group_rows(Engine& engine, Flow flow, const QueryNode::Group& group, double
     group.keys.empty() ? engine.narrow(flow) : engine.settle(flow);
     if (!group.keys.empty() && kSparse * flow.rows < uint64_t{flow.tiles.count - 1} * kTileRows)
         flow = engine.materialize(flow, needed);
-    const KeyTerms keys = keys_of(engine, flow, group.keys);
+    const KeyTerms keys = with_numbered_dimensions(engine, flow, keys_of(engine, flow, group.keys));
     Aggregation aggregation(engine, flow, group.aggregates, keys.empty() ? Coverage::kAllRows : Coverage::kGroups);
     Groups groups(engine, flow, keys, expected_groups, aggregation.values());
     aggregation.add_results(groups, groups.firsts.columns);

@@ -112,13 +112,7 @@ private:
     [[nodiscard]] const Term* once_a_cell(const Term* term) const {
         const Cells& cells = pass_.cells;
         Flow all = pass_.engine.flow_over(cells.cell_count);
-        const auto renumber = [&](const auto& self, const Term* part) -> const Term* {
-            if (part == cells.cell) return all.position();
-            Term* copy = make<Term>(*part);
-            for (const Term*& input : copy->inputs) input = self(self, input);
-            return copy;
-        };
-        return pass_.engine.store(all, {renumber(renumber, term)}).gather(0, cells.cell);
+        return pass_.engine.store(all, {replacing(term, cells.cell, all.position())}).gather(0, cells.cell);
     }
 
     [[nodiscard]] const Term* from_moments(const Term* sxx, const Term* syy, const Term* sxy) const {

@@ -118,7 +118,9 @@ const Term* Engine::remember(Flow& flow, const Term* number) {
     const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width()), 0, range.most,
                       range.width()};
     const StoredRows stored{0, {{plane, {}, {}, {}, false}}, {Shape::integers(0, range.most)}};
-    sink(flow, {table_term(op<store_cell>, {plus(number, 1), position}, {}, stored.columns[0])});
+    const Term* next = plus(number, 1);
+    sink(flow,
+         {directive_term(kRequire, {}, {next}), table_term(op<store_cell>, {next, position}, {}, stored.columns[0])});
     const Term* found = stored.gather(0, position);
     return only_if(found, up_to(plus(found, -1), range.most - 1));
 }

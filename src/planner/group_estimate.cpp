@@ -9,6 +9,7 @@ extern "C" {
 #include "datatype/timestamp.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
+#include "utils/formatting.h"
 #include "utils/selfuncs.h"
 }
 
@@ -39,6 +40,7 @@ struct TimeUnit {
 
 constexpr double kDay = SECS_PER_DAY;
 constexpr double kYear = DAYS_PER_YEAR * kDay;
+constexpr double kUsualSpan = 10 * kYear;
 constexpr TimeUnit kTimeUnits[] = {{Field::kMinute, 60, 60},
                                    {Field::kHour, 3600, 24},
                                    {Field::kDay, kDay, 31},
@@ -79,6 +81,22 @@ Spread field(const Node* unit_name, Spread time) {
     return unit != nullptr ? time.in_buckets_of(unit->seconds).at_most(unit->cycle) : time.at_most(kUnknown);
 }
 
+// By the shortest unit that a pattern of to_char may name.
+Spread formatted(const Node* pattern, Spread time) {
+    const char* given = c_string_of(as_known(pattern)->constvalue);
+    const std::string_view text = asc_toupper(given, strlen(given));
+    const auto has = [&](std::initializer_list<std::string_view> parts) {
+        return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != text.npos; });
+    };
+    const double seconds = has({"S", "FF"})                            ? kUnknown
+                           : has({"MI"})                               ? 60
+                           : has({"H", "AM", "PM"}) && !has({"MONTH"}) ? 3600
+                           : has({"D", "J"})                           ? kDay
+                           : has({"W"})                                ? 7 * kDay
+                                                                       : kYear / 12;
+    return time.in_buckets_of(seconds).at_most(kUnknown);
+}
+
 // Of a constant, without its sign.
 double size_of(const Node* node) {
     const Const* known = as_known(node);
@@ -115,6 +133,8 @@ std::optional<Spread> spread_of_call(PlannerInfo* root, Oid function, std::span<
     case F_EXTRACT_TEXT_TIMESTAMPTZ:
     case F_DATE_PART_TEXT_TIMESTAMP:
     case F_DATE_PART_TEXT_TIMESTAMPTZ: return if_at(1, [&] { return field(arguments[0], input()); });
+    case F_TO_CHAR_TIMESTAMP_TEXT:
+    case F_TO_CHAR_TIMESTAMPTZ_TEXT: return if_at(0, [&] { return formatted(arguments[1], input()); });
     case F_DATE_TIMESTAMP:
     case F_DATE_TIMESTAMPTZ: return input().in_buckets_of(kDay);
     case F_TIMEZONE_TEXT_TIMESTAMP:
@@ -163,6 +183,10 @@ std::optional<Spread> spread_of_call(PlannerInfo* root, Oid function, std::span<
 
 Spread spread_of(PlannerInfo* root, const Node* node) {
     if (IsA(node, Const) || IsA(node, Param) || IsA(node, CaseTestExpr)) return {0, 1};
+    if (root == nullptr && (IsA(node, Var) || IsA(node, Aggref))) {
+        const Oid type = exprType(node);
+        return {type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID ? kUsualSpan : kUnknown, kUnknown};
+    }
     if (IsA(node, Var)) return {column_span(root, as<Var>(node)).value_or(kUnknown), kUnknown};
     if (IsA(node, RelabelType)) return spread_of(root, as<Node>(as<RelabelType>(node)->arg));
     std::optional<Spread> spread;
@@ -196,6 +220,10 @@ double share_of_groups(PlannerInfo* root, List* keys, double rows) {
 }
 
 }  // namespace
+
+double most_buckets(const Node* expression) {
+    return is_too_deep(expression) ? kUnknown : spread_of(nullptr, expression).count;
+}
 
 void correct_group_estimates(PlannerInfo* root, List* clauses, const RelOptInfo& input, RelOptInfo& output) {
     if (input.cheapest_total_path == nullptr || root->parse->groupingSets != NIL) return;

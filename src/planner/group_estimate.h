@@ -15,4 +15,8 @@ namespace pg_gpu {
 // Lowers the rows of the paths that group `input` by some SortGroupClauses, if those make buckets.
 void correct_group_estimates(PlannerInfo* root, List* clauses, const RelOptInfo& input, RelOptInfo& output);
 
+// About the most values that an expression has for its buckets alone, with times taken to span ten years. It is
+// infinite for one that has none.
+double most_buckets(const Node* expression);
+
 }  // namespace pg_gpu

@@ -3,6 +3,7 @@
 #include "src/compiler/aggregate_calls.h"
 #include "src/compiler/key_terms.h"
 #include "src/node_walk.h"
+#include "src/planner/group_estimate.h"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -63,7 +64,7 @@ double HostWorkCost::distinct_values(const Node* expression, double rows) const 
         product *= distinct_in_column(*rt_fetch(as<Var>(node)->varno, range_table_), as<Var>(node)->varattno);
         return false;
     });
-    return std::min(product, rows);
+    return std::min({product, rows, most_buckets(plan_.with_origins(expression))});
 }
 
 Cost HostWorkCost::calling(const Node* expression, double rows) const {

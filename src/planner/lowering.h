@@ -95,6 +95,8 @@ private:
     Node* add_aggregate(QueryNode::Group& work, Aggref* call);
     Vector<Call> group(const Plan* plan, Branch& branch, const GroupColumns& columns, bool has_one_row);
     void add_empty_bindings(Branch& branch, std::span<Call> calls);
+    Vector<Aggref*> group_finest(const Plan* plan, Branch& branch, std::span<const GroupColumns> sets);
+    Vector<Call> combine(const Plan* plan, Branch& branch, const GroupColumns& set, std::span<Aggref* const> parts);
     void sort_each_binding(Branch& branch);
     QueryNode::Set set_of(const Node* source, Place place);
 

@@ -2,6 +2,7 @@
 #include "src/compiler/aggregate_calls.h"
 #include "src/node_forms.h"
 #include "src/planner/lowering.h"
+#include "src/planner/partial_aggregates.h"
 
 extern "C" {
 #include "catalog/pg_aggregate.h"
@@ -17,23 +18,6 @@ namespace {
 constexpr Oid kEquals = 410;
 constexpr Oid kExceeds = 413;
 constexpr Oid kMinus = 685;
-
-Node* zero_if_null(Node* count) {
-    CoalesceExpr* choice = makeNode(CoalesceExpr);
-    choice->coalescetype = INT8OID;
-    choice->args = lappend(lappend(NIL, count), PlanBuilder::number(0));
-    return as<Node>(choice);
-}
-
-Aggref* count_where(Node* filter) {
-    Aggref* count = makeNode(Aggref);
-    count->aggfnoid = F_COUNT_;
-    count->aggtype = INT8OID;
-    count->aggstar = true;
-    count->aggkind = AGGKIND_NORMAL;
-    count->aggfilter = as<Expr>(filter);
-    return count;
-}
 
 // count(DISTINCT (a, b)) needs no row to be made: its fields are the keys.
 void spread_counted_row(Aggref& call) {
@@ -191,20 +175,84 @@ Branch Lowering::lower_aggregate(const Plan* plan, GroupColumns columns) {
     return finish(plan, branch, {.outer = nullptr, .calls = &calls});
 }
 
+// Groups the branch by the keys of all the sets, and adds the parts of the aggregates to its targets. Returns those
+// parts, or none if it has done nothing.
+Vector<Aggref*> Lowering::group_finest(const Plan* plan, Branch& branch, std::span<const GroupColumns> sets) {
+    const Vector<const Node*> calls = calls_in(plan, T_Aggref);
+    QueryNode::Group work;
+    double groups = 0;
+    for (const GroupColumns& set : sets) {
+        groups += set.groups;
+        for (const QueryNode::GroupKey& key : group_keys(branch, set)) {
+            const auto is_same = [&](const QueryNode::GroupKey& other) {
+                return equal(other.expression, key.expression);
+            };
+            if (std::ranges::none_of(work.keys, is_same)) work.keys.push_back(key);
+        }
+    }
+    const auto has_all_keys = [&](const GroupColumns& set) {
+        return static_cast<size_t>(set.count) == work.keys.size();
+    };
+    const auto is_whole = [](const Node* call) { return parts_of(as<Aggref>(call)).empty(); };
+    // Keys that no set has together may make as many groups as there are rows.
+    if (branch.binding || work.keys.empty() || std::ranges::none_of(sets, has_all_keys) ||
+        std::ranges::any_of(calls, is_whole))
+        return {};
+    Branch input = branch;
+    Vector<Aggref*> parts;
+    for (const Node* node : calls) {
+        note_function(as<Aggref>(node)->aggfnoid);
+        Node* call = with_children(
+            node, [&](const Node* child) { return resolve(child, {.outer = &input, .joined = &branch}); });
+        if (builder.refusal() != nullptr) return {};
+        for (Aggref* part : parts_of(as<Aggref>(call)))
+            input.targets.push_back(add_aggregate(work, parts.emplace_back(part)));
+    }
+    if (branch.binding) builder.refuse("an aggregate of grouping sets has an outer column");
+    builder.group(branch, work, std::min(groups, branch.node->rows));
+    branch.targets = input.targets;
+    return parts;
+}
+
+// The same as `group`, over the finest groups.
+Vector<Lowering::Call> Lowering::combine(const Plan* plan, Branch& branch, const GroupColumns& set,
+                                         std::span<Aggref* const> parts) {
+    QueryNode::Group work{group_keys(branch, set), {}};
+    const size_t first = branch.targets.size() - parts.size();
+    Vector<Node*> combined;
+    for (const Aggref* part : parts) {
+        Node* column = branch.targets[first + combined.size()];
+        Aggref* call = combining(part, column);
+        work.aggregates.push_back({builder.add_column_like(as<Node>(call)), as<Node>(call)});
+        combined.push_back(builder.column(work.aggregates.back().column));
+    }
+    builder.group(branch, work, set.groups);
+    branch.targets.resize(first);
+    Vector<Call> calls;
+    std::span<Node* const> rest = combined;
+    for (const Node* call : calls_in(plan, T_Aggref)) {
+        calls.push_back({call, from_parts(as<Aggref>(call), rest)});
+        rest = rest.subspan(parts_of(as<Aggref>(call)).size());
+    }
+    return calls;
+}
+
 // Each set groups the same stored rows. Its targets are the input's, with NULL for the other sets' keys, and then the
 // values of the aggregates and of GROUPING().
 Branch Lowering::lower_grouping_sets(const Agg* node) {
     const Plan* plan = &node->plan;
     const Vector<GroupColumns> sets = grouping_sets_of(*node);
     const Branch input = lower_input(plan->lefttree);
-    const int tree = builder.share(input);
+    Branch finest = input;
+    const Vector<Aggref*> parts = builder.refusal() == nullptr ? group_finest(plan, finest, sets) : Vector<Aggref*>{};
+    const int tree = builder.share(finest);
     const Vector<const Node*> groupings = calls_in(plan, T_GroupingFunc);
     Vector<Branch> branches;
     Vector<Call> calls;
     for (const GroupColumns& set : sets) {
         if (builder.refusal() != nullptr) return no_rows();
         Branch& branch = branches.emplace_back(builder.read(tree));
-        calls = group(plan, branch, set, set.count == 0);
+        calls = parts.empty() ? group(plan, branch, set, set.count == 0) : combine(plan, branch, set, parts);
         for (int target = 1; target <= static_cast<int>(input.targets.size()); ++target) {
             const bool is_key = std::ranges::any_of(sets, [&](const GroupColumns& other) { return other.has(target); });
             if (!set.has(target) && (is_key || set.count == 0))

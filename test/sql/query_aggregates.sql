@@ -68,6 +68,8 @@ SELECT check_whole($$
     SELECT flag, quantity, count(DISTINCT store) FROM sales GROUP BY ROLLUP (flag, quantity) ORDER BY flag, quantity
     SELECT flag, quantity, rank() OVER (PARTITION BY grouping(flag, quantity) ORDER BY sum(price)) FROM sales GROUP BY ROLLUP (flag, quantity)
     SELECT store, grouping(store) FROM sales GROUP BY store
+    SELECT flag, store, avg(quantity), avg(account) FILTER (WHERE store = 2), sum(id), count(price), max(channel), bool_or(is_gift) FROM sales GROUP BY ROLLUP (flag, store)
+    SELECT flag, store FROM sales GROUP BY CUBE (flag, store)
     SELECT id, (SELECT sum(n) FROM (SELECT count(*) + 1 n FROM sales WHERE store = s.id GROUP BY ROLLUP (flag)) counts) FROM stores s
 $$);
 

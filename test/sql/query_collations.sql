@@ -22,6 +22,7 @@ SELECT check_whole($$
     SELECT id FROM people ORDER BY name COLLATE caseless, id DESC LIMIT 3
     SELECT min(name), max(name), max(upper(name) COLLATE "C") FROM people
     SELECT team, min(name), max(name), percentile_disc(0.5) WITHIN GROUP (ORDER BY name), mode() WITHIN GROUP (ORDER BY name) FROM people GROUP BY 1
+    SELECT id % 2000, min(left(name, 3)), max(name) FILTER (WHERE team = 1) FROM people GROUP BY 1
     SELECT name, count(*) FROM people GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10
     SELECT count(*), min(id) FROM people GROUP BY name COLLATE caseless
     SELECT team, count(DISTINCT name COLLATE caseless), count(DISTINCT doc) FROM people GROUP BY 1

@@ -115,3 +115,18 @@ GROUP BY value;
 SELECT sum(x::text::numeric)::float8, sum(r::float8::text::numeric)::float4 FROM fractions;
 CREATE TABLE cancelling AS SELECT unnest('{1e25, 1, 1e-300, -1e25, -1}'::float8[]) AS x;
 SELECT sum(x) FROM cancelling;
+
+-- Many rows that take their keys from a few, some of which are equal, NULL, or missing.
+CREATE TABLE visits AS SELECT id, id % 1009 AS place, id % 7 AS kind FROM generate_series(1, 140000) id;
+CREATE TABLE places AS
+SELECT id, nullif('a long name ' || id % 40, 'a long name 7') AS name, round(id % 3, id % 2) AS size, rpad('x', id % 3)::bpchar AS code
+FROM generate_series(1, 1000) id;
+UPDATE places SET size = NULL WHERE id % 5 = 2;
+ANALYZE visits, places;
+SELECT check_whole($$
+    SELECT name, round(size), kind, count(*) FROM visits JOIN places p ON p.id = place GROUP BY name, size, kind
+    SELECT name, round(size), count(*) FROM visits LEFT JOIN places p ON p.id = place GROUP BY name, size
+    SELECT a.name, b.name, count(*) FROM visits JOIN places a ON a.id = place LEFT JOIN places b ON b.id = kind GROUP BY 1, 2, a.code
+    SELECT 'visit ' || id % 70001, count(DISTINCT kind) FROM visits GROUP BY 1
+    SELECT id FROM visits ORDER BY ('place ' || place) COLLATE "C" DESC, nullif(kind, 3) NULLS FIRST, id * 1e9::float8
+$$);
