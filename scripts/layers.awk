@@ -3,9 +3,9 @@
 BEGIN {
     # From the top down.
     count = split("src/module.cpp src/sql src/planner src/executor src/engine src/feed src/cache src/compiler src/plan" \
-                  " src/runtime src/node_walk.h src/server.h src/compat" \
+                  " src/runtime src/node_forms.h src/node_walk.h src/server.h src/compat" \
                   " src/service src/device src/queue src/switches" \
-                  " kernels kernels/scan kernels/join kernels/group kernels/sort kernels/expression" \
+                  " kernels kernels/scan kernels/join kernels/window kernels/group kernels/sort kernels/expression" \
                   " kernels/tables kernels/values kernels/base", layers)
     for (i = 1; i <= count; i++) depth[layers[i]] = i
 }

@@ -5,11 +5,10 @@
 // is one that drops rows.
 #pragma once
 
-#include "kernels/values/value.h"
+#include "kernels/values/column.h"
 
 namespace pg_gpu {
 
-constexpr uint32_t kMaxColumns = 64;
 constexpr uint32_t kMaxRegisters = 24;
 constexpr uint32_t kMaxConstants = 256 - kMaxRegisters;
 

@@ -3,8 +3,8 @@
 
 #include "kernels/base/pace.h"
 #include "kernels/group/accumulate.h"
-#include "kernels/sort/row_order.h"
 #include "kernels/tables/cells.h"
+#include "kernels/tables/row_order.h"
 
 namespace pg_gpu {
 

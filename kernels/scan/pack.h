@@ -4,7 +4,7 @@
 
 #include "kernels/base/pace.h"
 #include "kernels/scan/heap_pages.h"
-#include "kernels/scan/tiles.h"
+#include "kernels/tables/tiles.h"
 #include "kernels/values/bytes.h"
 
 namespace pg_gpu {

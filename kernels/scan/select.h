@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/base/pace.h"
-#include "kernels/scan/tiles.h"
+#include "kernels/tables/tiles.h"
 
 namespace pg_gpu {
 

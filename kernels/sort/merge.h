@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/base/pace.h"
-#include "kernels/sort/row_order.h"
+#include "kernels/tables/row_order.h"
 
 namespace pg_gpu {
 

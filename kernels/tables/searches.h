@@ -1,8 +1,8 @@
 // The primitives that find a row: in a sorted column, or in the heap.
 #pragma once
 
-#include "kernels/scan/tiles.h"
-#include "kernels/sort/row_order.h"
+#include "kernels/tables/row_order.h"
+#include "kernels/tables/tiles.h"
 
 namespace pg_gpu {
 

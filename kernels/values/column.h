@@ -11,6 +11,7 @@ namespace pg_gpu {
 // Rows are handled a tile at a time, and a plane may be read up to the end of its last tile.
 constexpr uint32_t kTileWords = 32;
 constexpr uint32_t kTileRows = kTileWords * 32;
+constexpr uint32_t kMaxColumns = 64;  // of one scan or step
 constexpr size_t kOverreadBytes = kTileRows * sizeof(int64_t);
 
 struct Plane {

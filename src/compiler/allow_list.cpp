@@ -345,4 +345,9 @@ std::optional<Comparison> find_comparison(Oid operator_oid) {
     return Comparison{ordering, relations};
 }
 
+Comparison comparison_of(Oid operator_oid) {
+    if (const std::optional<Comparison> comparison = find_comparison(operator_oid)) return *comparison;
+    elog(ERROR, "operator %u is not a comparison that a device has", operator_oid);
+}
+
 }  // namespace pg_gpu

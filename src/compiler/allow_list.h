@@ -72,6 +72,8 @@ struct Comparison {
 
 const Recipe* find_recipe(Oid function);
 std::optional<Comparison> find_comparison(Oid operator_oid);
+// For an operator that the planner has found on the list.
+Comparison comparison_of(Oid operator_oid);
 const Ordering* find_ordering(Oid type);  // of a type with itself
 const TextCast* find_text_cast(Oid type);
 

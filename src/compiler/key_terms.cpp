@@ -7,9 +7,6 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-// The planner has checked the operator.
-Comparison comparison_of(Oid operator_oid) { return find_comparison(operator_oid).value_or(Comparison{}); }
-
 const char* why_not_collated(const Comparison& comparison, Oid collation) {
     ProgramBuilder builder;
     ColumnSet columns;

@@ -127,7 +127,7 @@ Flow JoinStep::match_pairs(Flow flow, std::span<const ColumnId> columns) const {
     return joined;
 }
 
-Flow JoinStep::match(Flow flow, std::span<const ColumnId> columns) {
+Flow JoinStep::match(const Flow& flow, std::span<const ColumnId> columns) {
     if (tests_only_existence() && built_->is_exact())
         return join_.kind == Join::kSemi ? flow : with_verdict(flow, built_->may_match(keys_of(looking_side(), flow)));
     return built_->has_duplicates() ? match_pairs(flow, columns) : match_once(flow);

@@ -20,7 +20,7 @@ public:
     // `columns` are those that the side's node returns.
     const BuiltSide& build(Flow flow, std::span<const ColumnId> columns);
     // For an inner or semi join, the flow must have passed the built side's filter.
-    Flow match(Flow flow, std::span<const ColumnId> columns);
+    Flow match(const Flow& flow, std::span<const ColumnId> columns);
 
 private:
     struct Pairs {

@@ -66,7 +66,7 @@ Runner::JoinKeyFilter Runner::filter_of(const JoinStep& step, const Join& join, 
     Bitmapset* columns = nullptr;
     for (const QueryNode::JoinKey& key : join.keys) {
         const Node* expression = without_relabeling(side == Side::kLeft ? key.left : key.right);
-        const Ordering& ordering = *find_comparison(key.equality).value_or(Comparison{}).ordering;
+        const Ordering& ordering = *comparison_of(key.equality).ordering;
         if (!IsA(expression, Var) ||
             (side == Side::kLeft ? ordering.left : ordering.right).given == Given::kSessionZone)
             return {&step, side, &built, nullptr};

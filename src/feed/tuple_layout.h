@@ -1,7 +1,7 @@
 // Tells the deform kernel how to get a set of columns out of a table's tuples.
 #pragma once
 
-#include "kernels/scan/tiles.h"
+#include "kernels/tables/tiles.h"
 #include "src/compiler/column_set.h"
 
 extern "C" {

@@ -1,7 +1,6 @@
 // The rows that a scan's kernels work on: parts of segments, cut into tiles.
 #pragma once
 
-#include "kernels/expression/program.h"
 #include "kernels/values/column.h"
 
 namespace pg_gpu {
