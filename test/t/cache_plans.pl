@@ -53,7 +53,11 @@ sub prepared_course {
 }
 
 $cluster->query("SELECT load('sales')");
-$session->query('SET parallel_setup_cost = 500; PREPARE total AS SELECT stddev(quantity) FROM sales WHERE part < 100');
+# A user's aggregate keeps this from being a whole query, which starts its own workers.
+$session->query(q{
+    CREATE AGGREGATE own_sum(numeric) (sfunc = numeric_add, stype = numeric, combinefunc = numeric_add, parallel = safe);
+    SET parallel_setup_cost = 500;
+    PREPARE total AS SELECT own_sum(quantity) FROM sales WHERE part < 100});
 is(prepared_course(), 'serial resident', 'a resident plan starts no workers');
 
 $cluster->query(q{
