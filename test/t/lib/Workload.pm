@@ -25,11 +25,12 @@ VACUUM ANALYZE steady, refilled;
 CREATE FUNCTION digest(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     answer text := '';
-    line text;
+    line record;
 BEGIN
     IF query ~ 'refilled' THEN PERFORM gpu_cache_drop('refilled'); END IF;
-    FOR line IN EXECUTE format('SELECT ROW(r.*)::text FROM (%s) r', query) LOOP
-        answer := md5(answer || line);
+    -- A cast to text inside the query would depend on settings, so a whole query would fall back under this cursor.
+    FOR line IN EXECUTE query LOOP
+        answer := md5(answer || line::text);
     END LOOP;
     RETURN answer;
 END $$;
