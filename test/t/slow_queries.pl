@@ -23,6 +23,7 @@ $cluster->query(q{
     SELECT load('items'), load('slow')});
 
 # A search that would take too long for one row is left to the host, which gives the same answer.
+my $SCAN = 'SET pg_gpu.enabled = on; SET pg_gpu.enable_query = off';
 for (q{t LIKE '%' || repeat('a', 3500) || 'b%'}, q{t ILIKE '%' || repeat('A', 3500) || 'B%'},
     q{position(repeat('a', 3500) || 'b' IN t) > 0}, q{split_part(t, repeat('a', 3500) || 'b', 2) = ''},
     q{replace(t, repeat('a', 3500) || 'b', '') <> t}, q{ltrim(t, repeat('z', 3500) || 'a') = 'b'},
@@ -30,8 +31,8 @@ for (q{t LIKE '%' || repeat('a', 3500) || 'b%'}, q{t ILIKE '%' || repeat('A', 35
     q{j @> (SELECT jsonb_agg(n) FROM generate_series(600, 1, -1) n)})
 {
     my $query = "\$q\$SELECT id FROM searched WHERE $_\$q\$";
-    like($cluster->query("SET pg_gpu.enabled = on; SELECT check_query($query, 'offloaded')"), qr/^ok, [1-3] rows/, "$_ is right");
-    cmp_ok($cluster->query("SET pg_gpu.enabled = on; SET pg_gpu.force = on; SELECT figure($query, 'Rows Rechecked')"), '>', 0,
+    like($cluster->query("$SCAN; SELECT check_query($query, 'offloaded')"), qr/^ok, [1-3] rows/, "$_ is right");
+    cmp_ok($cluster->query("$SCAN; SET pg_gpu.force = on; SELECT figure($query, 'Rows Rechecked')"), '>', 0,
         'and gives up on long values');
 }
 like($cluster->query(q{SET pg_gpu.enabled = on; SELECT check_query('SELECT id FROM searched WHERE c = ANY (padded)')}),

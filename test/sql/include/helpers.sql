@@ -48,7 +48,7 @@ CREATE FUNCTION counters() RETURNS jsonb LANGUAGE sql AS $$
     SELECT jsonb_object_agg(key, total)
     FROM (SELECT key, sum(value::bigint) AS total
           FROM pg_stat_gpu s, jsonb_each(to_jsonb(s))
-          WHERE key ~ '^(chunks|rows_.*|pages_.*|fallbacks|quer.*)$' GROUP BY key) totals
+          WHERE key ~ '^(chunks|rows_.*|pages_.*|fallbacks|queries|query_fallbacks)$' GROUP BY key) totals
 $$;
 
 CREATE FUNCTION counted(mark jsonb, counter text) RETURNS bigint LANGUAGE sql
