@@ -127,6 +127,7 @@ class DuckDB:
                     for n, pages in enumerate(database.page_ranges(database.heap_pages(table)))
                 )
             options = f"columns = {types}, auto_detect = false, header = false, quote = '\"', escape = '\"'"
+            options += ", allow_quoted_nulls = false"  # "" is the empty string
             self.sql(suite, f"CREATE TABLE {table} AS FROM read_csv('{folder}/{table}.*.csv', {options});")
         shutil.rmtree(folder)
 

@@ -52,6 +52,7 @@ def fetch(suite: Suite, scratch: Path) -> None:
         suite.queries = {name: re.sub(r"0\.0001000000", fraction, text).strip() for name, text in texts.items()}
     elif suite.loader == "dsdgen":
         texts = dict(zip(suite.queries, json.loads(dbgen("queries", "tpcds")), strict=True))
+        texts["ds90"] = texts["ds90"].replace(") AT,", ') "at",')  # a reserved word in later versions of DuckDB
         suite.queries = {name: text.strip().removesuffix(";") + ";" for name, text in texts.items()}
         suite.generated_files["schema.sql"] = dbgen("tpcds-schema")
 

@@ -35,7 +35,10 @@ class Bench:
 
 
 def engines_of(settings: Settings, suite: Suite) -> list[str]:
-    return settings.words("ENGINES", " ".join(suite.engines or ENGINES), among=ENGINES)
+    """A suite that does not list DuckDB has types or functions that it lacks."""
+    usual = suite.engines or list(ENGINES)
+    named = settings.words("ENGINES", " ".join(usual), among=ENGINES)
+    return [name for name in named if name != "duckdb" or name in usual]
 
 
 class CappedError(BenchError):
