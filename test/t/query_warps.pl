@@ -1,0 +1,38 @@
+# The kernels of windows, aggregates and sorts give stock's rows in warps of 32 lanes. The CPU device's have one.
+use strict;
+use warnings;
+use Cluster;
+use Offload;
+use Test::More;
+
+need_stand_in();
+my $cluster = Cluster->new(jit => 'off');
+$cluster->start(stand_in_driver(1));
+# A card sorts more than 65,536 rows by radix.
+$cluster->query(q{
+    CREATE EXTENSION pg_gpu;
+    CREATE TABLE few AS
+    SELECT id, nullif(hashint4(id) & 63, 7) AS n, (hashint4(id + 1) & 1023) / 4::float8 AS x, 'w' || id % 30 AS s,
+           ARRAY['a', 'b' || id % 3] AS tags
+    FROM generate_series(1, 1500) id;
+    CREATE TABLE many AS SELECT id, hashint4(id) & 4095 AS h FROM generate_series(1, 70000) id;
+    ANALYZE});
+$cluster->wait_for_service;
+
+my @QUERIES = split /\n/, <<'SQL';
+SELECT n, bit_or(id), bit_and(id), bit_xor(id), stddev(id) FROM few GROUP BY n ORDER BY n
+SELECT id, rank() OVER (PARTITION BY n ORDER BY x), lag(s) OVER (ORDER BY id) FROM few ORDER BY id
+SELECT id, sum(id) OVER w, max(x) OVER w FROM few WINDOW w AS (ORDER BY n GROUPS 1 PRECEDING EXCLUDE TIES) ORDER BY id
+SELECT id, count(*) OVER (PARTITION BY s ORDER BY x RANGE BETWEEN 5 PRECEDING AND 9 FOLLOWING) FROM few ORDER BY id
+SELECT n, percentile_cont(0.5) WITHIN GROUP (ORDER BY x), mode() WITHIN GROUP (ORDER BY s) FROM few GROUP BY n ORDER BY n
+SELECT n, s, sum(id) FROM few GROUP BY ROLLUP (n, s) ORDER BY 1, 2, 3
+SELECT tag, count(*), max(initcap(s)) FROM few, unnest(tags) tag GROUP BY tag ORDER BY 1
+SELECT id FROM many ORDER BY h, id DESC
+SQL
+for my $query (@QUERIES) {
+    my ($stock, $ours) = map { $cluster->query("SET pg_gpu.force = on; SET pg_gpu.enabled = $_; $query") } qw(off on);
+    ok($ours eq $stock, $query) or diag substr $ours, 0, 300;
+}
+is($cluster->query('SELECT kind, queries, query_fallbacks FROM pg_stat_gpu'), 'cuda|' . @QUERIES . '|0', 'each ran on the card');
+
+done_testing;
