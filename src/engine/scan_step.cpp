@@ -3,6 +3,7 @@
 #include "src/cache/eligibility.h"
 #include "src/compiler/limits.h"
 #include "src/compiler/range_tests.h"
+#include "src/engine/heap_order.h"
 #include "src/engine/segment_parts.h"
 #include "src/engine/toasted_values.h"
 #include "src/feed/loading.h"
@@ -72,6 +73,7 @@ struct TableReader::Parts {
     Vector<Shape> shapes;
     uint64_t rows = 0;
     bool has_masks = false;
+    bool may_interleave = false;
 
     void add(const SegmentParts& more) {
         all.insert(all.end(), more.parts.begin(), more.parts.end());
@@ -123,6 +125,7 @@ void TableReader::add_table(Relation relation, const ColumnSet& columns, const C
         found.merge(SegmentParts::of_query(device, own.segments, columns.size()));
     }
     parts.has_masks = parts.has_masks || map.masks.count > 0;
+    parts.may_interleave = parts.may_interleave || may_interleave(map);
     parts.add(found);
 }
 
@@ -207,13 +210,14 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
                   {}};
     for (uint32_t i = 0; i < scan.columns.size(); ++i)
         flow.columns.set(scan.columns[i], table_column(i, parts.shapes[i], numbered[i].layout));
+    for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
     if (engine_.asks_host && std::ranges::none_of(plan_.functions, shows_storage)) {
-        for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
         add_clauses_with_toast(flow, scan, numbered, table_ends);
     } else {
         for (const Node* clause : each(scan.clauses)) add_clause(flow, clause, scan, numbered);
     }
-    return flow;
+    return parts.may_interleave && has_order_shown(plan_, scan) ? in_heap_order(engine_, flow, scan.columns, table_ends)
+                                                                : flow;
 }
 
 void TableReader::close() {

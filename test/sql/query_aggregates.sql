@@ -88,3 +88,27 @@ FROM unnest(ARRAY['INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL', 'UNION']
 SELECT summary(check_course(query)) FROM set_queries;
 SET enable_hashagg = off;
 SELECT summary(check_course(query)) FROM set_queries;
+
+-- An aggregate with no order of its own gets a table's rows in heap order, however its segments interleave.
+\i :srcdir/sql/include/cache.sql
+CREATE TABLE items (id int, k int) PARTITION BY RANGE (id);
+CALL create_pages('early', 60);
+CALL create_pages('late', 0);
+INSERT INTO late SELECT id + 2000, k FROM early;
+ALTER TABLE items ATTACH PARTITION late FOR VALUES FROM (2000) TO (4000);
+ALTER TABLE items ATTACH PARTITION early FOR VALUES FROM (0) TO (2000);
+ANALYZE items;
+SELECT load('items');
+UPDATE items SET k = 3 WHERE id % (9 * 22) = 1;
+SELECT load('items');
+CREATE VIEW unordered AS SELECT lines($$
+    SELECT string_agg(id::text, ',') FROM early WHERE k < 4
+    SELECT array_agg(id), json_agg(id + 1)::text FROM items WHERE k IN (2, 3)
+    SELECT array_agg(id) FROM early WHERE id % 2 = 1 AND (k > (SELECT avg(k) FROM late) OR id IN (SELECT k FROM late))
+    WITH kept AS MATERIALIZED (SELECT * FROM early WHERE k < 4) SELECT array_agg(id) FROM (SELECT id FROM kept UNION ALL SELECT id FROM late WHERE k = 3) both_sides
+$$) AS query;
+SELECT check_course(query) FROM unordered;
+BEGIN;
+UPDATE items SET k = 2 WHERE id % (13 * 22) = 30;
+SELECT check_course(query) FROM unordered;
+ROLLBACK;
