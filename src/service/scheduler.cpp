@@ -100,7 +100,7 @@ void Scheduler::release(Channel& channel, bool has_run) {
         const std::lock_guard lock(mutex_);
         Pool& pool = pools_[channel.context().id()];
         if (channel.streamed_pages > 0) pool.load.finish(channel.streamed_pages, has_run);
-        pool.has_refused = pool.has_refused || !has_run;
+        if (!has_run) pool.refusal_time = Clock::now();
         pool.free.push_back(&channel);
         queue_.progress_time = Clock::now();
         queue_.for_each_queued([&](Slot& /*slot*/) { has_waiting = true; });
@@ -113,7 +113,7 @@ void Scheduler::trim(uint32_t device) {
     std::vector<DeviceMemory> unneeded;  // freed after the lock
     const std::lock_guard lock(mutex_);
     Pool& pool = pools_[device];
-    const Instant since = std::exchange(pool.has_refused, false) ? Instant::max() : Clock::now() - kPatience;
+    const Instant since = std::max(pool.refusal_time, Clock::now() - kPatience);
     for (Channel* channel : pool.free) {
         if (!channel->memory().was_needed_since(since)) unneeded.push_back(channel->memory().surrender());
     }

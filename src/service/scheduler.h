@@ -25,8 +25,7 @@ public:
     std::optional<Assignment> assign();
     void release(Channel& channel, bool has_run);
 
-    // Frees the memory of the device's idle channels: of those that have not needed it lately, or of all after a chunk
-    // has been refused.
+    // Frees the memory of the device's idle channels that have not needed it lately, or since a chunk was refused.
     void trim(uint32_t device);
 
 private:
@@ -34,7 +33,7 @@ private:
         std::vector<std::unique_ptr<Channel>> channels;
         std::vector<Channel*> free;
         DeviceLoad load;
-        bool has_refused = false;  // since it was last trimmed
+        Instant refusal_time;  // of the last chunk that did not run
     };
 
     [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;
