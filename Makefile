@@ -121,9 +121,16 @@ $(BUILD)/host.flags: FORCE
 $(BUILD)/cuda.flags: FORCE
 	$(call remember,$(NVCC) $(CUDA_ARCHS))
 
-$(SERVER_BUILD)/%.cpp.o: %.cpp $(BUILD)/host.flags
+# Parsing src/server.h is a third of the work of compiling each source that has it.
+PRECOMPILED := $(SERVER_BUILD)/precompiled.h
+$(PRECOMPILED).gch: $(BUILD)/host.flags
 	@mkdir -p $(@D)
-	$(COMPILE) $(SERVER_FLAGS) -o $@ $<
+	echo '#include "src/server.h"' > $(PRECOMPILED)
+	$(COMPILE) $(SERVER_FLAGS) -x c++-header -o $@ $(PRECOMPILED)
+
+$(SERVER_BUILD)/%.cpp.o: %.cpp $(PRECOMPILED).gch
+	@mkdir -p $(@D)
+	$(COMPILE) $(SERVER_FLAGS) -include $(PRECOMPILED) -o $@ $<
 
 $(PLAIN_BUILD)/kernels/host.cpp.o: COMMON_FLAGS += -ftree-vectorize -fvect-cost-model=dynamic
 $(PLAIN_BUILD)/%.cpp.o: %.cpp $(BUILD)/host.flags
@@ -187,6 +194,6 @@ tidy-flags:
 	@echo $(COMMON_FLAGS) $(CUDA_FLAGS) $(SERVER_INCLUDES)
 
 -include $(patsubst %.o,%.d,$(PLAIN_OBJECTS) $(SERVER_OBJECTS) $(UNIT_OBJECTS) $(DRIVER_OBJECTS) $(FUZZ_OBJECTS) \
-	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d $(SERVER_BUILD)/test/*/*.d)
+	$(THREADS_OBJECTS)) $(wildcard $(BUILD)/test-driver/test/card/*.d $(SERVER_BUILD)/*.d $(SERVER_BUILD)/test/*/*.d)
 
 endif
