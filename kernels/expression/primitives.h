@@ -16,7 +16,7 @@
 #include "kernels/values/json.h"
 #include "kernels/values/keys.h"
 #include "kernels/values/logic.h"
-#include "kernels/values/pattern.h"
+#include "kernels/values/rewriting.h"
 #include "kernels/values/set.h"
 #include "kernels/values/statistics.h"
 #include "kernels/values/text.h"
@@ -103,7 +103,7 @@ using Primitives = PrimitiveList<
     // So does that of all the rest.
     like, byte_length, character_length, substring_from, substring, leftmost, rightmost, limit_varchar, has_prefix,
     position_in, split_part, trim<true, true>, trim<true, false>, trim<false, true>, strip_leading_spaces,
-    concatenate, replace_all, map_case,
+    concatenate, replace_all, rewrite_matches, extract_match, map_case,
     decimal_to_text, integer_to_text, bool_to_text, text_to_decimal, text_to_bool,
     text_to_integer<int16_t>, text_to_integer<int32_t>, text_to_integer<int64_t>,
     text_to_float<float>, text_to_float<double>,

@@ -12,6 +12,9 @@ namespace pg_gpu {
 struct Automaton {
     enum Verdict : uint16_t { kReject, kAccept, kUnsure, kVerdicts };
     static constexpr uint32_t kEndOfText = 0;  // a class: it leads to a final state
+    // An automaton that locates matches starts with the character before one, or with kEndOfText if there is none. It
+    // has this bit in each transition on a character that follows a match.
+    static constexpr uint32_t kHasMatched = 1U << 15;
 
     // The codes from `first` up to the next range's. The first range starts at 256.
     struct Range {

@@ -7,7 +7,6 @@ namespace pg_gpu {
 namespace {
 
 constexpr size_t kMaxDfaStates = limits::kAutomatonStates.most;
-constexpr size_t kMaxTransitions = size_t{1} << 16;  // a state is a 16-bit index of one
 
 class Subsets {
 public:
@@ -29,11 +28,7 @@ public:
             CHECK_FOR_INTERRUPTS();
             std::fill(next.begin(), next.end(), 0);
             follow_arcs(state, next.data());
-            const bool ends_well = has(&next[Automaton::kEndOfText * words_], nfa_.accept);
-            transitions_.push_back((ends_well ? Automaton::kAccept : Automaton::kReject) * classes_);
-            transitions_.push_back(Automaton::kUnsure * classes_);
-            for (size_t on = Alphabet::kFirstClass; on < classes_; ++on)
-                transitions_.push_back(state_of(&next[on * words_]));
+            for (size_t on = 0; on < classes_; ++on) transitions_.push_back(transition_to(&next[on * words_], on));
         }
         if (overflowed_) return std::nullopt;
         return start;
@@ -63,6 +58,15 @@ private:
         }
     }
 
+    uint16_t transition_to(uint64_t* set, size_t on) {
+        if (on == Alphabet::kUnsure) return Automaton::kUnsure * classes_;
+        const bool accepts = has(set, nfa_.accept);
+        if (nfa_.purpose == Nfa::kSearch)
+            return on != Automaton::kEndOfText || accepts ? state_of(set) : uint16_t{Automaton::kReject};
+        set[nfa_.accept / 64] &= ~(uint64_t{1} << (nfa_.accept % 64));
+        return state_of(set) | (accepts ? Automaton::kHasMatched : 0);
+    }
+
     uint16_t state_of(const uint64_t* set) {
         if (has(set, nfa_.accept)) return Automaton::kAccept * classes_;
         if (std::all_of(set, set + words_, [](uint64_t word) { return word == 0; })) return Automaton::kReject;
@@ -72,7 +76,10 @@ private:
         for (; index_[slot] != 0; slot = (slot + 1) % index_.size()) {
             if (std::equal(set, set + words_, &sets_[index_[slot] * words_])) return index_[slot] * classes_;
         }
-        overflowed_ = overflowed_ || state_count() == kMaxDfaStates || (state_count() + 1) * classes_ > kMaxTransitions;
+        // A state is the index of a transition, in 16 bits or in those below the mark of a match.
+        const size_t most_transitions = nfa_.purpose == Nfa::kSearch ? size_t{1} << 16 : Automaton::kHasMatched;
+        overflowed_ =
+            overflowed_ || state_count() == kMaxDfaStates || (state_count() + 1) * classes_ > most_transitions;
         if (overflowed_) return Automaton::kReject;
         index_[slot] = static_cast<uint16_t>(state_count());
         sets_.insert(sets_.end(), set, set + words_);

@@ -33,9 +33,15 @@ struct Nfa {
         uint32_t to;
     };
 
+    enum Purpose : uint8_t {
+        kSearch,  // reaching `accept` is a match, whatever follows
+        kLocate,  // each transition that reaches it has Automaton::kHasMatched
+    };
+
+    Purpose purpose = kSearch;
     uint32_t state_count = 0;
     Vector<uint32_t> starts{};
-    uint32_t accept = 0;  // reaching it is a match, whatever follows
+    uint32_t accept = 0;
     Vector<Arc> arcs{};
 };
 

@@ -31,7 +31,8 @@ inline constexpr Limit kRegisters{kMaxRegisters, "it needs more than 24 intermed
 inline constexpr Limit kConstantBytes{kMaxOperandBytes, "it has a constant of more than 64 kB"};
 inline constexpr Limit kListMembers{200000, "its list has more than 200000 members"};
 inline constexpr Limit kLookupSteps{Effort::kSteps, "looking a value up in its list may take more than 65536 steps"};
-inline constexpr Limit kRegexBytes{2000, "its regular expression is longer than 2000 bytes"};
+inline constexpr Limit kRegexBytes{2000, "its regular expression or its replacement is longer than 2000 bytes"};
+inline constexpr Limit kRegexParts{64, "its regular expression has more than 64 parts around its groups"};
 inline constexpr Limit kAutomatonStates{2048, "the automaton of its regular expression would be too large"};
 inline constexpr Limit kFormatBytes{200, "its pattern of to_char is longer than 200 bytes"};
 
@@ -55,11 +56,11 @@ inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 2
 inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
 
 inline constexpr std::array kAll = {
-    &kColumns,         &kRangeTests,   &kOperations,     &kConstants,      &kProgramBytes, &kRegexes,
-    &kDepth,           &kRegisters,    &kConstantBytes,  &kListMembers,    &kLookupSteps,  &kRegexBytes,
-    &kAutomatonStates, &kGroupOutputs, &kTopRows,        &kQueryNodes,     &kQueryColumns, &kStepColumns,
-    &kStepClauses,     &kQueryKeys,    &kHostBytes,      &kPairsPerRow,    &kQueryRows,    &kStatementNodes,
-    &kStatementDepth,  &kFormatBytes,  &kHostCallInputs, &kHostCallErrors, &kAssembledRows};
+    &kColumns,         &kRangeTests,   &kOperations,     &kConstants,      &kProgramBytes,  &kRegexes,
+    &kDepth,           &kRegisters,    &kConstantBytes,  &kListMembers,    &kLookupSteps,   &kRegexBytes,
+    &kAutomatonStates, &kGroupOutputs, &kTopRows,        &kQueryNodes,     &kQueryColumns,  &kStepColumns,
+    &kStepClauses,     &kQueryKeys,    &kHostBytes,      &kPairsPerRow,    &kQueryRows,     &kStatementNodes,
+    &kStatementDepth,  &kFormatBytes,  &kHostCallInputs, &kHostCallErrors, &kAssembledRows, &kRegexParts};
 
 }  // namespace limits
 

@@ -64,6 +64,7 @@ my %QUOTED = (
     likes => list_of(\&like_pattern),
     regex => \&regex,
     regexes => list_of(\&regex),
+    replacement => sub { join '', several(0, 3, sub { pick('-', 'é', '\\', map { "\\$_" } qw(1 1 2 3 & a)) }) },
     similar => \&similar_pattern,
     separator => sub { pick(',', ',', ' ', '/', '.', 'a', 'ab', 'é', '') },
     characters => sub { pick(' ', 'a', 'ab ', '0', 'éÉ', '日😀', '') },

@@ -186,6 +186,9 @@ bool: {text} {LIKE, ILIKE} ('%' || {text} || '%')
 bool: starts_with({text}, {#fragment})
 bool: {text} ^@ {text}
 bool: {text} {~<~, ~<=~, ~>~, ~>=~} {text}
+text: regexp_replace({text}, {#regex}, {#replacement})
+text: regexp_replace({text}, {#regex}, {#replacement}, {'g', 'gi', 'gn', 'i'})
+text: {substring, regexp_substr}({text}, {#regex})
 text: lower({text})
 text: upper({text})
 text: {text} || {text}
