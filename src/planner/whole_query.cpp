@@ -90,6 +90,11 @@ struct StatementSize {
     }
 };
 
+bool any_plan_in(const PlannedStmt& statement, const auto& test) {
+    const auto has_any = [&](const Plan* tree) { return any_plan(tree, test); };
+    return has_any(statement.planTree) || std::ranges::any_of(each<Plan>(statement.subplans), has_any);
+}
+
 // The planner charges for a few rows by an index as if their pages were on disk.
 bool reads_many_rows(const Plan* plan) {
     return plan->plan_rows > kFewRows || is_scan_node(plan) ||
@@ -110,16 +115,13 @@ bool is_worth_planning_again(const PlannedStmt& statement) {
                                                                               : kLeastPagesForPartition;
     }
     constexpr double kIndexOverprice = 10;
-    const bool is_lookup = !any_plan(statement.planTree, reads_many_rows);
+    const bool is_lookup = !any_plan_in(statement, reads_many_rows);
     return fair_cost(statement) > pages * seq_page_cost * (is_lookup ? kIndexOverprice : 1);
 }
 
 // Such an extension may keep rows outside the heap, and have its own way of planning.
 bool has_other_extension(const PlannedStmt& statement) {
-    const auto has_any = [](const Plan* tree) {
-        return any_plan(tree, [](const Plan* plan) { return IsA(plan, CustomScan) && !is_scan_node(plan); });
-    };
-    return has_any(statement.planTree) || std::ranges::any_of(each<Plan>(statement.subplans), has_any);
+    return any_plan_in(statement, [](const Plan* plan) { return IsA(plan, CustomScan) && !is_scan_node(plan); });
 }
 
 // Only a backend that needs these hooks pays for them in each of its statements.
