@@ -151,6 +151,7 @@ PORTABLE Maybe<Bytes> replace_all(Bytes text, Bytes from, Bytes to, Scratch scra
 // What lower() or upper() makes of each character under one collation. Followed by its exceptions, in order.
 struct CaseMap {
     static constexpr uint32_t kUnsure = UINT32_MAX;
+    static constexpr uint32_t kDropped = UINT32_MAX - 1;
     static constexpr uint32_t kSame = 0;
 
     // A mapping is up to four bytes, first byte lowest, or one of the above. It holds up to the next entry's code.
@@ -177,6 +178,7 @@ PORTABLE Maybe<uint32_t> write_mapped(Bytes text, const CaseMap& map, uint8_t* t
         const uint32_t begin = position;
         uint32_t mapping = map[take_character(text, position, {map.encoding})];
         if (mapping == CaseMap::kUnsure) return undecided;
+        if (mapping == CaseMap::kDropped) continue;
         if (mapping == CaseMap::kSame) {
             for (uint32_t i = lesser(position, begin + 4); i-- > begin;) mapping = mapping << 8 | text.data[i];
         }

@@ -18,6 +18,9 @@ inline const Term* or_else(const Term* value, const Term* otherwise) {
 }
 inline const Term* is_null_term(const Term* value) { return test_term(op<is_null>, {value}); }
 inline const Term* is_present_term(const Term* value) { return test_term(op<logical_not>, {is_null_term(value)}); }
+inline const Term* is_undecided_term(const Term* value) {
+    return operation_term(op<is_undecided>, {value}, Shape::integers(0, 1));
+}
 
 inline const Term* compared(const Term* a, uint8_t relations, const Term* b) {
     return test_term(op<compare_integers>, {a, b}, relations);

@@ -2,6 +2,7 @@
 
 #include "src/compiler/term_forms.h"
 #include "src/engine/assembled_aggregates.h"
+#include "src/engine/host_ranks.h"
 #include "src/engine/keys.h"
 #include "src/engine/sorting.h"
 #include "src/node_forms.h"
@@ -98,12 +99,27 @@ public:
     const Term* result() override {
         Flow rows = pass_.flow;
         Groups values(pass_.engine, rows, {value_, {pass_.cells.cell, KeyForm::kInteger}}, rows.rows);
+        drop_by_outlines(values.firsts);
         Pass own(pass_.engine, values.firsts, Coverage::kSomeRows);
         own.cells = pass_.cells;
         return plan_assembled(own, call_)->result();
     }
 
 private:
+    // Of the values that have outlines, only those with their group's best one are left.
+    void drop_by_outlines(Flow& values) const {
+        Node* argument = call_.arguments[0];
+        const std::optional<OrderTerm> outline =
+            stored_outlines(pass_.engine, values, pass_.term_of(argument),
+                            {with_collation(argument, call_.source->inputcollid), call_.order, false});
+        if (!outline) return;
+        Pass own(pass_.engine, values, Coverage::kSomeRows);
+        Picked best(own, outline->key.term, *outline);
+        own.fill(pass_.cells);
+        values.add_clause(or_else(test_term(op<compare_bytes>, {outline->key.term, best.result()}, kEqual),
+                                  literal_term(boolean(true))));
+    }
+
     Pass& pass_;
     AggregateCall call_;
     KeyTerm value_;

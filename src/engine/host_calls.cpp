@@ -157,7 +157,7 @@ const Term* call_on_host(Engine& engine, Flow& flow, const Node* expression, con
 // A value that has found no scratch memory may find some the next time, so it is not asked again whether it is open.
 const Term* decide_on_host(Engine& engine, Flow flow, const Node* expression, const Term* term) {
     if (any_node(expression, has_zone_table)) return term;
-    const Term* is_open = operation_term(op<is_undecided>, {term}, Shape::integers(0, 1));
+    const Term* is_open = is_undecided_term(term);
     Flow open = flow;
     open.add_clause(is_open);
     engine.settle(open);

@@ -1,5 +1,4 @@
-// The keys by which a step groups or sorts. Where the device does not know a type's order or a collation, the host
-// sorts the distinct values, and their ranks are the key.
+// The keys by which a step groups or sorts: the values themselves, or their ranks from the host (host_ranks.h).
 #pragma once
 
 #include "src/engine/engine.h"

@@ -57,7 +57,7 @@ private:
 const Term* with_toasted_values(Engine& engine, Flow& flow, const ScannedColumn& column) {
     const Term* stored = flow.columns[column.scan.columns[column.index]];
     if (!stored->shape.may_be_undecided()) return stored;
-    const Term* is_missing = operation_term(op<is_undecided>, {stored}, Shape::integers(0, 1));
+    const Term* is_missing = is_undecided_term(stored);
     engine.settle(flow);
     Flow missing = flow;
     missing.add_clause(is_missing);

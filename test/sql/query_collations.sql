@@ -31,3 +31,22 @@ SELECT check_whole($$
     SELECT doc, pair, net, count(*) FROM people GROUP BY 1, 2, 3 ORDER BY 3, 2 DESC, 1
     SELECT count(*) FROM people WHERE name < 'B' AND greatest(name, 'b') = 'b'
 $$);
+
+-- Of many distinct strings, the device orders those in ASCII as far as case does not decide, if the collation allows.
+CREATE TABLE links AS
+SELECT id, id % 5 AS site, CASE WHEN id % 997 > 0 THEN
+       ('{http://a.org/, HTTP://A.org/, http://a-org/, http://chata/, http://cz/, http://d/, "http:// ", _, 9, 10}'::text[])[id % 10 + 1]
+       || CASE WHEN id % 89 = 0 THEN 'Á' ELSE '' END || translate(md5((id / 2)::text)::char(7), 'abcdef', 'aAhcZ.') END AS url
+FROM generate_series(1, 36000) id;
+INSERT INTO links VALUES (0, 1, E'\t'), (-1, 2, 'ž'), (-2, 3, '');
+ANALYZE links;
+CREATE COLLATION numbers (provider = icu, locale = 'und-u-kn');
+CREATE COLLATION letters (provider = icu, locale = 'und-u-ka-shifted');
+SELECT summary(check_course(format(query, name))) || ': ' || name
+FROM unnest('{en-x-icu, caseless, cs-x-icu, numbers, letters}'::text[]) name,
+     lines($$
+        SELECT id FROM links ORDER BY url COLLATE %I, id
+        SELECT id FROM links ORDER BY url::char(30) COLLATE %I DESC NULLS LAST, id LIMIT 700
+        SELECT site, lower(min(url COLLATE %1$I) COLLATE "C"), lower(max(url COLLATE %1$I) COLLATE "C") FROM links WHERE id > 0 GROUP BY 1
+     $$) query
+GROUP BY name ORDER BY name;
