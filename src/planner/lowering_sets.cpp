@@ -3,6 +3,7 @@
 #include "src/planner/lowering.h"
 
 extern "C" {
+#include "funcapi.h"
 #include "utils/fmgroids.h"
 }
 
@@ -11,6 +12,17 @@ namespace {
 
 bool returns_set(const Node* node) {
     return (IsA(node, FuncExpr) && as<FuncExpr>(node)->funcretset) || (IsA(node, OpExpr) && as<OpExpr>(node)->opretset);
+}
+
+// No plan reads a field that has been dropped.
+Node* field_of(Node* row, const FormData_pg_attribute& attribute) {
+    FieldSelect* field = makeNode(FieldSelect);
+    field->arg = as<Expr>(row);
+    field->fieldnum = attribute.attnum;
+    field->resulttype = attribute.atttypid;
+    field->resulttypmod = attribute.atttypmod;
+    field->resultcollid = attribute.attcollation;
+    return as<Node>(field);
 }
 
 }  // namespace
@@ -26,8 +38,11 @@ QueryNode::Set Lowering::set_of(const Node* source, Place place) {
                            : function == F_JSONB_ARRAY_ELEMENTS_TEXT ? Set::kJsonText
                                                                      : Set::kOnHost;
     if (get_typlen(exprType(call)) < -1) builder.refuse("it has a C string");
-    const ColumnId column = builder.add_column(
-        PlanBuilder::label(exprType(call), exprCollation(call), psprintf("%s()", get_func_name(function))));
+    // EXPLAIN can name the fields of a record only from its call.
+    const ColumnId column = exprType(call) == RECORDOID
+                                ? builder.add_column_like(call)
+                                : builder.add_column(PlanBuilder::label(exprType(call), exprCollation(call),
+                                                                        psprintf("%s()", get_func_name(function))));
     return {kind, kind == Set::kOnHost ? call : each(as<FuncExpr>(call)->args)[0], column};
 }
 
@@ -53,11 +68,16 @@ Branch Lowering::lower_functions(const FunctionScan* scan, Branch branch, std::s
     Vector<QueryNode::Set> sets;
     Vector<Node*> scanned;
     for (const RangeTblFunction* function : each<RangeTblFunction>(scan->functions)) {
-        if (function->funccolcount != 1 || type_is_rowtype(exprType(function->funcexpr)))
-            return refuse("a function in FROM returns rows, and has an outer column or a subquery among its arguments");
+        TupleDesc fields = nullptr;
+        const TypeFuncClass kind = get_expr_result_type(function->funcexpr, nullptr, &fields);
+        if (kind != TYPEFUNC_SCALAR && kind != TYPEFUNC_COMPOSITE)
+            return refuse(
+                "a function in FROM has a list of column definitions, and an outer column among its arguments");
         sets.push_back(set_of(function->funcexpr, {.outer = nullptr, .joined = &branch, .lateral = lateral}));
         if (builder.refusal() != nullptr) return no_rows();
-        scanned.push_back(builder.column(sets.back().column));
+        Node* value = builder.column(sets.back().column);
+        for (int i = 0; i < function->funccolcount; ++i)
+            scanned.push_back(kind == TYPEFUNC_SCALAR ? value : field_of(value, *TupleDescAttr(fields, i)));
     }
     scanned.push_back(builder.expand(branch, sets, outer_rows * expected_rows(plan, branch)));
     if (scan->funcordinality && lateral.empty()) branch.order = {{scanned.back(), kNumberOrder, false}};

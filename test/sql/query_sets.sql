@@ -38,3 +38,20 @@ SELECT check_whole($$
     SELECT count(*) FROM posts, jsonb_array_elements(items -> 0)
     SELECT count(*) FROM posts, generate_series(1, 5, id % 3)
 $$, 'raises');
+
+-- The fields of a function's rows are host calls.
+CREATE TYPE share AS (part int, gone int, label text COLLATE "C");
+ALTER TYPE share DROP ATTRIBUTE gone;
+CREATE FUNCTION shares(whole int) RETURNS SETOF share LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN QUERY SELECT n, nullif(n, 2)::text COLLATE "C" FROM generate_series(1, whole) n;
+    RETURN NEXT NULL;
+END $$;
+SELECT check_whole($$
+    SELECT key, value, count(*) FROM posts, jsonb_each_text(items -> 0) WHERE id % 6 > 2 GROUP BY 1, 2
+    SELECT id, e.* FROM posts, jsonb_each(jsonb_build_object('id', id, 'tags', tags)) WITH ORDINALITY e WHERE id < 50 ORDER BY id, key
+    SELECT label, sum(part), count(*) FROM posts, shares(id % 4) WHERE part IS DISTINCT FROM 1 GROUP BY 1
+    SELECT DISTINCT r.* FROM posts, ROWS FROM (shares(id % 3), unnest(tags)) r
+    SELECT count(*), count(part), count(label) FROM posts LEFT JOIN LATERAL shares(id % 4) ON part > 1
+    SELECT count(*), max(label) FROM posts, unnest(ARRAY[(id, 'a')::share, NULL]) u
+$$);
