@@ -4,6 +4,7 @@
 #include "src/node_walk.h"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 }
 
@@ -11,6 +12,10 @@ namespace pg_gpu {
 
 inline Node* null_like(const Node* value) {
     return as<Node>(makeNullConst(exprType(value), exprTypmod(value), exprCollation(value)));
+}
+
+inline Node* integer_constant(int32 value) {
+    return as<Node>(makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false, true));
 }
 
 inline Node* with_collation(Node* value, Oid collation) {

@@ -19,7 +19,7 @@ struct AggregateCall {
         kBitOr,
         kBitXor,
         kExactStatistic,  // of integers or numerics
-        // The rest go over their rows again, and so cannot cover a window's moving frame.
+        // The rest go over their rows again, so a window must list the rows of each of its frames for them.
         kFloatStatistic,
         kPercentile,
         kInterpolatedPercentile,

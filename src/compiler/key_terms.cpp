@@ -104,6 +104,11 @@ const Term* OrderTerm::rank() const {
     return is_descending ? operation_term(op<bitwise_not>, {rank}, Shape::any_integer()) : rank;
 }
 
+const Term* OrderTerm::total_rank() const {
+    return operation_term(op<coalesce>, {rank(), integer_term(nulls_first ? INT64_MIN : INT64_MAX)},
+                          Shape::any_integer());
+}
+
 KeyCoding::KeyCoding(const KeyTerms& keys, uint64_t seed) : seed_(seed) {
     uint128_t codes = 1;
     for (const KeyTerm& key : keys) {

@@ -40,6 +40,8 @@ struct OrderTerm {
     static OrderTerm of(const Term* value, Oid type, Oid order, bool nulls_first);
     // An integer that never contradicts the order, leaving NULL as it is. Lower is earlier.
     [[nodiscard]] const Term* rank() const;
+    // The same with one of the two extreme ranks for NULL.
+    [[nodiscard]] const Term* total_rank() const;
 };
 
 // How the keys of a join or a grouping become one integer.

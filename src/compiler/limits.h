@@ -53,6 +53,7 @@ inline constexpr Limit kAssembledRows{1000, "the host would assemble an aggregat
 inline constexpr Limit kGroupOutputs{256, "a grouping has more than 256 keys and aggregates"};
 inline constexpr Limit kHostBytes{size_t{256} << 20, "the values that the host holds for a step take more than 256 MB"};
 inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 256 candidates for each row"};
+inline constexpr Limit kFrameRows{1000, "the frames whose rows must be listed have more than 1000 rows each"};
 inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
 
 inline constexpr std::array kAll = {
@@ -60,7 +61,8 @@ inline constexpr std::array kAll = {
     &kDepth,           &kRegisters,    &kConstantBytes,  &kListMembers,    &kLookupSteps,   &kRegexBytes,
     &kAutomatonStates, &kGroupOutputs, &kTopRows,        &kQueryNodes,     &kQueryColumns,  &kStepColumns,
     &kStepClauses,     &kQueryKeys,    &kHostBytes,      &kPairsPerRow,    &kQueryRows,     &kStatementNodes,
-    &kStatementDepth,  &kFormatBytes,  &kHostCallInputs, &kHostCallErrors, &kAssembledRows, &kRegexParts};
+    &kStatementDepth,  &kFormatBytes,  &kHostCallInputs, &kHostCallErrors, &kAssembledRows, &kRegexParts,
+    &kFrameRows};
 
 }  // namespace limits
 

@@ -49,6 +49,15 @@ struct Members {
 
 }  // namespace
 
+Copies::Copies(Engine& engine, Flow& rows, const Term* count) {
+    uint32_t total = 0;
+    const StoredRows starts = engine.sum_prefixes(rows, count, total);
+    flow = engine.flow_over(total);
+    const Term* later = search_term(starts.columns[0], starts.rows, flow.position(), true);
+    row = engine.store(flow, {up_to(plus(later, -1), rows.rows)}).gather(0, flow.position());
+    index = up_to(minus(flow.position(), starts.gather(0, row)), total);
+}
+
 Flow expand_rows(Engine& engine, Flow input, const QueryNode::Expand& expand, std::span<const ColumnId> columns) {
     engine.settle(input);
     Terms terms = input.columns.of(columns);
@@ -62,13 +71,7 @@ Flow expand_rows(Engine& engine, Flow input, const QueryNode::Expand& expand, st
     const Term* longest = integer_term(0);
     for (size_t i = 0; i < sets.size(); ++i)
         longest = greatest_of(longest, stored.gather(columns.size() + 2 * i + 1, rows.position()));
-    uint32_t total = 0;
-    const StoredRows starts = engine.sum_prefixes(rows, longest, total);
-
-    Flow flow = engine.flow_over(total);
-    const Term* later = search_term(starts.columns[0], starts.rows, flow.position(), true);
-    const Term* row = engine.store(flow, {up_to(plus(later, -1), stored.rows)}).gather(0, flow.position());
-    const Term* index = up_to(minus(flow.position(), starts.gather(0, row)), total);
+    auto [flow, row, index] = Copies(engine, rows, longest);
     for (size_t i = 0; i < columns.size(); ++i) flow.columns.set(columns[i], stored.gather(i, row));
     for (size_t i = 0; i < sets.size(); ++i) {
         const size_t own = columns.size() + 2 * i;
@@ -76,7 +79,7 @@ Flow expand_rows(Engine& engine, Flow input, const QueryNode::Expand& expand, st
             flow.columns.set(sets[i].set.column,
                              sets[i].at(stored.gather(own, row), stored.gather(own + 1, row), index));
     }
-    flow.columns.set(expand.ordinality, up_to(plus(index, 1), total));
+    flow.columns.set(expand.ordinality, up_to(plus(index, 1), flow.rows));
     return flow;
 }
 

@@ -5,6 +5,15 @@
 
 namespace pg_gpu {
 
+// As many rows for each of a stored table's as a term says.
+struct Copies {
+    Copies(Engine& engine, Flow& rows, const Term* count);
+
+    Flow flow;          // it has no columns yet
+    const Term* row;    // that each is a copy of
+    const Term* index;  // among that row's copies
+};
+
 // `columns` are the input's.
 Flow expand_rows(Engine& engine, Flow input, const QueryNode::Expand& expand, std::span<const ColumnId> columns);
 

@@ -125,6 +125,20 @@ const Term* WindowRows::find(Edge edge) {
     return peers().start_of(least_of(greatest_of(run, integer_term(0)), integer_term(peers().count)));
 }
 
+const Term* WindowRows::frame_size(const Term* row) {
+    const Term* size = integer_term(0);
+    for (size_t first = 0; first < frames().columns.size(); first += 2)
+        size = plus(size, minus(frames().gather(first + 1, row), frames().gather(first, row)));
+    return size;
+}
+
+const Term* WindowRows::row_in_frame(const Term* row, const Term* index, size_t run) {
+    if (2 * run == frames().columns.size()) return null_term();
+    const Term* found = plus(frames().gather(2 * run, row), index);
+    const Term* end = frames().gather(2 * run + 1, row);
+    return if_else(compared(found, kLess, end), found, row_in_frame(row, minus(found, end), run + 1));
+}
+
 const StoredRows& WindowRows::frames() {
     if (frames_ != nullptr) return *frames_;
     const auto has = [&](int option) { return (window.frame & option) != 0; };

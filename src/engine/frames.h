@@ -14,6 +14,9 @@ public:
     const Runs& peers();
     // The first row and the end of each run of rows in a frame: one run, or up to three if it excludes some.
     const StoredRows& frames();
+    // Of the frame of a row: how many rows it has, and the one at an index, or NULL past its end.
+    const Term* frame_size(const Term* row);
+    const Term* row_in_frame(const Term* row, const Term* index, size_t run = 0);
 
     Engine& engine;
     const QueryNode::Window& window;

@@ -32,7 +32,7 @@ bool is_too_long(const Flow& flow, std::span<const ColumnId> columns) {
 
 }  // namespace
 
-Flow Runner::run(const QueryNode& node, Filters filters, uint64_t wanted) {
+Flow Runner::run(const QueryNode& node, Filters filters, const WantedRows& wanted) {
     check_stack_depth();
     const Instant start = Clock::now();
     const size_t earlier_bytes = engine_.device.allocated_bytes();
@@ -131,7 +131,10 @@ Flow Runner::run(const QueryNode& /*node*/, const QueryNode::Bindings& bindings,
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Filter& filter, Filters& filters) {
-    Flow flow = run(*node.inputs[0], take_for(*node.inputs[0], filters));
+    const QueryNode& input = *node.inputs[0];
+    const auto* window = std::get_if<QueryNode::Window>(&input.work);
+    Flow flow =
+        run(input, take_for(input, filters), window != nullptr ? WantedRows::by(filter, *window) : WantedRows{});
     for (const Node* clause : each(filter.clauses)) flow.add_clause(engine_.term_of(clause, flow));
     return flow;
 }
@@ -159,7 +162,9 @@ Flow Runner::run(const QueryNode& node, const QueryNode::Expand& expand, Filters
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Window& window, Filters& /*filters*/) {
     const QueryNode& input = *node.inputs[0];
-    return window_rows(engine_, run(input, {}), window, input.outputs);
+    // A limit's count is not the window's, which needs the rows after it too.
+    const bool is_ranked = wanted_.order != nullptr && std::holds_alternative<QueryNode::Sort>(input.work);
+    return window_rows(engine_, run(input, {}, is_ranked ? WantedRows(wanted_) : WantedRows{}), window, input.outputs);
 }
 
 // The side that is expected to be smaller is built, and its keys filter the other.
@@ -235,20 +240,24 @@ Flow Runner::run(const QueryNode& node, const QueryNode::Group& group, Filters& 
         if (IsA(key.expression, Var)) keys.outputs.push_back(as<Var>(key.expression)->varattno);
     }
     std::ranges::sort(keys.outputs);
-    return group_rows(engine_, run(input, take_for(keys, filters)), group, node.rows, input.outputs);
+    const WantedRows wanted =
+        group.aggregates.empty() && !group.keys.empty() ? WantedRows{1, group.keys} : WantedRows{};
+    return group_rows(engine_, run(input, take_for(keys, filters), wanted), group, node.rows, input.outputs);
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Sort& sort, Filters& /*filters*/) {
-    const uint64_t wanted = wanted_;
+    const WantedRows wanted = wanted_;
     return sort_rows(engine_, run(*node.inputs[0], {}), sort, node.outputs, wanted);
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Limit& limit, Filters& /*filters*/) {
     const QueryNode& input = *node.inputs[0];
     const KeptRows kept = KeptRows::of(engine_, limit);
-    if (limit.binding != nullptr || !limit.ties.empty())
-        return limit_runs(engine_, run(input, {}), limit, kept, input.outputs);
-    return limit_rows(engine_, run(input, {}, kept.end), kept, node.outputs);
+    WantedRows wanted{limit.ties.empty() ? kept.end : UINT64_MAX};
+    if (limit.binding != nullptr) wanted.groups.push_back({limit.binding, kNumberEquality});
+    const Flow flow = run(input, {}, wanted);
+    return limit.binding != nullptr || !limit.ties.empty() ? limit_runs(engine_, flow, limit, kept, input.outputs)
+                                                           : limit_rows(engine_, flow, kept, node.outputs);
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Append& append, Filters& /*filters*/) {

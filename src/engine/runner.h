@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/engine/join_step.h"
+#include "src/engine/leading_rows.h"
 #include "src/engine/scan_step.h"
 
 namespace pg_gpu {
@@ -38,7 +39,7 @@ private:
     };
     using Filters = Vector<JoinKeyFilter>;
 
-    Flow run(const QueryNode& node, Filters filters, uint64_t wanted = UINT64_MAX);
+    Flow run(const QueryNode& node, Filters filters, const WantedRows& wanted = {});
     // Moves out the filters that read only the node's columns.
     static Filters take_for(const QueryNode& node, Filters& filters);
     static JoinKeyFilter filter_of(const JoinStep& step, const QueryNode::Join& join, Side side,
@@ -72,7 +73,7 @@ private:
     std::span<NodeStatistics> statistics_;
     Vector<const StoredRows*> shared_;
     Vector<std::pair<ColumnId, StoredRows>> bindings_;  // the number, and then the arguments
-    uint64_t wanted_ = UINT64_MAX;                      // of the node that is about to run
+    WantedRows wanted_;                                 // of the node that is about to run
 };
 
 }  // namespace pg_gpu

@@ -21,8 +21,7 @@ void keep_top_rows(Engine& engine, Flow& flow, std::span<const OrderTerm> keys, 
     constexpr size_t kMostPasses = 4;
     const Term* is_ahead = nullptr;
     for (const OrderTerm& key : keys.first(std::min(keys.size(), kMostPasses))) {
-        const Term* rank = operation_term(
-            op<coalesce>, {key.rank(), integer_term(key.nulls_first ? INT64_MIN : INT64_MAX)}, Shape::any_integer());
+        const Term* rank = key.total_rank();
         if (is_ahead != nullptr)
             rank = operation_term(op<choose>, {is_ahead, integer_term(INT64_MIN), rank}, Shape::any_integer());
         const TopScores top{engine.device.allocate_zeros<uint64_t>(top_bucket_count(wanted) + 1), wanted, false};
@@ -46,9 +45,10 @@ void keep_top_rows(Engine& engine, Flow& flow, std::span<const OrderTerm> keys, 
 
 // The host ranks a key only after the keys before it have dropped what they can.
 Flow sort_rows(Engine& engine, Flow flow, const QueryNode::Sort& sort, std::span<const ColumnId> outputs,
-               uint64_t wanted) {
+               const WantedRows& rows) {
     engine.settle(flow);
-    wanted = std::max<uint64_t>(wanted, 1);
+    if (!rows.are_first_of_all()) keep_leading_rows(engine, flow, sort, rows);
+    const uint64_t wanted = rows.are_first_of_all() ? std::max<uint64_t>(rows.count, 1) : UINT64_MAX;
     Vector<OrderTerm> keys;
     const auto narrow = [&] {
         if (wanted <= kMaxTopRows && are_too_many(flow, wanted)) keep_top_rows(engine, flow, keys, wanted);

@@ -2,6 +2,7 @@
 
 #include "src/compiler/term_forms.h"
 #include "src/engine/aggregation.h"
+#include "src/engine/expand_step.h"
 #include "src/engine/frames.h"
 #include "src/engine/keys.h"
 
@@ -48,22 +49,19 @@ public:
     const Term* lag() { return neighbour(minus(rows_.position, distance())); }
     const Term* lead() { return neighbour(plus(rows_.position, distance())); }
 
-    const Term* first_value() { return value_at(row_in_frame(integer_term(0))); }
-    const Term* nth_value() { return value_at(row_in_frame(plus(positive(argument(1)), -1))); }
+    const Term* first_value() { return value_in_frame(integer_term(0)); }
+    const Term* nth_value() { return value_in_frame(plus(positive(argument(1)), -1)); }
 
     const Term* last_value() {
-        const Term* row = null_term();
-        for (size_t run = 0; run < runs(); ++run)
-            row = if_else(compared(bound(2 * run), kLess, bound(2 * run + 1)), plus(bound(2 * run + 1), -1), row);
-        return value_at(row);
+        const Term* size = rows_.frame_size(rows_.position);
+        return value_in_frame(only_if(size, plus(size, -1)));
     }
 
 private:
     const Term* argument(int index) { return rows_.engine.term_of(each(call_.args)[index], rows_.flow); }
     const Term* value_at(const Term* row) { return rows_.engine.store(rows_.flow, {argument(0)}).gather(0, row); }
     const Term* distance() { return list_length(call_.args) > 1 ? argument(1) : integer_term(1); }
-    size_t runs() { return rows_.frames().columns.size() / 2; }
-    const Term* bound(size_t index) { return rows_.frames().gather(index, rows_.position); }
+    const Term* value_in_frame(const Term* index) { return value_at(rows_.row_in_frame(rows_.position, index)); }
 
     [[nodiscard]] const Term* counted(const Term* before) const { return up_to(plus(before, 1), rows_.flow.rows); }
 
@@ -82,13 +80,6 @@ private:
             op<logical_or>, {compared(row, kLess, start_), compared(row, kGreater | kEqual, rows_.partitions.end)});
         const Term* value = value_at(if_else(is_outside, null_term(), row));
         return list_length(call_.args) > 2 ? if_else(is_outside, argument(2), value) : value;
-    }
-
-    const Term* row_in_frame(const Term* index, size_t run = 0) {
-        if (run == runs()) return null_term();
-        const Term* row = plus(bound(2 * run), index);
-        const Term* end = bound(2 * run + 1);
-        return if_else(compared(row, kLess, end), row, row_in_frame(minus(row, end), run + 1));
     }
 
     WindowRows& rows_;
@@ -116,11 +107,14 @@ constexpr WindowFunction kFunctions[] = {
 };
 // clang-format on
 
-Vector<QueryNode::Computed> aggregates_of(const QueryNode::Window& window) {
+// Those that must have each frame's rows listed, or the others.
+Vector<QueryNode::Computed> aggregates_of(const QueryNode::Window& window, bool are_listed) {
     Vector<QueryNode::Computed> aggregates;
     for (const QueryNode::Computed& function : window.functions) {
         const WindowFunc* call = as<WindowFunc>(function.expression);
-        if (call->winagg) aggregates.push_back({function.column, as<Node>(as_aggregate(call))});
+        const auto known = call->winagg ? AggregateCall::of(as_aggregate(call)) : std::nullopt;
+        if (known && are_listed == (!known->covers_frames() && !window.frames_whole_partitions()))
+            aggregates.push_back({function.column, as<Node>(known->source)});
     }
     return aggregates;
 }
@@ -136,6 +130,27 @@ void add_aggregates(WindowRows& rows, std::span<const QueryNode::Computed> aggre
     aggregation.add_results(cells, rows.flow.columns);
 }
 
+// Each frame's rows are listed as a group of their own. PostgreSQL too starts these aggregates anew for each frame.
+void add_listed_aggregates(WindowRows& rows, std::span<const QueryNode::Computed> aggregates,
+                           std::span<const ColumnId> columns) {
+    Engine& engine = rows.engine;
+    Copies members(engine, rows.flow, rows.frame_size(rows.position));
+    if (!limits::kFrameRows.allows(members.flow.rows / std::max(rows.flow.rows, 1U)))
+        engine.device.fail(limits::kFrameRows.refusal);
+    const Term* member =
+        engine.store(members.flow, {up_to(rows.row_in_frame(members.row, members.index), rows.flow.rows)})
+            .gather(0, members.flow.position());
+    const StoredRows stored = engine.store(rows.flow, rows.flow.columns.of(columns));
+    for (size_t i = 0; i < columns.size(); ++i) members.flow.columns.set(columns[i], stored.gather(i, member));
+    Aggregation aggregation(engine, members.flow, aggregates, Coverage::kSomeRows);
+    const auto* accumulators =
+        make<Accumulators>(engine, members.flow, members.row, rows.flow.rows, aggregation.values());
+    ColumnTerms results;
+    aggregation.add_results({members.row, rows.flow.rows, accumulators}, results);
+    for (const QueryNode::Computed& aggregate : aggregates)
+        rows.flow.columns.set(aggregate.column, replacing(results[aggregate.column], members.row, rows.position));
+}
+
 }  // namespace
 
 bool is_known_window_function(Oid function) {
@@ -143,7 +158,7 @@ bool is_known_window_function(Oid function) {
 }
 
 Flow window_rows(Engine& engine, Flow input, const QueryNode::Window& window, std::span<const ColumnId> columns) {
-    const Vector<QueryNode::Computed> aggregates = aggregates_of(window);
+    const Vector<QueryNode::Computed> aggregates = aggregates_of(window, false);
     Flow flow = engine.materialize(input, columns);
     if (!window.is_sorted) {
         const KeyTerms keys = keys_of(engine, flow, window.partition);
@@ -155,6 +170,7 @@ Flow window_rows(Engine& engine, Flow input, const QueryNode::Window& window, st
     // PostgreSQL checks a frame's offsets even if no function reads it.
     if (window.start != nullptr || window.end != nullptr) rows.frames();
     if (!aggregates.empty()) add_aggregates(rows, aggregates);
+    if (const auto listed = aggregates_of(window, true); !listed.empty()) add_listed_aggregates(rows, listed, columns);
     for (const QueryNode::Computed& function : window.functions) {
         const WindowFunc& call = *as<WindowFunc>(function.expression);
         if (call.winagg) continue;

@@ -17,6 +17,10 @@ namespace pg_gpu {
 
 using ColumnId = int;
 
+// = and < of two bigints.
+inline constexpr Oid kNumberEquality = 410;
+inline constexpr Oid kNumberOrder = 412;
+
 struct QueryNode {
     // Each `fields` lists a struct's members, for the plan's serial form.
     struct Computed {

@@ -46,6 +46,12 @@ Node* with_operands(const Node* node, const auto& replace) {
     });
 }
 
+// Whether the device could compute it, if it had its operands.
+bool is_term_of_operands(const Node* node) {
+    return why_not_a_term(with_operands(node, [](const Node* operand) { return variable_like(1, operand); })) ==
+           nullptr;
+}
+
 size_t count_case_subjects(const Node* node) {
     size_t count = 0;
     any_node(node, [&](const Node* part) { return count += IsA(part, CaseTestExpr) ? 1 : 0, false; });
@@ -81,8 +87,7 @@ public:
         if (IsA(node, CaseExpr)) return split_case(as<CaseExpr>(node), guard);
         if (IsA(node, FuncExpr) && takes_zone_name(as<FuncExpr>(node)))
             node = with_zone_table(as<FuncExpr>(node), guard);
-        const auto stand_in = [](const Node* operand) { return variable_like(1, operand); };
-        if (has_plain_operands(node) && why_not_a_term(with_operands(node, stand_in)) == nullptr)
+        if (has_plain_operands(node) && is_term_of_operands(node))
             return with_operands(node, [&](Node* operand) { return split(operand, guard); });
         return call(node, guard, false);
     }
@@ -130,8 +135,7 @@ private:
         auto* changed = make<FuncExpr>(*original);
         changed->args = list_copy(original->args);
         each(changed->args)[index] = variable_like(1, PlanBuilder::label(BYTEAOID, InvalidOid, "zone"));
-        const auto stand_in = [](const Node* operand) { return variable_like(1, operand); };
-        if (why_not_a_term(with_operands(as<Node>(changed), stand_in)) != nullptr) return as<Node>(original);
+        if (!is_term_of_operands(as<Node>(changed))) return as<Node>(original);
         each(changed->args)[index] = call(split(zone, guard), NIL, true);
         return as<Node>(changed);
     }

@@ -92,6 +92,8 @@ private:
     // The distinct ones of a kind in the node's targets and clauses.
     static Vector<const Node*> calls_in(const Plan* plan, NodeTag kind);
     Vector<QueryNode::GroupKey> group_keys(const Branch& input, const GroupColumns& columns);
+    // Its arguments read the targets of `input`, and their subqueries join `branch`.
+    Aggref* resolve_aggregate(const Node* call, Branch& input, Branch& branch);
     Node* add_aggregate(QueryNode::Group& work, Aggref* call);
     Vector<Call> group(const Plan* plan, Branch& branch, const GroupColumns& columns, bool has_one_row);
     void add_empty_bindings(Branch& branch, std::span<Call> calls);

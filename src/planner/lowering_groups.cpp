@@ -15,7 +15,6 @@ namespace pg_gpu {
 namespace {
 
 // Of two bigints.
-constexpr Oid kEquals = 410;
 constexpr Oid kExceeds = 413;
 constexpr Oid kMinus = 685;
 
@@ -96,6 +95,12 @@ Vector<QueryNode::GroupKey> Lowering::group_keys(const Branch& input, const Grou
     return keys;
 }
 
+Aggref* Lowering::resolve_aggregate(const Node* call, Branch& input, Branch& branch) {
+    note_function(as<Aggref>(call)->aggfnoid);
+    return as<Aggref>(
+        with_children(call, [&](const Node* child) { return resolve(child, {.outer = &input, .joined = &branch}); }));
+}
+
 Node* Lowering::add_aggregate(QueryNode::Group& work, Aggref* call) {
     const Vector<Aggref*> percentiles = single_percentiles(*call);
     if (!percentiles.empty()) {
@@ -120,11 +125,9 @@ Vector<Lowering::Call> Lowering::group(const Plan* plan, Branch& branch, const G
     QueryNode::Group work{group_keys(input, columns), {}};
     Vector<Call> calls;
     for (const Node* node : calls_in(plan, T_Aggref)) {
-        note_function(as<Aggref>(node)->aggfnoid);
-        Node* call = with_children(
-            node, [&](const Node* child) { return resolve(child, {.outer = &input, .joined = &branch}); });
+        Aggref* call = resolve_aggregate(node, input, branch);
         if (builder.refusal() != nullptr) return {};
-        calls.push_back({node, add_aggregate(work, as<Aggref>(call))});
+        calls.push_back({node, add_aggregate(work, call)});
     }
 
     // DISTINCT ON returns the first row of each group in the whole order. For the rest, sorting the groups is enough.
@@ -201,12 +204,9 @@ Vector<Aggref*> Lowering::group_finest(const Plan* plan, Branch& branch, std::sp
     Branch input = branch;
     Vector<Aggref*> parts;
     for (const Node* node : calls) {
-        note_function(as<Aggref>(node)->aggfnoid);
-        Node* call = with_children(
-            node, [&](const Node* child) { return resolve(child, {.outer = &input, .joined = &branch}); });
+        const Aggref* call = resolve_aggregate(node, input, branch);
         if (builder.refusal() != nullptr) return {};
-        for (Aggref* part : parts_of(as<Aggref>(call)))
-            input.targets.push_back(add_aggregate(work, parts.emplace_back(part)));
+        for (Aggref* part : parts_of(call)) input.targets.push_back(add_aggregate(work, parts.emplace_back(part)));
     }
     if (branch.binding) builder.refuse("an aggregate of grouping sets has an outer column");
     builder.group(branch, work, std::min(groups, branch.node->rows));
@@ -263,8 +263,7 @@ Branch Lowering::lower_grouping_sets(const Agg* node) {
             int32 bits = 0;
             for (int i = 0; i < list_length(targets); ++i)
                 bits = bits << 1 | (set.has(list_nth_int(targets, i)) ? 0 : 1);
-            calls.push_back({grouping, as<Node>(makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(bits),
-                                                          false, true))});
+            calls.push_back({grouping, integer_constant(bits)});
         }
         for (const Call& call : calls) branch.targets.push_back(call.value);
     }
@@ -308,8 +307,8 @@ Branch Lowering::lower_set_operation(const SetOp* node) {
     builder.group(branch, work, static_cast<double>(node->numGroups) * (branch.binding ? scope_->bindings : 1));
     if (node->cmd == SETOPCMD_INTERSECT || node->cmd == SETOPCMD_EXCEPT) {
         builder.filter(branch, operation_of(kExceeds, left, PlanBuilder::number(0)));
-        builder.filter(branch,
-                       operation_of(node->cmd == SETOPCMD_EXCEPT ? kEquals : kExceeds, right, PlanBuilder::number(0)));
+        builder.filter(branch, operation_of(node->cmd == SETOPCMD_EXCEPT ? kNumberEquality : kExceeds, right,
+                                            PlanBuilder::number(0)));
     } else {
         Node* copies = node->cmd == SETOPCMD_EXCEPT_ALL ? operation_of(kMinus, left, right)
                                                         : choice_of(operation_of(kExceeds, left, right), right, left);

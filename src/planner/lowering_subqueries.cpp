@@ -69,8 +69,7 @@ Node* Lowering::resolve(const Node* expression, Place place) {
         return PlanBuilder::number(0);
     }
     // Without grouping sets, every column is a key.
-    case T_GroupingFunc:
-        return as<Node>(makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(0), false, true));
+    case T_GroupingFunc: return integer_constant(0);
     case T_Aggref:
     case T_WindowFunc: builder.refuse(limits::kGroupOutputs.refusal); return PlanBuilder::number(0);
     case T_Param: return resolve_parameter(as<Param>(expression), place);

@@ -29,7 +29,10 @@ const char* why_not_a_window_call(const WindowFunc* call, const QueryNode::Windo
     const char* name = get_func_name(call->winfnoid);
     if (call->winagg) {
         const std::optional<AggregateCall> aggregate = AggregateCall::of(as_aggregate(call));
-        return aggregate && (aggregate->covers_frames() || work.frames_whole_partitions())
+        // The rows of such frames would be too many to list.
+        const bool is_open =
+            (work.frame & (FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_END_UNBOUNDED_FOLLOWING)) != 0;
+        return aggregate && (aggregate->covers_frames() || work.frames_whole_partitions() || !is_open)
                    ? nullptr
                    : psprintf("aggregate %s is not supported on the device over such a frame", name);
     }

@@ -18,8 +18,6 @@ namespace {
 
 using Join = QueryNode::Join;
 
-constexpr Oid kNumberEquality = 410;  // of two bigints
-
 ColumnId id_of(const Node* column) { return as<Var>(column)->varattno; }
 
 }  // namespace
@@ -212,7 +210,8 @@ void PlanBuilder::window(Branch& branch, QueryNode::Window work) {
         if (call->winagg && !settings.enable_aggregate) refuse("pg_gpu.enable_aggregate is off");
         if (call->aggfilter != nullptr) call->aggfilter = as<Expr>(term(branch, as<Node>(call->aggfilter)));
         for (Node*& argument : each(call->args)) argument = term(branch, argument, as<Node>(call->aggfilter));
-        if (call->winagg) check_aggregate(branch, as_aggregate(call), work.partition.empty() ? branch.node->rows : 1);
+        const bool has_all_rows = work.partition.empty() && work.frames_whole_partitions();
+        if (call->winagg) check_aggregate(branch, as_aggregate(call), has_all_rows ? branch.node->rows : 1);
         own.push_back(function.column);
     }
     stack(branch, std::move(work), own);

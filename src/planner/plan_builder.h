@@ -25,8 +25,6 @@ struct Branch {
     std::optional<Binding> binding;
 };
 
-inline constexpr Oid kNumberOrder = 412;  // < of two bigints
-
 class PlanBuilder {
 public:
     QueryPlan& plan = *make<QueryPlan>();

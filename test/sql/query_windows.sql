@@ -75,7 +75,7 @@ SELECT check_whole($$
     SELECT lag(1 / quantity) OVER (ORDER BY id) FROM sales
 $$, 'raises');
 SELECT check_whole($$
-    SELECT array_agg(id) OVER (ORDER BY id ROWS 2 PRECEDING) FROM sales
+    SELECT array_agg(id) OVER (ORDER BY id) FROM sales WHERE id < 99
     SELECT ntile(store) OVER (ORDER BY id) FROM sales
 $$, 'in part');
 SELECT check_whole('SELECT id, row_number() OVER () FROM sales', 'stock');
@@ -91,3 +91,33 @@ SELECT check_whole($$
     SELECT quantity FROM sales ORDER BY quantity OFFSET 150 FETCH FIRST 0 ROWS WITH TIES
     SELECT price FROM sales ORDER BY price DESC OFFSET 5 FETCH FIRST 2 ROWS WITH TIES
 $$);
+
+-- Only the rows that can lead their group are sorted.
+CREATE FUNCTION sorted_rows(query text) RETURNS bigint LANGUAGE sql
+RETURN (SELECT max((step ->> 'Actual Rows')::numeric) FROM steps(query) step WHERE step ->> 'Step Type' = 'Sort');
+CREATE TABLE scores AS
+SELECT id, nullif(id % 8, 7) AS game, CASE WHEN id % 1001 > 0 THEN id * 7919 % 2503 END AS points, md5(id::text) COLLATE "C" AS player
+FROM generate_series(1, 9000) id UNION ALL VALUES (0, 99, 5, 'alone');
+ANALYZE scores;
+SELECT check_course(query), sorted_rows(query) < 900 AS are_few FROM lines($$
+    SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY game ORDER BY points DESC, id) n FROM scores) r WHERE n <= 3
+    SELECT * FROM (SELECT id, rank() OVER w n, dense_rank() OVER w FROM scores WINDOW w AS (PARTITION BY game ORDER BY points / 9)) r WHERE 8 > n
+    SELECT * FROM (SELECT id, rank() OVER (ORDER BY points NULLS FIRST) n FROM scores) r WHERE n = 9
+    SELECT * FROM (SELECT id, dense_rank() OVER (PARTITION BY game, id % 3 ORDER BY player) n FROM scores) r WHERE n = 1
+    SELECT DISTINCT ON (game) game, id FROM scores ORDER BY game, points DESC NULLS LAST, id
+    SELECT a.id, b.id FROM scores a, LATERAL (SELECT id FROM scores WHERE game = a.id ORDER BY player LIMIT 2 OFFSET 2) b WHERE a.id < 9
+    SELECT * FROM (SELECT id, dense_rank() OVER (PARTITION BY game ORDER BY points / 99) n FROM scores) r WHERE n <= 2
+    SELECT * FROM (SELECT id, rank() OVER w n, lead(id) OVER w FROM scores WINDOW w AS (PARTITION BY game ORDER BY id)) r WHERE n < 3
+    SELECT * FROM (SELECT id, rank() OVER (PARTITION BY game ORDER BY points) n FROM scores) r WHERE n <> 2
+    SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY game ORDER BY id) n FROM scores) r WHERE n <= 2 OR id = 5000
+$$) query;
+
+-- Aggregates that go over their rows again get a list of each frame's.
+SELECT check_whole($$
+    SELECT id, round(stddev(weight) OVER w * 1e4), round(corr(weight, id) OVER w * 1e4), sum(id) OVER w FROM sales WINDOW w AS (PARTITION BY store ORDER BY id ROWS 6 PRECEDING)
+    SELECT id, array_agg(price) OVER w, string_agg(channel, flag) FILTER (WHERE is_gift) OVER w FROM sales WINDOW w AS (ORDER BY id ROWS BETWEEN 2 PRECEDING AND 3 FOLLOWING EXCLUDE CURRENT ROW)
+    SELECT id, jsonb_agg(quantity) OVER w, regr_count(weight, store) OVER w FROM sales WINDOW w AS (PARTITION BY flag ORDER BY id RANGE BETWEEN 2 FOLLOWING AND 5 FOLLOWING)
+    SELECT id, round(var_pop(points::float8) OVER (ORDER BY points GROUPS 1 PRECEDING EXCLUDE TIES)::numeric, 4) FROM scores
+    SELECT array_agg(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM sales WHERE id < 0
+$$);
+SELECT check_whole($$SELECT id, round(stddev(id::float8) OVER (ORDER BY id ROWS 1500 PRECEDING)) FROM scores WHERE id < 2600$$, 'fallback');
