@@ -31,7 +31,9 @@ Vector<QueryNode::SortKey> sort_keys(const Branch& branch, const auto& node) {
 bool can_stay_on_host(const Plan* plan) {
     return bms_is_empty(plan->extParam) && !has_subquery(plan) && !any_plan(plan, [](const Plan* node) {
                const bool is_pruned = (IsA(node, Append) || IsA(node, MergeAppend)) && prunes_when_run(node);
-               return is_join(node) || is_pruned || IsA(node, CteScan) || IsA(node, RecursiveUnion);
+               // A recursion with no condition counts on a LIMIT to end it.
+               const bool is_endless = IsA(node, WorkTableScan) && node->qual == NIL;
+               return is_join(node) || is_pruned || IsA(node, CteScan) || is_endless;
            });
 }
 

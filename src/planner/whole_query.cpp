@@ -2,6 +2,7 @@
 
 #include "src/compiler/limits.h"
 #include "src/executor/scan_node.h"
+#include "src/planner/counted_rows.h"
 #include "src/planner/custom_path.h"
 #include "src/planner/group_estimate.h"
 #include "src/planner/inserts.h"
@@ -134,6 +135,7 @@ void install_hooks() {
 
 PlannedStmt* plan_for_device(const WholeQuery& whole) {
     install_hooks();
+    count_columns_for_rows(whole.query);
     // With memory to spare, the planner hashes every subquery that it can.
     constexpr int kWorkKilobytes = 16 << 20;
     const bool merges = std::exchange(enable_mergejoin, false);

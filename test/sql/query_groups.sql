@@ -70,3 +70,13 @@ RESET pg_gpu.enable_aggregate;
 -- A subquery may hide a volatile function, which must see every row.
 CREATE SEQUENCE calls;
 SELECT count(DISTINCT (SELECT nextval('calls') + 0 * quantity)) FROM sales;
+
+-- Counting a table's rows reads only a column that is NOT NULL, unless a child table may lack that constraint.
+CREATE TABLE notes (gone int NOT NULL, body text, sale int NOT NULL);
+ALTER TABLE notes DROP gone;
+INSERT INTO notes SELECT nullif(n % 2, 0), n * 3 % 700 FROM generate_series(1, 900) n;
+ANALYZE notes;
+\set query 'SELECT store, count(n.*), count(n) FILTER (WHERE is_gift) FROM sales LEFT JOIN notes n ON sale = id OR sale IS NULL AND id = 1 GROUP BY 1'
+SELECT check_course(:'query');
+CREATE TABLE drafts () INHERITS (notes);
+SELECT check_course(:'query', 'in part');

@@ -55,3 +55,14 @@ SELECT check_whole($$
     SELECT count(*), count(part), count(label) FROM posts LEFT JOIN LATERAL shares(id % 4) ON part > 1
     SELECT count(*), max(label) FROM posts, unnest(ARRAY[(id, 'a')::share, NULL]) u
 $$);
+
+-- A recursion that has an end enters as the host's rows.
+SELECT check_whole($$
+    WITH RECURSIVE months (start) AS (SELECT date '2023-11-01' UNION ALL SELECT (start + interval '1 month')::date FROM months WHERE start < '2025-01-01') SELECT start, count(id) FROM months LEFT JOIN sales ON date_trunc('month', sold_on) = start GROUP BY 1
+$$, 'in part');
+SELECT check_whole($$
+    WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers) SELECT count(*) FROM (TABLE numbers LIMIT 5) few JOIN sales ON store = n
+$$, 'stock');
+SELECT check_whole($$
+    WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n * 2 FROM numbers WHERE n > 0) SELECT count(*) FROM (TABLE numbers LIMIT 5) few JOIN sales ON store = n
+$$, 'fallback');
