@@ -149,6 +149,11 @@ private:
         return passing(node) + static_cast<double>(window.functions.size() + 1) * node.rows * row_;
     }
 
+    // Its inputs are grouped, and each row's result is noted and then gathered.
+    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::HostCall& /*call*/) const {
+        return passing(node) + 4 * node.rows * row_;
+    }
+
     static Cost own(const QueryNode& /*node*/, const QueryNode::Project& /*project*/) { return 0; }
 
     [[nodiscard]] Cost own(const QueryNode& node, const auto& /*work*/) const { return passing(node); }
