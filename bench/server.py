@@ -142,13 +142,14 @@ class Server:
         self.started_as = (settings, wrapper)
         self.is_prewarmed = False
         # The spare workers cover the two that pg_gpu takes, and the locks cover every process in every partition.
-        # No vacuum or checkpoint may start by itself in the middle of a timing.
+        # No vacuum, checkpoint or load of the cache may start by itself in the middle of a timing.
         workers = len(CORES) + 8
         every = f"""listen_addresses= fsync=off max_worker_processes={workers} max_parallel_workers={workers}
             autovacuum=off checkpoint_timeout=1d max_wal_size=16GB wal_buffers=64MB full_page_writes=off
             synchronous_commit=off max_locks_per_transaction=512""".split()
         if with_gpu:
             every += ["shared_preload_libraries=pg_gpu", f"pg_gpu.devices={Settings().text('PG_GPU_DEVICES', 'auto')}"]
+            every.append("pg_gpu.auto_fill=off")
         options = [f"--{setting}" for setting in [*every, *settings]]
         # The death signal ends the server even if the benchmark is killed outright. Its own session keeps Ctrl-C from
         # starting a checkpoint of data that is about to be deleted.

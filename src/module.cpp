@@ -3,6 +3,7 @@
 #include "src/cache/follower.h"
 #include "src/executor/query_node.h"
 #include "src/executor/scan_node.h"
+#include "src/feed/background_fill.h"
 #include "src/feed/prewarm.h"
 #include "src/planner/scan_path.h"
 #include "src/runtime/chunk_lease.h"
@@ -20,7 +21,10 @@ void _PG_init() {
     pg_gpu::define_settings();
     pg_gpu::request_shared_state(pg_gpu::Directory::create);
     pg_gpu::register_supervisor();
-    pg_gpu::register_follower(pg_gpu::tend_prewarming);
+    pg_gpu::register_follower([] {
+        pg_gpu::tend_prewarming();
+        pg_gpu::tend_background_fills();
+    });
     pg_gpu::register_query_node();
     pg_gpu::install_lease_hooks();
     pg_gpu::register_scan_node();

@@ -124,7 +124,8 @@ private:
     bool wait_for_follower() {
         if (test_switches().ignores_follower) return true;
         RunState& run = this_run();
-        if (!run.follower_caught_up || request_.purpose == SurveyRequest::kLoad) {
+        const bool is_load = request_.purpose >= SurveyRequest::kBackground;
+        if (!run.follower_caught_up || is_load) {
             directory().lock(LW_SHARED);
             const bool is_cached = directory().find(file_of(request_.relation)) != nullptr;
             directory().unlock();
@@ -132,12 +133,12 @@ private:
             if (!is_cached) return true;
             // Waiting is worth it for about as long as streaming would take.
             const Instant start = Clock::now();
-            const bool caught_up = catch_up_follower(std::chrono::nanoseconds(150) * request_.end_block,
-                                                     settings.force || request_.purpose == SurveyRequest::kLoad);
+            const bool caught_up =
+                catch_up_follower(std::chrono::nanoseconds(150) * request_.end_block, settings.force || is_load);
             statistics_.add(Measure::kFollowerWaitTime, std::chrono::nanoseconds(Clock::now() - start).count());
             run.follower_caught_up = caught_up;
         }
-        return *run.follower_caught_up || request_.purpose == SurveyRequest::kLoad;
+        return *run.follower_caught_up || is_load;
     }
 
     // Gives the table an entry, and each of the scan's columns a position.

@@ -26,7 +26,12 @@ protected:
 };
 
 struct SurveyRequest {
-    enum Purpose : uint8_t { kScan, kRescan, kLoad };  // only a first scan counts as a use; a load may evict anything
+    enum Purpose : uint8_t {
+        kScan,  // only this counts as a use
+        kRescan,
+        kBackground,  // these two wait for the follower each time
+        kLoad,        // it may evict anything
+    };
 
     Relation relation;
     Snapshot snapshot;

@@ -18,7 +18,13 @@ bool planned_without_cache = false;
 bool has_device() { return queue().any_device(DeviceState::kReady); }
 bool has_cache() { return !directory().follower_lags; }
 
-// Declines if it has just been done, so that a state that flaps cannot make every statement be planned.
+bool remember(bool answer, bool& refusal) {
+    refusal = refusal || !answer;
+    return answer;
+}
+
+}  // namespace
+
 void replan() {
     static Instant last_time;
     if (IsParallelWorker() || Clock::now() < last_time + std::chrono::milliseconds(200)) return;
@@ -26,13 +32,6 @@ void replan() {
     planned_without_device = planned_without_cache = false;
     ResetPlanCache();
 }
-
-bool remember(bool answer, bool& refusal) {
-    refusal = refusal || !answer;
-    return answer;
-}
-
-}  // namespace
 
 bool may_plan_on_device() { return remember(has_device(), planned_without_device); }
 

@@ -14,6 +14,9 @@ extern "C" {
 
 namespace pg_gpu {
 
+// Declines if it has just been done, so that a state that flaps cannot make every statement be planned.
+void replan();
+
 // For the planner: whether a device is ready, and whether the follower keeps up. A "no" is remembered.
 bool may_plan_on_device();
 bool may_plan_on_cache();

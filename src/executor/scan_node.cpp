@@ -1,6 +1,7 @@
 #include "src/executor/scan_node.h"
 
 #include "src/executor/index_filter.h"
+#include "src/executor/missed_tables.h"
 #include "src/executor/replanning.h"
 #include "src/executor/scan_explain.h"
 #include "src/executor/top_rows.h"
@@ -129,6 +130,7 @@ EVERY_QUERY void start(QueryDesc* query, int flags) {
     const uint64_t earlier = partition_scans;
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
     if (partition_scans != earlier) connect_scans(*query);
+    if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) count_misses(*query->plannedstmt);
 }
 
 }  // namespace

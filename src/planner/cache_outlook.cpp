@@ -27,6 +27,12 @@ double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns) {
     return row_bytes;
 }
 
+TableColumns columns_of_table(Oid relation, const ColumnSet& columns) {
+    TableColumns table{MyDatabaseId, relation, {}};
+    for (const ColumnSet::Member& column : columns) table.attributes.set(column.attribute);
+    return table;
+}
+
 CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,
                            const ColumnSet& columns) {
     if (why_transaction_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/compiler/column_set.h"
+#include "src/runtime/wanted_tables.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -27,6 +28,7 @@ struct CacheOutlook {
 };
 
 double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns);
+TableColumns columns_of_table(Oid relation, const ColumnSet& columns);
 
 // `columns` begin with the required ones.
 CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,

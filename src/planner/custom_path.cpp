@@ -88,6 +88,17 @@ Path* make_path(RelOptInfo* table, const TopRowsGoal* top_rows, const ScanEstima
     return &path;
 }
 
+// Only where the table's cheapest path is sure to be the one that runs, and to its end.
+void note_miss(const PlannerInfo* root, const RelOptInfo* table, ScanEstimate scan, const Prices& prices, Cost cold) {
+    if (!scan.fill || !scan.is_best_indexed || scan.plan.may_stop_early || scan.plan.keeps_top_rows ||
+        scan.plan.resident_share > 0.5 || settings.force || bms_membership(root->all_baserels) != BMS_SINGLETON)
+        return;
+    scan.plan.resident_share = 1;
+    const Cost indexed = cheapest_plain_path(table)->total_cost;
+    const Cost saving = indexed - price_scan(scan, prices, 0).total;
+    if (saving > 0 && cold >= indexed) add_miss(root, {*scan.fill, saving, cold});
+}
+
 // The processes of a resident scan are always busy, and the service's threads need cores beside them.
 int most_workers(const ScanPlan& plan) {
     if (plan.resident_share <= 0.5 || !can_spare_a_core()) return max_parallel_workers_per_gather;
@@ -138,6 +149,7 @@ ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* t
     const Prices prices = current_prices(table);
     const ScanEstimate scan = estimate_scan(root, table, split, top_rows, index, prices);
     Path* whole = make_path(table, top_rows, scan, prices, children, 0);
+    note_miss(root, table, scan, prices, whole->total_cost);
     const double pages = scan.pages * scan.visited_share;
     const int workers = whole->parallel_safe ? compute_parallel_worker(table, pages, -1, most_workers(scan.plan)) : 0;
     return {whole, workers > 0 ? make_path(table, top_rows, scan, prices, children, workers) : nullptr};

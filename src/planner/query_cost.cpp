@@ -7,6 +7,7 @@
 #include "src/engine/query_device.h"
 #include "src/executor/replanning.h"
 #include "src/feed/streaming.h"
+#include "src/planner/cache_outlook.h"
 #include "src/planner/device_rates.h"
 #include "src/planner/host_work_cost.h"
 #include "src/planner/plan_walk.h"
@@ -67,6 +68,7 @@ public:
     double bytes = 0;  // of the tables' columns
     double pages = 0;
     Cost saved_in_memory = 0;
+    Vector<MissedTable> cold_tables;
 
 private:
     [[nodiscard]] Cost clause_rate(const List* clauses) const {
@@ -114,6 +116,8 @@ private:
         if (fills) share -= std::min(share, std::exchange(filled->second, std::max(filled->second, share)));
         const double charged = fills ? 1 - kFillCredit : 1;
         const Cost cost = share * (size.pages * seq_page_cost * charged + feeding / processes);
+        if (fills && residency.pages < size.pages)
+            cold_tables.push_back({columns_of_table(table.relation, columns), 0, cost});
         if (!is_in_vain)
             saved_in_memory +=
                 cost - share * charged * std::max(size.pages * kLinkTuples * cpu_tuple_cost, feeding / processes);
@@ -205,7 +209,8 @@ std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_pl
     Cost cost = kQueryTuples * cpu_tuple_cost + pricer.of(*plan.root) + Pricer::transfer(*plan.root);
     for (const QueryNode* tree : plan.shared_trees) cost += pricer.of(*tree);
     if (pricer.bytes > static_cast<double>(device.memory_limit)) return std::nullopt;
-    return QueryPrice{cost, pricer.pages <= NBuffers ? std::optional(cost - pricer.saved_in_memory) : std::nullopt};
+    return QueryPrice{cost, pricer.pages <= NBuffers ? std::optional(cost - pricer.saved_in_memory) : std::nullopt,
+                      pricer.cold_tables};
 }
 
 // An index scan's start-up cost is that of comparing keys on the way down.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/plan/query_plan.h"
+#include "src/runtime/wanted_tables.h"
 
 extern "C" {
 #include "nodes/plannodes.h"
@@ -13,6 +14,9 @@ struct QueryPrice {
     Cost total;
     // Without the cost of reading pages, if shared buffers could hold all of its tables.
     std::optional<Cost> in_memory;
+    // The tables that the cache lacks and has room for. Their prices are a part of the total, and they have no savings
+    // yet.
+    Vector<MissedTable> cold_tables;
 };
 
 // Nothing if its tables' columns would not fit the device.

@@ -4,6 +4,7 @@
 
 #include "src/plan/scan_plan.h"
 #include "src/planner/device_rates.h"
+#include "src/runtime/wanted_tables.h"
 
 namespace pg_gpu {
 
@@ -39,7 +40,8 @@ struct ScanEstimate {
     Cost index = 0;
 
     bool copies_pages = false;
-    bool fetches_outputs = false;  // from the heap, even for resident rows
+    bool fetches_outputs = false;      // from the heap, even for resident rows
+    std::optional<TableColumns> fill;  // if it is worth one
     bool earns_fill_credit = false;
     bool is_best_indexed = false;  // of stock's paths
     bool may_have_workers = false;

@@ -1,6 +1,7 @@
 #include "src/planner/scan_path.h"
 
 #include "src/compiler/limits.h"
+#include "src/executor/missed_tables.h"
 #include "src/executor/scan_node.h"
 #include "src/planner/brin_path.h"
 #include "src/planner/cache_outlook.h"
@@ -185,10 +186,14 @@ EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, 
     const StatementState outer_state = std::exchange(statement_state, {});
     statement_state.is_for_device = query == query_for_device;
     statement_state.text = {text, query->stmt_location};
+    statement_state.query = query;
     Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
         (next_planner_hook != nullptr ? next_planner_hook : standard_planner)(query, text, options, parameters);
-    if (const Cost offloaded = std::exchange(statement_state, outer_state).offloaded_cost; offloaded > 0) {
+    const StatementState own = std::exchange(statement_state, outer_state);
+    const bool has_misses = own.query == query && own.misses != nullptr;
+    if (!own.is_for_device) remember_misses(*statement, has_misses ? *own.misses : std::span<MissedTable>());
+    if (const Cost offloaded = own.offloaded_cost; offloaded > 0) {
         discount_for_jit(*statement, offloaded);
         keep_order_of_join_sides(statement->planTree);
         std::ranges::for_each(each<Plan>(statement->subplans), keep_order_of_join_sides);

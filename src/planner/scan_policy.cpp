@@ -67,6 +67,9 @@ public:
         table_close(relation, NoLock);
 
         plan_.resident_share = outlook.resident_share;
+        if (outlook.is_worth_filling)
+            scan_.fill = columns_of_table(planner_rt_fetch(table_->relid, root_)->relid,
+                                          plan_.keeps_outputs ? with_outputs(table_, split_.columns) : split_.columns);
         scan_.earns_fill_credit = outlook.is_worth_filling && (index != nullptr || !scan_.is_best_indexed);
         return scan_;
     }

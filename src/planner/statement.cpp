@@ -19,7 +19,8 @@ namespace {
 StatementState& state_of(const PlannerInfo* root) {
     StatementState& state = statement_state;
     if (state.examined != root->glob)
-        state = {state.offloaded_cost, state.is_for_device, state.text, state.has_had_setback, root->glob, {}};
+        state = {state.offloaded_cost, state.is_for_device, state.text, state.has_had_setback,
+                 state.query,          root->glob,          {}};
     return state;
 }
 
@@ -67,6 +68,12 @@ bool has_volatile_subquery(const PlannerInfo* root) {
 bool may_be_volatile(const PlannerInfo* root, const Node* expression) {
     return contain_volatile_functions(as<Node>(expression)) ||
            (contain_subplans(as<Node>(expression)) && has_volatile_subquery(root));
+}
+
+void add_miss(const PlannerInfo* root, const MissedTable& table) {
+    StatementState& state = state_of(root);
+    if (state.misses == nullptr) state.misses = make<Vector<MissedTable>>();
+    state.misses->push_back(table);
 }
 
 }  // namespace pg_gpu

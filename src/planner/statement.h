@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/runtime/setbacks.h"
+#include "src/runtime/wanted_tables.h"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -15,12 +16,14 @@ struct StatementState {
     bool is_for_device = false;
     StatementText text{};
     std::optional<bool> has_had_setback;  // in a scan
+    const Query* query = nullptr;
 
     // The rest is of this statement. An error in planning an inner one leaves the inner one's behind.
     const PlannerGlobal* examined = nullptr;
     std::optional<bool> has_side_effects;
     size_t quiet_subqueries = 0;  // how many of the first have no volatile function
     bool has_volatile_subquery = false;
+    Vector<MissedTable>* misses = nullptr;
 };
 
 extern StatementState statement_state;
@@ -28,6 +31,9 @@ extern StatementState statement_state;
 // The query of which the second plan is being made (whole_query.h), if any. The planner gets none of our paths for it.
 extern const Query* query_for_device;
 inline bool is_planning_for_device() { return query_for_device != nullptr && statement_state.is_for_device; }
+
+// For a scan that loses to an index only for want of the cache.
+void add_miss(const PlannerInfo* root, const MissedTable& table);
 
 bool may_have_side_effects(const Query* query);
 

@@ -1,6 +1,7 @@
 #include "src/planner/whole_query.h"
 
 #include "src/compiler/limits.h"
+#include "src/executor/missed_tables.h"
 #include "src/executor/scan_node.h"
 #include "src/planner/counted_rows.h"
 #include "src/planner/custom_path.h"
@@ -234,6 +235,16 @@ bool is_cheaper(Cost cost, const QueryPrice& price, const PlannedStmt& fallback,
                            cost - price.total + *price.in_memory < cost_in_memory(&rival) * fair / rival.total_cost);
 }
 
+// The query needs all of its tables, so they share the saving by their prices, and come due together.
+void note_misses(Cost cost, Vector<MissedTable> tables, const PlannedStmt& fallback) {
+    Cost loading = 0;
+    for (const MissedTable& table : tables) loading += table.price;
+    const Cost saving = fair_cost(fallback) - (cost - loading);
+    if (saving <= 0 || loading <= 0) return;
+    for (MissedTable& table : tables) table.saving = saving * table.price / loading;
+    remember_misses(fallback, tables);
+}
+
 }  // namespace
 
 EVERY_QUERY bool may_be_whole_query(const Query* query) {
@@ -279,7 +290,10 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     const std::optional<QueryPrice> price = price_query(*split.plan, split.node->custom_plans, statement->rtable);
     if (!price && !settings.force) return refuse("its tables' columns would not fit pg_gpu.memory_limit");
     const Cost cost = add_costs(split, price ? price->total : 0);
-    if (!settings.force && !is_cheaper(cost, *price, *fallback, options)) return fallback;
+    if (!settings.force && !is_cheaper(cost, *price, *fallback, options)) {
+        if ((options & CURSOR_OPT_FAST_PLAN) == 0) note_misses(cost, price->cold_tables, *fallback);
+        return fallback;
+    }
 
     // A cursor may go backward if its plan can, without having been declared to.
     const bool can_go_back = ExecSupportsBackwardScan(fallback->planTree);

@@ -98,6 +98,8 @@ void define_settings() {
     DefineCustomStringVariable("pg_gpu.prewarm", "Tables to load into the cache whenever the service starts.", nullptr,
                                &settings.prewarm, "", PGC_SIGHUP, GUC_LIST_INPUT | GUC_SUPERUSER_ONLY, check_prewarm,
                                nullptr, nullptr);
+    DefineCustomBoolVariable("pg_gpu.auto_fill", "Loads the tables that queries would gain from, in the background.",
+                             nullptr, &settings.auto_fill, true, PGC_SIGHUP, 0, nullptr, nullptr, nullptr);
     define_number("pg_gpu.device_timeout", "How long a device may make no progress before the service is restarted.",
                   &settings.device_timeout_ms, {10000, 100, 3600000}, PGC_SIGHUP, GUC_UNIT_MS);
     define_test_settings();

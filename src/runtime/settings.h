@@ -27,6 +27,7 @@ struct Settings {
     int cache_map_megabytes;
     char* cache_exclude;
     char* prewarm;
+    bool auto_fill;
     int device_timeout_ms;
 };
 

@@ -4,6 +4,7 @@
 #include "src/runtime/setbacks.h"
 #include "src/runtime/settings.h"
 #include "src/runtime/waiting.h"
+#include "src/runtime/wanted_tables.h"
 
 extern "C" {
 #include "storage/ipc.h"
@@ -25,8 +26,9 @@ void request() {
     if (next_request_hook != nullptr) next_request_hook();
     RequestAddinShmemSpace(lease_table_bytes(arena_bytes()));
     request_setback_memory();
+    request_wanted_memory();
     RequestNamedLWLockTranche("pg_gpu_queue", 1);
-    RequestNamedLWLockTranche("pg_gpu_cache", 1);
+    RequestNamedLWLockTranche("pg_gpu_cache", 2);
 }
 
 // Runs in the postmaster, at start and again after a crash.
@@ -43,7 +45,9 @@ void start_up() {
     create_lease_table(ShmemInitStruct("pg_gpu leases", lease_table_bytes(arena_bytes()), &found), arena_bytes(),
                        &GetNamedLWLockTranche("pg_gpu_queue")->lock);
     create_setback_memory();
-    create_cache(&GetNamedLWLockTranche("pg_gpu_cache")->lock);
+    LWLockPadded* cache_locks = GetNamedLWLockTranche("pg_gpu_cache");
+    create_cache(&cache_locks[0].lock);
+    create_wanted_memory(&cache_locks[1].lock);
 }
 
 }  // namespace

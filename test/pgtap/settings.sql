@@ -8,7 +8,7 @@ SELECT set_has('SELECT short_name, context FROM ours', $$
     VALUES ('enabled', 'user'), ('force', 'user'), ('enable_cache', 'user'), ('read_in_place', 'user'),
            ('chunk_size', 'user'), ('devices', 'sighup'), ('loader_threads', 'sighup'), ('poller_threads', 'sighup'),
            ('device_timeout', 'sighup'), ('cache_size', 'sighup'), ('queue_size', 'postmaster'),
-           ('cache_exclude', 'superuser'), ('prewarm', 'sighup'), ('cache_map_size', 'postmaster')
+           ('cache_exclude', 'superuser'), ('prewarm', 'sighup'), ('auto_fill', 'sighup'), ('cache_map_size', 'postmaster')
 $$, 'each setting has its scope');
 SELECT set_has('SELECT short_name, boot_val FROM ours', $$VALUES ('enabled', 'on'), ('force', 'off'), ('devices', 'auto')$$,
                'offload is automatic by default');

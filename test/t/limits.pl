@@ -72,7 +72,7 @@ has_limit('regular expressions', 64, qr/64 regular expressions/, sub { where(joi
 has_limit('bytes of a regular expression', 2000, qr/2000 bytes/, sub { where("s ~ rpad('(?x)ab', $_[0])") });
 has_limit('bytes of a replacement', 2000, qr/2000 bytes/, sub { where("regexp_replace(s, '^ab', rpad('x', $_[0])) <> s") });
 has_limit('parts of a regular expression', 64, qr/64 parts/,
-    sub { where("substring(s FROM '" . joined('|', $_[0] - 1, sub { "(a$_[0])" }) . "') IS NULL") });
+    sub { where("substring(s FROM '" . joined('|', $_[0] - 1, sub { '()' }) . "') IS NULL") });
 
 $session->query('SET pg_gpu.enable_query = off');
 has_limit('levels in a sort key', 100, qr/100 levels/, sub { 'SELECT id FROM t ORDER BY id' . ' + 1' x ($_[0] - 1) . ' LIMIT 2' }, 'Top Rows');

@@ -28,6 +28,8 @@ SELECT n, percentile_cont(0.5) WITHIN GROUP (ORDER BY x), mode() WITHIN GROUP (O
 SELECT n, s, sum(id) FROM few GROUP BY ROLLUP (n, s) ORDER BY 1, 2, 3
 SELECT tag, count(*), max(initcap(s)) FROM few, unnest(tags) tag GROUP BY tag ORDER BY 1
 SELECT id FROM many ORDER BY h, id DESC
+SELECT regexp_replace(s || id, '(\d)(\d*)', '\2-\1', 'g'), substring(s FROM 'w(.)$') FROM few GROUP BY 1, 2 ORDER BY 1, 2
+SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY id % 9 ORDER BY h, id) n FROM many WHERE id < 5000) r WHERE n < 4 ORDER BY 1
 SQL
 for my $query (@QUERIES) {
     my ($stock, $ours) = map { $cluster->query("SET pg_gpu.force = on; SET pg_gpu.enabled = $_; $query") } qw(off on);

@@ -87,7 +87,7 @@ sub new {
     $self->configure(
         listen_addresses => '', unix_socket_directories => $self->{folder}, port => 5432, fsync => 'off',
         autovacuum => 'off', synchronize_seqscans => 'off', max_parallel_workers_per_gather => 0,
-        huge_pages => 'off', shared_preload_libraries => 'pg_gpu', %settings);
+        huge_pages => 'off', shared_preload_libraries => 'pg_gpu', 'pg_gpu.auto_fill' => 'off', %settings);
     return $self;
 }
 
