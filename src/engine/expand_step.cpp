@@ -49,9 +49,10 @@ struct Members {
 
 }  // namespace
 
-Copies::Copies(Engine& engine, Flow& rows, const Term* count) {
+Copies::Copies(Engine& engine, Flow& rows, const Term* count, const Limit& limit) {
     uint32_t total = 0;
     const StoredRows starts = engine.sum_prefixes(rows, count, total);
+    if (!limit.allows(total / std::max(rows.rows, 1U))) engine.device.fail(limit.refusal);
     flow = engine.flow_over(total);
     const Term* later = search_term(starts.columns[0], starts.rows, flow.position(), true);
     row = engine.store(flow, {up_to(plus(later, -1), rows.rows)}).gather(0, flow.position());

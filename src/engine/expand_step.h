@@ -7,7 +7,8 @@ namespace pg_gpu {
 
 // As many rows for each of a stored table's as a term says.
 struct Copies {
-    Copies(Engine& engine, Flow& rows, const Term* count);
+    // The query fails if the counts' average is past the limit.
+    Copies(Engine& engine, Flow& rows, const Term* count, const Limit& limit = limits::kQueryRows);
 
     Flow flow;          // it has no columns yet
     const Term* row;    // that each is a copy of

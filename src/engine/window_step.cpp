@@ -134,9 +134,7 @@ void add_aggregates(WindowRows& rows, std::span<const QueryNode::Computed> aggre
 void add_listed_aggregates(WindowRows& rows, std::span<const QueryNode::Computed> aggregates,
                            std::span<const ColumnId> columns) {
     Engine& engine = rows.engine;
-    Copies members(engine, rows.flow, rows.frame_size(rows.position));
-    if (!limits::kFrameRows.allows(members.flow.rows / std::max(rows.flow.rows, 1U)))
-        engine.device.fail(limits::kFrameRows.refusal);
+    Copies members(engine, rows.flow, rows.frame_size(rows.position), limits::kFrameRows);
     const Term* member =
         engine.store(members.flow, {up_to(rows.row_in_frame(members.row, members.index), rows.flow.rows)})
             .gather(0, members.flow.position());

@@ -4,6 +4,7 @@
 #include "src/feed/hot_list.h"
 #include "src/feed/streaming.h"
 #include "src/runtime/background_worker.h"
+#include "src/runtime/extension.h"
 #include "src/runtime/settings.h"
 #include "src/runtime/shared_state.h"
 #include "src/runtime/wanted_tables.h"
@@ -119,7 +120,7 @@ void load(const TableColumns& table) {
     for (BlockNumber first = 0; has_more; first += Slice::kPages) {
         const Instant start = Clock::now();
         StartTransactionCommand();
-        if (must_leave_database()) proc_exit(0);
+        if (must_leave_database() || !extension_is_installed()) proc_exit(0);
         Relation relation = ConditionalLockRelationOid(table.relation, AccessShareLock)
                                 ? try_relation_open(table.relation, NoLock)
                                 : nullptr;

@@ -80,6 +80,11 @@ for my $damage (sub { $_[0] =~ s/(.)\z/$1 ^ "\1"/esr }, sub { substr $_[0], 0, 5
     wait_for_list(0);
     is(cold_starts('is damaged') . cached(), 1, 'a damaged list means a cold start and a line in the log');
 }
-is_deeply([ $cluster->log_lines(qr/ERROR:|WARNING:/) ], [], 'nothing went wrong on the way');
+
+$cluster->query(q{SELECT gpu_cache_load('events', '{kind}'); DROP EXTENSION pg_gpu});
+wait_for_list(1);
+$cluster->restart;
+ok(wait_for_list(0), 'a database that no longer has the extension is not loaded again');
+is_deeply([ $cluster->log_lines(qr/ERROR:|WARNING:/) ], [], 'and nothing complains');
 
 done_testing;
