@@ -6,6 +6,7 @@
 
 #include "src/server.h"
 
+#include "src/cache/horizon.h"
 #include "src/queue/queue.h"
 
 extern "C" {
@@ -51,7 +52,7 @@ struct CachedSegment {
     SegmentHandle handle;
     uint64_t bytes;
     uint64_t positions;  // a bit for each of the table's columns that it has
-    uint64_t horizon;    // no snapshot with an older xmin may use it
+    Horizon horizon;
     XLogRecPtr stamp;    // it shows every change up to here
     uint64_t number;     // among the table's publications
     bool trusts_flags;   // some pages were judged by their all-visible flag, which a standby's snapshot may not do

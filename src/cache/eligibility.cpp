@@ -7,7 +7,6 @@
 extern "C" {
 #include "access/htup_details.h"
 #include "access/parallel.h"
-#include "access/xact.h"
 #include "catalog/catalog.h"
 #include "catalog/partition.h"
 #include "catalog/pg_am.h"
@@ -71,11 +70,7 @@ const char* why_not_cacheable(Relation relation) {
     return nullptr;
 }
 
-const char* why_transaction_bypasses_cache() {
-    if (!settings.enable_cache) return "pg_gpu.enable_cache is off";
-    if (IsolationIsSerializable()) return "the transaction is serializable";
-    return nullptr;
-}
+const char* why_session_bypasses_cache() { return settings.enable_cache ? nullptr : "pg_gpu.enable_cache is off"; }
 
 FileKey file_of(Relation relation) {
 #if PG_VERSION_NUM >= 160000

@@ -1,4 +1,4 @@
-// Which tables and transactions may use the cache, and how the directory knows a table and its columns.
+// Which tables and sessions may use the cache, and how the directory knows a table and its columns.
 #pragma once
 
 #include "src/cache/directory.h"
@@ -11,7 +11,7 @@ namespace pg_gpu {
 
 // Each returns null if nothing stands in the way, and otherwise the reason.
 const char* why_not_cacheable(Relation relation);
-const char* why_transaction_bypasses_cache();
+const char* why_session_bypasses_cache();
 
 FileKey file_of(Relation relation);
 Oid tree_root_of(Relation relation);

@@ -59,13 +59,13 @@ bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t out
     return freed > 0;
 }
 
-void retire_fragments(CachedTable& table, uint64_t pages, TransactionId xmin) {
+void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& ended) {
     Vector<CachedSegment*> worn;
     Vector<CachedSegment*> tiny;
     for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
         if (is_tiny(segment)) {
             tiny.push_back(&segment);
-        } else if (segment.is_worn() && TransactionIdPrecedes(segment.worn_by, xmin)) {
+        } else if (segment.is_worn() && ended.include(segment.worn_by)) {
             worn.push_back(&segment);
         }
     });

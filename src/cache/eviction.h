@@ -18,8 +18,8 @@ bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t out
 
 // Marks up to about `pages` more pages as stale, so that the scan which refills them replaces worn-out and tiny
 // segments with whole ones. Without this, single-page changes would pile up for ever. A worn segment stays until the
-// scan's `xmin` has passed the writers that wore it, since their pages could not be kept and the next would be as worn.
-void retire_fragments(CachedTable& table, uint64_t pages, TransactionId xmin);
+// newest writer that wore it has ended, since its pages could not be kept and the next would be as worn.
+void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& ended);
 
 // This takes the lock. For a query's sake, it evicts segments of `bytes` from the least recently used tables, other
 // than those that were used at `since` or later. Returns whether there were any.

@@ -2,6 +2,7 @@
 
 #include "src/cache/eligibility.h"
 #include "src/cache/eviction.h"
+#include "src/cache/serializable.h"
 #include "src/cache/wal_position.h"
 #include "src/runtime/chunk_lease.h"
 #include "src/runtime/releases.h"
@@ -10,7 +11,7 @@
 #include "src/switches/switches.h"
 
 extern "C" {
-#include "access/transam.h"
+#include "storage/predicate.h"
 #include "utils/resowner.h"
 }
 
@@ -67,14 +68,15 @@ std::optional<uint64_t> column_positions(const CachedTable& table, std::span<con
 
 class Surveyor {
 public:
-    Surveyor(const SurveyRequest& request, ScanStatistics& statistics) : request_(request), statistics_(statistics) {
+    Surveyor(const SurveyRequest& request, ScanStatistics& statistics)
+        : request_(request), statistics_(statistics), ended_(request.snapshot) {
         header_.end_block = request.end_block;
     }
 
     // Returns why the cache cannot be consulted, or null.
     const char* consult() {
         keys_ = keys_of(request_.relation, request_.columns);
-        xmin_ = full_xmin(request_.snapshot);
+        if (!wait_for_writers()) return "the transaction is serializable, and a statement is writing the table";
         if (!wait_for_follower())
             return directory().follower_latch == nullptr ? "the follower is not running"
                                                          : "the follower lags behind WAL";
@@ -121,24 +123,33 @@ public:
     [[nodiscard]] SegmentPins* pins() const { return pins_; }
 
 private:
+    [[nodiscard]] bool is_load() const { return request_.purpose >= SurveyRequest::kBackground; }
+
+    // Waiting is worth it for about as long as streaming would take.
+    [[nodiscard]] Duration patience() const { return std::chrono::nanoseconds(150) * request_.end_block; }
+
+    bool wait_for_writers() {
+        if (is_load() || !CheckForSerializableConflictOutNeeded(request_.relation, request_.snapshot)) return true;
+        // The follower must also read what has been written between the snapshot and now.
+        if (this_run().follower_caught_up == true) this_run().follower_caught_up.reset();
+        return outlast_changes_under_way(request_.relation, patience());
+    }
+
     bool wait_for_follower() {
         if (test_switches().ignores_follower) return true;
         RunState& run = this_run();
-        const bool is_load = request_.purpose >= SurveyRequest::kBackground;
-        if (!run.follower_caught_up || is_load) {
+        if (!run.follower_caught_up || is_load()) {
             directory().lock(LW_SHARED);
             const bool is_cached = directory().find(file_of(request_.relation)) != nullptr;
             directory().unlock();
             // Whatever is cached from now on was read after the snapshot was taken, and so misses nothing that it sees.
             if (!is_cached) return true;
-            // Waiting is worth it for about as long as streaming would take.
             const Instant start = Clock::now();
-            const bool caught_up =
-                catch_up_follower(std::chrono::nanoseconds(150) * request_.end_block, settings.force || is_load);
+            const bool caught_up = catch_up_follower(patience(), settings.force || is_load());
             statistics_.add(Measure::kFollowerWaitTime, std::chrono::nanoseconds(Clock::now() - start).count());
             run.follower_caught_up = caught_up;
         }
-        return *run.follower_caught_up || is_load;
+        return *run.follower_caught_up || is_load();
     }
 
     // Gives the table an entry, and each of the scan's columns a position.
@@ -158,7 +169,7 @@ private:
         uint64_t stale = 0;
         for (const uint64_t pages : table->stale_pages) stale += pages;
         if (stale > 0 || table->live_pages > 0)
-            retire_fragments(*table, std::max<uint64_t>(4 * stale, kMaxSegmentPages), request_.snapshot->xmin);
+            retire_fragments(*table, std::max<uint64_t>(4 * stale, kMaxSegmentPages), ended_);
         return table;
     }
 
@@ -171,7 +182,7 @@ private:
 
     [[nodiscard]] bool suits_snapshot(const CachedSegment& segment) const {
         return test_switches().ignores_horizon ||
-               (segment.horizon <= xmin_ && !(segment.trusts_flags && request_.snapshot->takenDuringRecovery));
+               (ended_.include(segment.horizon) && !(segment.trusts_flags && request_.snapshot->takenDuringRecovery));
     }
 
     // Adding a column means streaming the table again. That is not worth it for output alone if the result would
@@ -292,8 +303,8 @@ private:
 
     const SurveyRequest& request_;
     ScanStatistics& statistics_;
+    EndedWriters ended_;
     Vector<ColumnKey> keys_;
-    uint64_t xmin_ = 0;
     ScanMap header_{};
     Vector<ScanMap::Resident> residents_;
     Vector<PageMask> masks_;
@@ -324,11 +335,6 @@ Survey Survey::take(const SurveyRequest& request, ScanStatistics& statistics) {
 void Survey::release() {
     map = nullptr;
     if (pins != nullptr) std::exchange(pins, nullptr)->release();
-}
-
-uint64_t full_xmin(Snapshot snapshot) {
-    const FullTransactionId next = ReadNextFullTransactionId();
-    return U64FromFullTransactionId(next) - static_cast<int32>(XidFromFullTransactionId(next) - snapshot->xmin);
 }
 
 Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t required) {

@@ -1,7 +1,8 @@
 // Decides, when a scan starts, which of its pages the cache can serve, and pins their segments.
 //
-// A page is served only if (1) the snapshot's xmin is not older than its segment's horizon, and (2) the follower
-// has read to the end of WAL as it was after the snapshot was taken, and saw no change after the segment's stamp.
+// A page is served only if (1) the writers within its segment's horizon have ended for the snapshot, and (2) the
+// follower has read to the end of WAL as it was after the snapshot was taken, and saw no change after the segment's
+// stamp. A query takes its predicate lock on the table before it asks.
 #pragma once
 
 #include "src/cache/scan_map.h"
@@ -54,9 +55,6 @@ struct Survey {
     static Survey take(const SurveyRequest& request, ScanStatistics& statistics);
     void release();
 };
-
-// The snapshot's xmin as a 64-bit transaction id.
-uint64_t full_xmin(Snapshot snapshot);
 
 // For the planner.
 struct Residency {

@@ -90,7 +90,7 @@ Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t 
                           wanted,
                           own,
                           SurveyRequest::kScan,
-                          why_transaction_bypasses_cache()};
+                          why_session_bypasses_cache()};
     Survey found = Survey::take(request, statistics_);
     const ScanMap& map = *found.map;
     const bool loads =

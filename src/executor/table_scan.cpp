@@ -80,7 +80,9 @@ void TableScan::survey() {
     const char* bypass = !may_offload()                             ? "pg_gpu is off"
                          : node_.ps.state->es_epq_active != nullptr ? "rows are being rechecked"
                          : plan_.passes_hidden_rows                 ? "a clause that hides rows runs on the host"
-                                                                    : why_transaction_bypasses_cache();
+                                                                    : why_session_bypasses_cache();
+    // A writer that adds a page after they are counted must find the lock.
+    PredicateLockRelation(relation, node_.ps.state->es_snapshot);
     survey_.release();
     survey_ = Survey::take(
         {relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
@@ -147,9 +149,10 @@ void TableScan::start_sources(BlockNumber first_block) {
     sources_ = sources;
 }
 
-// Only resident windows are put in flight, which reads no page and evaluates nothing that could raise.
+// Only resident windows are put in flight, which reads no page and evaluates nothing that could raise. It would take a
+// predicate lock on a partition that the query may never reach.
 void TableScan::start_siblings() {
-    TableScan* next = sibling_;
+    TableScan* next = IsolationIsSerializable() ? nullptr : sibling_;
     for (int i = 0; i < kSiblingsAhead && next != nullptr && !IsInParallelMode(); ++i, next = next->sibling_) {
         const bool is_resident = next->plan_.resident_share >= 0.5 && next->filter_ == nullptr;
         if (next->mode_ != Mode::kUnstarted || next->was_surveyed_ || !is_resident) continue;

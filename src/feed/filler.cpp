@@ -27,8 +27,7 @@ void Fill::add_page(uint32_t index, const PageAge& age) {
 
 Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics)
     : file_(file_of(relation)),
-      xmin_(snapshot->xmin),
-      full_xmin_(full_xmin(snapshot)),
+      ended_(snapshot),
       map_(map),
       statistics_(statistics),
       is_active_(map.table_id != 0),
@@ -91,7 +90,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Repo
     segment->rows = static_cast<uint32_t>(report.rows);
     segment->positions = positions_;
     segment->stamp = fill.stamp;
-    segment->horizon = TransactionIdIsValid(fill.newest) ? full_xmin_ - (xmin_ - fill.newest) + 1 : 0;
+    segment->horizon = ended_.horizon_after(fill.newest);
     segment->trusts_flags = fill.trusts_flags;
     segment->worn_by = fill.newest_unsettled;
 

@@ -38,8 +38,7 @@ private:
     void on_no_room(const Report& report);
 
     FileKey file_;
-    TransactionId xmin_;
-    uint64_t full_xmin_;
+    EndedWriters ended_;
     const ScanMap& map_;
     ScanStatistics& statistics_;
     bool is_active_;

@@ -29,12 +29,12 @@ static_assert(BLCKSZ == kPageBytes && SizeOfPageHeaderData == kPageHeaderBytes &
 namespace {
 
 // A locker changes nothing that a snapshot sees, and neither does a transaction that is known to have aborted.
-PageAge age_of(Page page, OffsetNumber last, TransactionId xmin) {
+PageAge age_of(Page page, OffsetNumber last, const EndedWriters& ended) {
     PageAge age{true, false, InvalidTransactionId};
     const auto note = [&](TransactionId writer) {
-        if (!TransactionIdIsNormal(writer)) return;
-        age.is_settled = age.is_settled && NormalTransactionIdPrecedes(writer, xmin);
-        if (!TransactionIdIsValid(age.newest) || NormalTransactionIdFollows(writer, age.newest)) age.newest = writer;
+        if (!TransactionIdIsNormal(writer) || writer == age.newest || !age.is_settled) return;
+        age.is_settled = ended.include(writer);
+        if (!age.is_settled || TransactionIdFollows(writer, age.newest)) age.newest = writer;
     };
     for (OffsetNumber item = FirstOffsetNumber; item <= last && age.is_settled; ++item) {
         const ItemIdData* pointer = PageGetItemId(page, item);
@@ -124,6 +124,7 @@ Buffer HeapReader::revisit(BlockNumber block) const {
 uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, PageAge* age) {
     // A page that is being cached is read once, so pruning it would only write WAL for the follower to read.
     if (age == nullptr) heap_page_prune_opt(relation_, buffer);
+    const EndedWriters* ended = age == nullptr ? nullptr : ended_ ? &*ended_ : &ended_.emplace(snapshot_);
     LockBuffer(buffer, BUFFER_LOCK_SHARE);
     Page page = BufferGetPage(buffer);
 #if PG_VERSION_NUM < 170000
@@ -151,7 +152,7 @@ uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, PageAge* age) 
         if (visible) items[count++] = item;
     }
     if (age != nullptr)
-        *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, snapshot_->xmin);
+        *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, *ended);
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     if (counts_rows) count_rows_read(relation_, count);
     return count;

@@ -1,7 +1,7 @@
 // Reads heap pages and decides which of their tuples a snapshot sees, exactly as a sequential scan does.
 #pragma once
 
-#include "src/server.h"
+#include "src/cache/horizon.h"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -14,11 +14,11 @@ struct ReadStream;
 
 namespace pg_gpu {
 
-// Whether every snapshot from some xmin on sees the same tuples on a page, for as long as the page does not change.
+// Whether every later snapshot sees the same tuples on a page, for as long as the page does not change.
 struct PageAge {
-    bool is_settled;       // every inserter and deleter is older than this snapshot's xmin
+    bool is_settled;       // every inserter and deleter has ended for this snapshot
     bool by_flag;          // which the page's all-visible flag said
-    TransactionId newest;  // of them, or InvalidTransactionId
+    TransactionId newest;  // of them, or InvalidTransactionId. On a page that is not settled, one that has not ended
 };
 
 class HeapReader {
@@ -71,6 +71,7 @@ private:
 
     Relation relation_;
     Snapshot snapshot_;
+    std::optional<EndedWriters> ended_;  // once a page's age has been asked for
     BufferAccessStrategy strategy_ = nullptr;
     [[maybe_unused]] bool uses_stream_ = true;
     [[maybe_unused]] MemoryContext memory_ = CurrentMemoryContext;

@@ -35,7 +35,7 @@ TableColumns columns_of_table(Oid relation, const ColumnSet& columns) {
 
 CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,
                            const ColumnSet& columns) {
-    if (why_transaction_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
+    if (why_session_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
         return {};
     double limit = 0;
     for (const DeviceStatus& device : devices())

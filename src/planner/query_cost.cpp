@@ -98,7 +98,7 @@ private:
             row_bytes += is_string ? std::max(get_attavgwidth(table.relation, form->attnum), 16) : 4;
         }
         bytes += size.tuples * row_bytes;
-        const bool is_cached = why_transaction_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr &&
+        const bool is_cached = why_session_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr &&
                                may_plan_on_cache();
         const Residency residency = is_cached ? Residency::of(relation, columns, columns.size()) : Residency{};
         table_close(relation, NoLock);

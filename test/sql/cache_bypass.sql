@@ -12,8 +12,7 @@ SELECT count(*) > 0 FROM pg_class WHERE relnatts + 0 > 0;
 SELECT cached('pg_class');
 
 \set scan 'SELECT trace(''SELECT * FROM items WHERE k <> 3'');'
-\set bypasses 'BEGIN ISOLATION LEVEL SERIALIZABLE; :scan COMMIT; '
-\set bypasses :bypasses 'BEGIN; LOCK items; :scan COMMIT; '
+\set bypasses 'BEGIN; LOCK items; :scan COMMIT; '
 \set bypasses :bypasses 'BEGIN; SET LOCAL pg_gpu.enable_cache = off; :scan COMMIT; '
 \set bypasses :bypasses 'BEGIN; SET LOCAL pg_gpu.cache_exclude = items; :scan COMMIT;'
 :bypasses
@@ -21,8 +20,8 @@ SELECT cached('items');
 SELECT load('items');
 :bypasses
 
--- A weaker lock or isolation level is no reason.
-BEGIN ISOLATION LEVEL REPEATABLE READ;
+-- A weaker lock is no reason, and nor is an isolation level.
+BEGIN ISOLATION LEVEL SERIALIZABLE;
 LOCK items IN EXCLUSIVE MODE;
 :scan
 COMMIT;

@@ -66,9 +66,8 @@ trace_is($cluster, $ENDED, 'until it commits');
 my $elsewhere = $cluster->session('template1');
 $elsewhere->query('BEGIN; SELECT pg_current_xact_id()');
 $cluster->query('DELETE FROM items WHERE id = 700');
-trace_is($cluster, $OPEN, 'a page written after a writer in any database began is too recent');
+trace_is($cluster, $ENDED, 'a writer in another database keeps no page streaming');
 $elsewhere->query('COMMIT');
-trace_is($cluster, $ENDED, 'until that writer ends');
 
 $reader->query($SNAPSHOT);
 $cluster->query('INSERT INTO items VALUES (5000, 1); VACUUM FREEZE items');

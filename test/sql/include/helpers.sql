@@ -21,7 +21,7 @@ BEGIN
     RAISE 'devices are not ready: %', (SELECT json_agg(s) FROM pg_stat_gpu s);
 END $$;
 
--- Pages are kept only once every transaction older than their writers has ended, and autovacuum may be one.
+-- Pages are kept only once their writers have ended, and autovacuum may be one.
 CREATE FUNCTION wait_for_older_writers() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     target xid8 := least(pg_snapshot_xmax(pg_current_snapshot()), pg_current_xact_id_if_assigned());
@@ -119,7 +119,7 @@ CREATE FUNCTION check_placement(statement text, expected placement DEFAULT 'deci
                sum((node -> 'Fallbacks')::numeric) AS fallbacks,
                sum((node -> 'Rows Rechecked')::numeric) AS rechecked,
                sum((node -> 'Pages Streamed')::numeric) FILTER (
-                   WHERE coalesce(node ->> 'Cache Bypassed', '') !~ 'serializable|exclusive lock|no WAL|hides rows') AS missed,
+                   WHERE coalesce(node ->> 'Cache Bypassed', '') !~ 'exclusive lock|no WAL|hides rows') AS missed,
                sum((node -> 'Actual Rows')::numeric
                    + coalesce((node -> 'Rows Removed by Device Filter')::numeric, 0)) AS scanned
         FROM gpu_scans(statement, format('ANALYZE %s, TIMING off', (NOT raises)::text),

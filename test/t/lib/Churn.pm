@@ -10,7 +10,7 @@ use Exporter 'import';
 use POSIX 'WNOHANG';
 use Test::More;
 
-our @EXPORT = qw($ROUNDS comparer scans_agree start_churn writers_were_sound);
+our @EXPORT = qw($ROUNDS comparer move_writers scans_agree start_churn writers_were_sound);
 
 our $ROUNDS = $ENV{PG_GPU_STRESS_ROUNDS} // 250;
 my $SEED = $ENV{PG_GPU_STRESS_SEED} // 1;
@@ -33,10 +33,13 @@ my @WRITES = (
 
 my $pgbench;
 
-END {
+sub stop_writers {
     local $?;
     if ($pgbench) { kill 'TERM', $pgbench; waitpid $pgbench, 0 }
+    return undef $pgbench;
 }
+
+END { stop_writers() }
 
 sub start_writers {
     my ($primary) = @_;
@@ -57,6 +60,11 @@ sub start_writers {
     exec qw(pgbench --no-vacuum --client=4 --rate=250 --time=3600), "--random-seed=$SEED", @scripts,
       '-h', $primary->{folder}, qw(-p 5432 -U postgres postgres)
       or POSIX::_exit(127);
+}
+
+sub move_writers {
+    stop_writers();
+    return start_writers(@_);
 }
 
 # Returns the primary and the standby. The SQL shapes the table while it is empty.
@@ -80,12 +88,12 @@ sub start_churn {
 }
 
 sub writers_were_sound {
-    my ($primary, $standby) = @_;
+    my ($primary, @standbys) = @_;
     my $has_ended = waitpid($pgbench, WNOHANG) != 0;
     undef $pgbench if $has_ended;
     my $complaints = read_file("$primary->{folder}/pgbench.log");
     ok(!$has_ended && $complaints !~ /error|abort/i, 'every writer ran throughout') or diag $complaints;
-    is_deeply([ map { $_->log_lines(qr/lost its place|WARNING:.*(?:leak|not closed)/) } $primary, $standby ], [],
+    is_deeply([ map { $_->log_lines(qr/lost its place|WARNING:.*(?:leak|not closed)/) } $primary, @standbys ], [],
         'the followers kept their places, and nothing leaked');
     return;
 }
@@ -93,9 +101,11 @@ sub writers_were_sound {
 sub pick { return $_[ rand @_ ] }
 
 # Returns a function that compares one of the queries, and returns what differed. Its readers first run the set-up, and
-# have snapshots of different ages: the first takes a new one each time, and the last seldom.
+# have snapshots of different ages: the first takes a new one each time, and the last seldom. `$outcome` names
+# the SQL helper that digests a query's rows.
 sub comparer {
-    my ($cluster, $queries, $set_up) = @_;
+    my ($cluster, $queries, $set_up, $outcome) = @_;
+    $outcome //= 'outcome';
     my @readers = map { { session => $cluster->session, renewal => $_ } } 1, 1, 0.4, 0.1;
     $_->{session}->query("$set_up; SET enable_indexscan = off; SET enable_bitmapscan = off;
                           BEGIN ISOLATION LEVEL REPEATABLE READ") for @readers;
@@ -106,7 +116,7 @@ sub comparer {
         my $before = rand() < $reader->{renewal} ? 'COMMIT AND CHAIN;' : '';
         $before .= q{DO $$ BEGIN PERFORM gpu_cache_drop('churned'); END $$;} if rand() < 0.02;
         my $output = $reader->{session}->query(
-            "$before SELECT outcome(\$q\$$query\$q\$, '$settings'); SELECT stock_outcome(\$q\$$query\$q\$)");
+            $before . join ';', map { "SELECT $outcome(\$q\$$query\$q\$, '$_')" } $settings, '{"pg_gpu.enabled": "off"}');
         die "$query: $output" unless $output =~ /\A(\d+ rows #\w+)\n(\d+ rows #\w+)\z/;
         return $1 eq $2 ? () : "$query: $1 instead of $2";
     };
