@@ -181,7 +181,7 @@ PORTABLE void run_kernel(const DeformTask& task, const Pacing& pacing, Worker wo
             TupleReader reader(data, task.items[row]);
             for (uint32_t attribute = 0; attribute < task.attribute_count; ++attribute) {
                 const Value value = reader.next(task.attributes, attribute);
-                const int8_t position = task.attributes[attribute].column;
+                const int16_t position = task.attributes[attribute].column;
                 if (position == Attribute::kNone) continue;
                 const Column& column = segment.columns()[position];
                 reinterpret_cast<int64_t*>(column.low.data)[row] = value.low;

@@ -22,7 +22,7 @@ struct Attribute {
     int16_t length;  // -1 for a varlena
     uint8_t alignment;
     Storage storage;
-    int8_t column;       // where it goes, or kNone
+    int16_t column;      // where it goes, or kNone
     int8_t fixed_scale;  // a numeric that is declared to fit `low` at this scale, or kNone
     Constant missing;    // for a tuple older than the attribute; bytes are relative to the first Attribute
 };

@@ -63,21 +63,25 @@ struct Dictionary {
     }
 };
 
-// A streamed chunk's columns, as they have been deformed.
+struct FreshColumn {
+    Storage storage;
+    ColumnPosition position;  // that it gets when it is packed
+    uint16_t dictionary;      // if it holds bytes. The service numbers them
+};
+
+// A streamed chunk's columns, as they have been deformed. They may be more than one scan can read.
 struct FreshColumns {
     const Segment* segment;  // which has them in order
     uint32_t rows;
-    ChunkColumns columns;  // with the positions that they get when they are packed
+    uint32_t count;
+    const FreshColumn* columns;
     Measurement* measurements;
     uint8_t* dictionaries;
 
-    [[nodiscard]] PORTABLE uint32_t slice_count() const { return divide_up(rows, kSliceRows) * columns.count; }
+    [[nodiscard]] PORTABLE uint32_t slice_count() const { return divide_up(rows, kSliceRows) * count; }
 
-    // The column must hold bytes.
     [[nodiscard]] PORTABLE Dictionary& dictionary_of(uint32_t column) const {
-        uint32_t earlier = 0;
-        for (uint32_t i = 0; i < column; ++i) earlier += holds_bytes(columns.storages[i]) ? 1 : 0;
-        return *at_offset<Dictionary>(dictionaries, earlier * Dictionary::bytes(rows));
+        return *at_offset<Dictionary>(dictionaries, columns[column].dictionary * Dictionary::bytes(rows));
     }
 };
 
@@ -150,14 +154,14 @@ PORTABLE void run_kernel(const MeasureTask& task, const Pacing& pacing, Worker w
     const FreshColumns& fresh = task.fresh;
     const uint32_t rows = fresh.rows;
     for_each_item(pacing, worker, fresh.slice_count(), [&](uint32_t work) {
-        const uint32_t index = work % fresh.columns.count;
-        const uint32_t first = work / fresh.columns.count * kSliceRows;
+        const uint32_t index = work % fresh.count;
+        const uint32_t first = work / fresh.count * kSliceRows;
         const Column& column = fresh.segment->columns()[index];
         Measurement& shared = fresh.measurements[index];
-        Dictionary* dictionary = holds_bytes(fresh.columns.storages[index]) ? &fresh.dictionary_of(index) : nullptr;
+        Dictionary* dictionary = holds_bytes(fresh.columns[index].storage) ? &fresh.dictionary_of(index) : nullptr;
         Measurement own{};
         const uint32_t end = lesser(first + kSliceRows, rows);
-        const bool is_tight = takes_tight_loops(fresh.columns.storages[index]);
+        const bool is_tight = takes_tight_loops(fresh.columns[index].storage);
         if (is_tight) measure_numbers(column, first, end, own);
         for (uint32_t row = first + warp::lane(); row < end && !is_tight; row += warp::kLanes) {
             const Value value = column[row];
@@ -189,7 +193,7 @@ PORTABLE void pack_row(const FreshColumns& fresh, uint32_t index, const Column& 
         stores_entry = value.is_present() && dictionary.first_rows[bucket] == row + 1;
         if (is_row) to.code.store(row, entry);
     }
-    if (holds_bytes(fresh.columns.storages[index])) {
+    if (holds_bytes(fresh.columns[index].storage)) {
         const Bytes text = stores_entry && value.is_present() ? unpack<Bytes>(value) : Bytes{};
         value.low = to.low.minimum + claim_together(&fresh.measurements[index].packed_bytes, text.size);
         append(reinterpret_cast<uint8_t*>(value.low), text);
@@ -220,11 +224,11 @@ PORTABLE void run_kernel(const PackTask& task, const Pacing& pacing, Worker work
         packed.locators[row] = fresh.segment->locators[row];
     }
     for_each_item(pacing, worker, fresh.slice_count(), [&](uint32_t work) {
-        const uint32_t index = work % fresh.columns.count;
-        const uint32_t first = work / fresh.columns.count * kSliceRows;
-        const Column& to = packed.columns()[fresh.columns.positions[index]];
+        const uint32_t index = work % fresh.count;
+        const uint32_t first = work / fresh.count * kSliceRows;
+        const Column& to = packed.columns()[fresh.columns[index].position];
         const uint32_t end = lesser(first + kSliceRows, rows);
-        if (takes_tight_loops(fresh.columns.storages[index]))
+        if (takes_tight_loops(fresh.columns[index].storage))
             return pack_numbers(fresh.segment->columns()[index], to, first, end);
         for (uint32_t row = first; row < end; row += warp::kLanes) {
             pack_row(fresh, index, to, row + warp::lane(), row + warp::lane() < rows);

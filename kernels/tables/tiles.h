@@ -5,11 +5,14 @@
 
 namespace pg_gpu {
 
-// The program's columns come first, then any that are only returned or kept.
+// Among a segment's columns.
+using ColumnPosition = uint16_t;
+
+// The program's columns come first, then any that are only returned.
 struct ChunkColumns {
     uint32_t count;
     Storage storages[kMaxColumns];
-    uint8_t positions[kMaxColumns];  // of each, among a segment's columns
+    ColumnPosition positions[kMaxColumns];
 };
 
 // The rows of one segment that a chunk scans.
@@ -18,7 +21,7 @@ struct Part {
     const uint32_t* live_pages;  // a bit for each page of the segment, or null if all count
     uint32_t first_row;
     uint32_t end_row;
-    const uint8_t* positions = nullptr;  // of the columns, where parts come from several tables
+    const ColumnPosition* positions = nullptr;  // of the columns, where parts come from several tables
 };
 
 struct Tiles {
@@ -39,7 +42,7 @@ struct RowBitmaps {
 struct Tile {
     const Part* part;
     const Segment* segment;
-    const uint8_t* positions;
+    const ColumnPosition* positions;
     uint32_t first_row;
 
     PORTABLE static Tile of(const Tiles& tiles, uint32_t index) {

@@ -28,9 +28,14 @@ Directory& directory() {
 }
 
 void CachedSegment::release() {
-    if (--references > 0) return;
-    queue().segments.release(handle);
-    directory_memory::release(this);
+    for (CachedSegment* segment = this; segment != nullptr && --segment->references == 0;) {
+        if (segment->successor != nullptr) {
+            queue().segments.release_strips(segment->handle, segment->successor->lost_strips);
+        } else {
+            queue().segments.release(segment->handle);
+        }
+        directory_memory::release(std::exchange(segment, segment->successor));
+    }
 }
 
 Directory::Directory(LWLock* lock) : lock_(lock) { dlist_init(&tables_); }
@@ -81,11 +86,23 @@ CachedTable* Directory::add(const FileKey& file, Oid relation, Oid root) {
     return &table;
 }
 
+void Directory::count_in(CachedTable& table, const CachedSegment& segment) {
+    bytes_[segment.device] += segment.bytes;
+    ++table.segment_count;
+    segment.positions.for_each([&](uint32_t position) { ++table.columns[position].holders; });
+}
+
+void Directory::remove(CachedTable& table, CachedSegment& segment) {
+    bytes_[segment.device] -= segment.bytes;
+    --table.segment_count;
+    segment.positions.for_each([&](uint32_t position) { --table.columns[position].holders; });
+    dlist_delete(&segment.node);
+    segment.release();
+}
+
 void Directory::drop(CachedTable& table) {
-    for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
-        bytes_[segment.device] -= segment.bytes;
-        segment.release();
-    });
+    for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) { remove(table, segment); });
+    directory_memory::release(table.columns.data());
     for (PageRange* range : std::span(table.ranges, table.range_count)) directory_memory::release(range);
     directory_memory::release(table.ranges);
     dlist_delete(&table.node);
@@ -96,6 +113,17 @@ void Directory::drop(CachedTable& table) {
 
 void Directory::drop_all() {
     for_each_table([this](CachedTable& table) { drop(table); });
+}
+
+bool Directory::add_columns(CachedTable& table, std::span<const ColumnKey> keys) {
+    if (keys.empty()) return true;
+    const size_t count = table.columns.size() + keys.size();
+    auto* columns = static_cast<CachedColumn*>(directory_memory::allocate(count * sizeof(CachedColumn)));
+    if (columns == nullptr) return false;
+    std::ranges::copy(std::as_bytes(table.columns), as<std::byte>(columns));
+    for (size_t i = 0; i < keys.size(); ++i) columns[table.columns.size() + i].key = keys[i];
+    directory_memory::release(std::exchange(table.columns, {columns, count}).data());
+    return true;
 }
 
 bool Directory::track(CachedTable& table, BlockNumber block) {
@@ -154,10 +182,7 @@ void Directory::disown(CachedTable& table, BlockNumber block, bool is_stale) {
     }
     const std::span<BlockNumber> blocks = segment->blocks();
     segment->live.clear(std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin());
-    if (--segment->live_count > 0) return;
-    dlist_delete(&segment->node);
-    bytes_[segment->device] -= segment->bytes;
-    segment->release();
+    if (--segment->live_count == 0) remove(table, *segment);
 }
 
 void Directory::evict(CachedTable& table, CachedSegment& segment, bool is_stale) {
@@ -166,6 +191,45 @@ void Directory::evict(CachedTable& table, CachedSegment& segment, bool is_stale)
         if (segment.live.has(page)) disown(table, segment.blocks()[page], is_stale);
     }
     segment.release();
+}
+
+uint64_t Directory::evict_columns(CachedTable& table, CachedSegment& segment, const PositionSet& columns) {
+    const auto strip_of = [&](uint32_t position) {
+        const auto holds = [&](const Strip& strip) { return position < strip.end_position; };
+        return Strip::Mask{1} << (std::ranges::find_if(segment.strips, holds) - segment.strips.begin());
+    };
+    Strip::Mask wanted = 0;
+    Strip::Mask unwanted = 0;
+    segment.positions.for_each(
+        [&](uint32_t position) { (columns.has(position) ? unwanted : wanted) |= strip_of(position); });
+    const Strip::Mask lost = unwanted & ~wanted;
+    CachedSegment* rest = lost != 0 ? allocate_segment(segment.page_count) : nullptr;
+    if (rest == nullptr) return 0;
+
+    // All but the references, which scans release without the lock.
+    constexpr size_t kCopied = offsetof(CachedSegment, device);
+    memcpy(at_offset<uint8_t>(rest, kCopied), at_offset<uint8_t>(&segment, kCopied),
+           sizeof(CachedSegment) - kCopied + segment.blocks().size_bytes());
+    ++rest->references;
+    rest->lost_strips |= lost;
+    uint64_t bytes = 0;
+    for (Strip::Mask left = lost; left != 0; left &= left - 1) bytes += segment.strips[std::countr_zero(left)].bytes;
+    rest->bytes -= bytes;
+    segment.positions.for_each([&](uint32_t position) {
+        if ((lost & strip_of(position)) == 0) return;
+        rest->positions.remove(position);
+        table.columns[position].is_leaving = true;
+    });
+    for (uint32_t page = 0; page < rest->page_count; ++page) {
+        const BlockNumber block = rest->blocks()[page];
+        if (rest->live.has(page))
+            table.range_of(block)->owners[block % PageRange::kPages] = directory_memory::compress(rest);
+    }
+    dlist_insert_after(&segment.node, &rest->node);
+    count_in(table, *rest);
+    segment.successor = rest;
+    remove(table, segment);
+    return bytes;
 }
 
 CachedSegment* Directory::allocate_segment(uint32_t pages) {
@@ -191,7 +255,7 @@ void Directory::publish(CachedTable& table, CachedSegment& segment) {
     }
     segment.number = ++table.publications;
     table.live_pages += segment.live_count;
-    bytes_[segment.device] += segment.bytes;
+    count_in(table, segment);
     dlist_push_tail(&table.segments, &segment.node);
 }
 

@@ -7,6 +7,7 @@
 #include "src/server.h"
 
 #include "src/cache/horizon.h"
+#include "src/cache/position_set.h"
 #include "src/queue/queue.h"
 
 extern "C" {
@@ -40,22 +41,38 @@ struct ColumnKey {
     bool operator==(const ColumnKey& other) const = default;
 };
 
+// The last two statements that read something, by the directory's clock.
+struct Uses {
+    std::atomic<uint64_t> last;
+    std::atomic<uint64_t> previous;
+
+    void note(uint64_t use) {
+        if (last < use) previous = last.exchange(use);
+    }
+};
+
+struct CachedColumn {
+    ColumnKey key;
+    uint32_t holders;  // of the table's segments
+    Uses uses;
+    std::atomic<bool> is_leaving;  // it has been evicted from some segment since its last use
+};
+
 // Either may be InvalidTransactionId.
 inline TransactionId newer_of(TransactionId a, TransactionId b) { return TransactionIdFollows(b, a) ? b : a; }
 
-// What one streamed chunk left on a device. Only `live` and `worn_by` change after it is published. Followed by its
-// blocks.
+// What one streamed chunk left on a device. Only `live`, `worn_by` and `successor` change after it is published.
+// Followed by its blocks.
 struct CachedSegment {
     dlist_node node;
-    std::atomic<uint32_t> references;  // the directory's, and one for each scan that uses it
+    std::atomic<uint32_t> references;  // the directory's, its predecessor's, and one for each scan that uses it
     uint32_t device;
     SegmentHandle handle;
     uint64_t bytes;
-    uint64_t positions;  // a bit for each of the table's columns that it has
     Horizon horizon;
-    XLogRecPtr stamp;    // it shows every change up to here
-    uint64_t number;     // among the table's publications
-    bool trusts_flags;   // some pages were judged by their all-visible flag, which a standby's snapshot may not do
+    XLogRecPtr stamp;   // it shows every change up to here
+    uint64_t number;    // among the table's publications
+    bool trusts_flags;  // some pages were judged by their all-visible flag, which a standby's snapshot may not do
     uint32_t rows;
     uint32_t page_count;
     uint32_t live_count;
@@ -63,6 +80,10 @@ struct CachedSegment {
     BlockNumber last_block;
     PageMask live;          // the pages of which it holds the current version
     TransactionId worn_by;  // the newest writer of the pages that it lost before it was worn, or InvalidTransactionId
+    PositionSet positions;
+    std::array<Strip, Strip::kMost> strips;
+    Strip::Mask lost_strips;
+    CachedSegment* successor;  // the same without some strips, which go when no scan has this any more
 
     // Whether a whole segment should take its place.
     [[nodiscard]] bool is_worn() const { return live_count * 4 <= page_count * 3; }
@@ -89,19 +110,17 @@ struct CachedTable {
     uint64_t id;         // never used again, so that a fill can tell that the table was dropped meanwhile
     XLogRecPtr created;  // the end of WAL at the time
 
-    std::array<ColumnKey, kMaxColumns> columns;
-    uint32_t column_count;
+    std::span<CachedColumn> columns;  // by position
 
     PageRange** ranges;  // by block number; any may be null
     uint32_t range_count;
     dlist_head segments;
+    uint32_t segment_count;
     uint64_t publications;
     uint64_t live_pages;
     std::array<uint64_t, kMaxDevices> stale_pages;
 
-    // The last two statements that scanned it.
-    std::atomic<uint64_t> last_use;
-    std::atomic<uint64_t> previous_use;
+    Uses uses;
     std::atomic<bool> last_use_lacked_columns;
     // By a whole query.
     struct Load {
@@ -146,11 +165,14 @@ public:
     CachedTable* add(const FileKey& file, Oid relation, Oid root);
     void drop(CachedTable& table);
     void drop_all();
+    static bool add_columns(CachedTable& table, std::span<const ColumnKey> keys);
     static bool track(CachedTable& table, BlockNumber block);
     static void forget_stale_from(CachedTable& table, BlockNumber first);
     void note_change(CachedTable& table, BlockNumber block, XLogRecPtr position, TransactionId writer);
     void disown(CachedTable& table, BlockNumber block, bool is_stale);
     void evict(CachedTable& table, CachedSegment& segment, bool is_stale = false);
+    // Takes the strips that have only such columns, and returns their bytes. Another segment then stands in its place.
+    uint64_t evict_columns(CachedTable& table, CachedSegment& segment, const PositionSet& columns);
     [[nodiscard]] static CachedSegment* owner(const CachedTable& table, BlockNumber block);
 
     // A segment is made outside the lock. Its `live` pages, which must be tracked, pass to it.
@@ -171,6 +193,8 @@ private:
 
     explicit Directory(LWLock* lock);
     [[nodiscard]] static size_t bucket_of(const FileKey& file);
+    void count_in(CachedTable& table, const CachedSegment& segment);
+    void remove(CachedTable& table, CachedSegment& segment);
 
     LWLock* lock_;
     uint32_t generation_ = 0;  // of the service that holds the segments

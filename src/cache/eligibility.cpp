@@ -101,8 +101,8 @@ ColumnKey column_key(Relation relation, AttrNumber attribute) {
 }
 
 std::optional<uint32_t> column_position(const CachedTable& table, AttrNumber attribute) {
-    for (uint32_t position = 0; position < table.column_count; ++position) {
-        if (table.columns[position].attribute == attribute) return position;
+    for (uint32_t position = 0; position < table.columns.size(); ++position) {
+        if (table.columns[position].key.attribute == attribute) return position;
     }
     return std::nullopt;
 }
@@ -112,7 +112,7 @@ CachedTable* find_cached(Relation relation, std::span<const ColumnKey> columns) 
     if (table == nullptr || table->relation != RelationGetRelid(relation)) return nullptr;
     for (const ColumnKey& column : columns) {
         const std::optional<uint32_t> position = column_position(*table, column.attribute);
-        if (position && table->columns[*position] != column) return nullptr;
+        if (position && table->columns[*position].key != column) return nullptr;
     }
     return table;
 }

@@ -8,32 +8,65 @@ namespace {
 
 constexpr uint32_t kMaxTinySegments = 32;
 
-// Returns the bytes evicted. The end of the heap goes first, since a refill starts at its beginning.
-template <class Test>
-uint64_t evict_from(CachedTable& table, uint32_t device, uint64_t bytes, Test is_victim) {
+// Calls `evict(segment)`, which returns bytes, until they are enough, and returns their sum. The end of the heap goes
+// first, since a refill starts at its beginning.
+template <class Evict>
+uint64_t evict_from(CachedTable& table, uint32_t device, uint64_t bytes, Evict evict) {
     uint64_t freed = 0;
     for (dlist_node* node = table.segments.head.prev; node != &table.segments.head && freed < bytes;) {
         auto& segment = *reinterpret_cast<CachedSegment*>(std::exchange(node, node->prev));
-        if (segment.device != device || !is_victim(segment)) continue;
-        freed += segment.bytes;
-        directory().evict(table, segment);
+        if (segment.device == device) freed += evict(segment);
     }
     return freed;
 }
 
-template <class Test>
-uint64_t evict_coldest(uint32_t device, uint64_t bytes, Test may_evict) {
-    Vector<CachedTable*> victims;
-    directory().for_each_table([&](CachedTable& table) {
-        if (may_evict(table)) victims.push_back(&table);
-    });
-    std::sort(victims.begin(), victims.end(), [](auto* a, auto* b) { return a->last_use < b->last_use; });
-    uint64_t freed = 0;
-    for (auto victim = victims.begin(); victim != victims.end() && freed < bytes; ++victim) {
-        const uint64_t taken = evict_from(**victim, device, bytes - freed, [](const CachedSegment&) { return true; });
-        if (taken > 0 && (*victim)->live_pages == 0) directory().drop(**victim);
-        freed += taken;
+uint64_t evict_whole(CachedTable& table, CachedSegment& segment) {
+    const uint64_t bytes = segment.bytes;
+    directory().evict(table, segment);
+    return bytes;
+}
+
+// What a table has that was last used then or before.
+struct Victim {
+    CachedTable* table;
+    uint64_t use;
+
+    [[nodiscard]] uint64_t evict(uint32_t device, uint64_t bytes) const {
+        if (use < table->uses.last) return evict_columns(device, bytes);
+        const uint64_t freed =
+            evict_from(*table, device, bytes, [&](CachedSegment& segment) { return evict_whole(*table, segment); });
+        if (freed > 0 && table->live_pages == 0) directory().drop(*table);
+        return freed;
     }
+
+    [[nodiscard]] uint64_t evict_columns(uint32_t device, uint64_t bytes) const {
+        PositionSet cold;
+        for (uint32_t position = 0; position < table->columns.size(); ++position) {
+            if (table->columns[position].uses.last <= use) cold.add(position);
+        }
+        return evict_from(*table, device, bytes,
+                          [&](CachedSegment& segment) { return directory().evict_columns(*table, segment, cold); });
+    }
+
+    bool operator==(const Victim& other) const = default;
+};
+
+// It takes whole tables that pass the test, and columns that were last used before `columns_since`.
+template <class Test>
+uint64_t evict_coldest(uint32_t device, uint64_t bytes, Test may_evict, uint64_t columns_since = 0) {
+    Vector<Victim> victims;
+    directory().for_each_table([&](CachedTable& table) {
+        if (may_evict(table)) victims.push_back({&table, table.uses.last});
+        for (const CachedColumn& column : table.columns) {
+            if (column.holders > 0 && column.uses.last < std::min<uint64_t>(columns_since, table.uses.last))
+                victims.push_back({&table, column.uses.last});
+        }
+    });
+    std::ranges::stable_sort(victims, {}, &Victim::use);
+    victims.erase(std::unique(victims.begin(), victims.end()), victims.end());
+    uint64_t freed = 0;
+    for (auto victim = victims.begin(); victim != victims.end() && freed < bytes; ++victim)
+        freed += victim->evict(device, bytes - freed);
     return freed;
 }
 
@@ -48,13 +81,14 @@ uint64_t room_on(uint32_t device) {
     return limit - std::min(limit, directory().bytes_on(device));
 }
 
-bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_positions) {
-    uint64_t freed = evict_from(table, device, bytes, [&](const CachedSegment& segment) {
-        return (outdated_positions & ~segment.positions) != 0;
-    });
-    freed += evict_coldest(device, bytes - std::min(bytes, freed), [&](const CachedTable& other) {
+bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, const Claim& claim) {
+    const auto is_colder = [&](const CachedTable& other) {
         const bool is_same_tree = other.root == table.root && other.file.database == table.file.database;
-        return !is_same_tree && other.last_use < table.previous_use;
+        return !is_same_tree && other.uses.last < claim.since;
+    };
+    uint64_t freed = evict_coldest(device, bytes, is_colder, claim.since);
+    freed += evict_from(table, device, bytes - std::min(bytes, freed), [&](CachedSegment& segment) {
+        return segment.positions.covers(claim.positions) ? 0 : evict_whole(table, segment);
     });
     return freed > 0;
 }
@@ -91,7 +125,7 @@ void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& en
 
 bool evict_for_query(uint32_t device, uint64_t bytes, uint64_t since) {
     const DirectoryLock lock(LW_EXCLUSIVE);
-    return evict_coldest(device, bytes, [&](const CachedTable& table) { return table.last_use < since; }) > 0;
+    return evict_coldest(device, bytes, [&](const CachedTable& table) { return table.uses.last < since; }) > 0;
 }
 
 void enforce_cache_limits() {

@@ -8,24 +8,31 @@ namespace pg_gpu {
 // The room that the limit leaves on a device, by the directory's count. It needs the lock.
 uint64_t room_on(uint32_t device);
 
+// What a scan may displace for the columns that it keeps.
+struct Claim {
+    uint64_t since;         // tables and columns that were last used before this
+    PositionSet positions;  // and, if that is not enough, its table's segments that lack any of these
+};
+
 // These need the lock exclusively.
 
-// Evicts segments of `bytes` on a device for a table's sake, and returns whether there were any to evict.
-// A table displaces only those that have not been used since before its last two scans, and never its own tree:
-// so a one-off scan evicts nothing, and a table larger than the cache keeps a stable part. `outdated_positions`, if not
-// zero, also lets it displace its own segments that lack any of them.
-bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, uint64_t outdated_positions);
+// Evicts `bytes` on a device for a table's sake, least recently used first, and returns whether there were any to
+// evict. Of its own partition tree it takes only columns that their tables' last scans did not read, so that a table
+// larger than the cache keeps a stable part.
+bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, const Claim& claim);
 
 // Marks up to about `pages` more pages as stale, so that the scan which refills them replaces worn-out and tiny
 // segments with whole ones. Without this, single-page changes would pile up for ever. A worn segment stays until the
 // newest writer that wore it has ended, since its pages could not be kept and the next would be as worn.
 void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& ended);
 
-// This takes the lock. For a query's sake, it evicts segments of `bytes` from the least recently used tables, other
+// These two take the lock. They need whole slabs back, which the gaps that single columns leave would not give.
+
+// For a query's sake, it evicts segments of `bytes` from the least recently used tables, other
 // than those that were used at `since` or later. Returns whether there were any.
 bool evict_for_query(uint32_t device, uint64_t bytes, uint64_t since);
 
-// This takes the lock. It evicts the least recently used tables from a device that is over its limit.
+// Evicts the least recently used tables from a device that is over its limit.
 void enforce_cache_limits();
 
 }  // namespace pg_gpu

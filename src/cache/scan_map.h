@@ -2,7 +2,7 @@
 // one block without pointers into any process, so that a parallel scan can share it.
 #pragma once
 
-#include "src/cache/directory.h"
+#include "src/cache/eviction.h"
 
 namespace pg_gpu {
 
@@ -15,6 +15,11 @@ struct ScanMap {
         BlockNumber first_block;
         BlockNumber last_block;
         uint32_t rows;
+    };
+
+    struct Column {
+        int16 attribute;
+        ColumnPosition position;
     };
 
     // Consecutive blocks to stream.
@@ -33,19 +38,24 @@ struct ScanMap {
     Section<Run> runs;
 
     // The scan's columns and, if it fills, the others that the table has cached.
-    uint32_t column_count;
-    std::array<int16, kMaxColumns> attributes;
-    std::array<uint8_t, kMaxColumns> positions;
+    Section<Column> columns;
     bool has_outputs;  // every resident segment has all of the scan's columns
 
     // If it fills.
     uint64_t table_id;  // 0 if not
     uint64_t publications;
-    uint64_t outdated_positions;  // see make_room
+    Claim claim;
 
     template <class T>
     [[nodiscard]] std::span<const T> operator[](Section<T> section) const {
         return {section.in(this), section.count};
+    }
+
+    // Without their storages. One that the map has not got is not to be read.
+    [[nodiscard]] ChunkColumns first_columns(uint32_t count) const {
+        ChunkColumns first{count, {}, {}};
+        for (uint32_t i = 0; i < count && i < columns.count; ++i) first.positions[i] = columns.in(this)[i].position;
+        return first;
     }
 };
 

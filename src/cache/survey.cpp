@@ -56,14 +56,21 @@ Vector<ColumnKey> keys_of(Relation relation, const ColumnSet& columns) {
 }
 
 // Nothing if the table has not got them all.
-std::optional<uint64_t> column_positions(const CachedTable& table, std::span<const ColumnKey> columns) {
-    uint64_t positions = 0;
+std::optional<PositionSet> column_positions(const CachedTable& table, std::span<const ColumnKey> columns) {
+    PositionSet positions;
     for (const ColumnKey& column : columns) {
         const std::optional<uint32_t> position = column_position(table, column.attribute);
         if (!position) return std::nullopt;
-        positions |= uint64_t{1} << *position;
+        positions.add(*position);
     }
     return positions;
+}
+
+// In any of its segments.
+bool lacks_any(const CachedTable& table, const PositionSet& positions) {
+    bool lacks = false;
+    positions.for_each([&](uint32_t position) { lacks |= table.columns[position].holders < table.segment_count; });
+    return lacks;
 }
 
 class Surveyor {
@@ -111,12 +118,14 @@ public:
         header_.residents = layout.add<ScanMap::Resident>(residents_.size());
         header_.masks = layout.add<PageMask>(masks_.size());
         header_.runs = layout.add<ScanMap::Run>(runs_.runs.size());
+        header_.columns = layout.add<ScanMap::Column>(columns_.size());
         header_.streamed_pages = runs_.pages;
         header_.size = layout.size();
         void* map = new (MemoryContextAllocHuge(CurrentMemoryContext, header_.size)) ScanMap(header_);
         std::copy(residents_.begin(), residents_.end(), header_.residents.in(map));
         std::copy(masks_.begin(), masks_.end(), header_.masks.in(map));
         std::copy(runs_.runs.begin(), runs_.runs.end(), header_.runs.in(map));
+        std::copy(columns_.begin(), columns_.end(), header_.columns.in(map));
         return static_cast<ScanMap*>(map);
     }
 
@@ -156,16 +165,15 @@ private:
     CachedTable* prepare_to_fill(Oid root) {
         Directory& cache = directory();
         CachedTable* table = find_cached(request_.relation, keys_);
-        const auto is_new = [&](const ColumnKey& column) { return !column_position(*table, column.attribute); };
-        if (table == nullptr || table->column_count + std::count_if(keys_.begin(), keys_.end(), is_new) > kMaxColumns) {
+        if (table == nullptr) {
             if (CachedTable* outdated = cache.find(file_of(request_.relation))) cache.drop(*outdated);
             table = cache.add(file_of(request_.relation), RelationGetRelid(request_.relation), root);
             if (table == nullptr) return nullptr;
         }
         table->root = root;
-        for (const ColumnKey& column : keys_) {
-            if (is_new(column)) table->columns[table->column_count++] = column;
-        }
+        Vector<ColumnKey> added = keys_;
+        std::erase_if(added, [&](const ColumnKey& key) { return column_position(*table, key.attribute).has_value(); });
+        if (!Directory::add_columns(*table, added)) return nullptr;
         uint64_t stale = 0;
         for (const uint64_t pages : table->stale_pages) stale += pages;
         if (stale > 0 || table->live_pages > 0)
@@ -173,11 +181,22 @@ private:
         return table;
     }
 
-    void note_use(CachedTable& table) const {
-        const uint64_t use = request_.purpose == SurveyRequest::kLoad ? ++directory().clock : this_run().use;
-        if (request_.purpose == SurveyRequest::kLoad) table.last_use = table.previous_use = use;
-        if (request_.purpose == SurveyRequest::kScan && table.last_use < use)
-            table.previous_use = table.last_use.exchange(use);
+    // A scan displaces only what has not been used since its own columns last were, so a one-off scan evicts nothing.
+    void note_use(CachedTable& table, const PositionSet& used, const PositionSet& required) {
+        if (request_.purpose == SurveyRequest::kBackground) return;
+        const bool is_by_hand = request_.purpose == SurveyRequest::kLoad;
+        const uint64_t use = is_by_hand ? ++directory().clock : this_run().use;
+        if (request_.purpose != SurveyRequest::kRescan) {
+            table.uses.note(use);
+            used.for_each([&](uint32_t position) {
+                table.columns[position].uses.note(use);
+                table.columns[position].is_leaving = false;
+            });
+        }
+        uint64_t since = table.uses.previous;
+        required.for_each(
+            [&](uint32_t position) { since = std::min<uint64_t>(since, table.columns[position].uses.previous); });
+        header_.claim.since = is_by_hand ? use : since;
     }
 
     [[nodiscard]] bool suits_snapshot(const CachedSegment& segment) const {
@@ -187,15 +206,13 @@ private:
 
     // Adding a column means streaming the table again. That is not worth it for output alone if the result would
     // find no room, and it must not push the table's other columns out unless it is asked for twice running.
-    uint64_t choose_positions(CachedTable& table, uint64_t all, uint64_t required) {
-        bool lacks = false;
-        for_each_in<CachedSegment>(table.segments,
-                                   [&](const CachedSegment& one) { lacks = lacks || (all & ~one.positions) != 0; });
+    const PositionSet& choose_positions(CachedTable& table, const PositionSet& all, const PositionSet& required) {
+        const bool lacks = lacks_any(table, all);
         if (table.last_use_lacked_columns != lacks)
             table.last_use_lacked_columns = lacks;
         else if (lacks)
-            header_.outdated_positions = required;
-        if (request_.purpose == SurveyRequest::kLoad) header_.outdated_positions = all;
+            header_.claim.positions = required;
+        if (request_.purpose == SurveyRequest::kLoad) header_.claim.positions = all;
         bool has_room = false;
         for (uint32_t id = 0; id < devices().size(); ++id)
             has_room = has_room || room_on(id) > devices()[id].cache_limit / 8;
@@ -204,10 +221,11 @@ private:
     }
 
     void divide_pages(CachedTable& table) {
-        note_use(table);
-        const uint64_t all = column_positions(table, keys_).value_or(0);
-        const uint64_t positions = choose_positions(
-            table, all, column_positions(table, {keys_.data(), request_.required_columns}).value_or(0));
+        const PositionSet all = column_positions(table, keys_).value_or(PositionSet{});
+        const PositionSet required =
+            column_positions(table, {keys_.data(), request_.required_columns}).value_or(PositionSet{});
+        const PositionSet& positions = choose_positions(table, all, required);
+        note_use(table, positions, required);
         {
             const InContext in(TopMemoryContext);
             pins_ = make<SegmentPins>();
@@ -221,8 +239,7 @@ private:
         for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
             overshoots = overshoots || segment.last_block >= request_.end_block;
             const bool is_within_reach = segment.device == request_.device.value_or(segment.device);
-            if (suits_snapshot(segment) && (positions & ~segment.positions) == 0 && is_within_reach)
-                return use(segment);
+            if (suits_snapshot(segment) && segment.positions.covers(positions) && is_within_reach) return use(segment);
             (suits_snapshot(segment) ? lacking : too_new) += segment.live_count;
             unusable.push_back(&segment);
         });
@@ -236,7 +253,7 @@ private:
         statistics_.add(Measure::kPagesLackingColumns, lacking);
         statistics_.add(Measure::kPagesNotCached, others - too_new - lacking);
         // An old snapshot would replace segments with poorer ones.
-        describe_columns(table, runs_.pages > 0 && too_new == 0);
+        describe_columns(table, positions, runs_.pages > 0 && too_new == 0);
     }
 
     void use(CachedSegment& segment) {
@@ -278,26 +295,23 @@ private:
     }
 
     // A new segment also gets the columns that the table's others have, so that one version of a page serves all.
-    void describe_columns(const CachedTable& table, bool fills) {
-        uint64_t listed = 0;
+    void describe_columns(const CachedTable& table, const PositionSet& listed, bool fills) {
         const auto list = [&](uint32_t position) {
-            header_.attributes[header_.column_count] = table.columns[position].attribute;
-            header_.positions[header_.column_count++] = static_cast<uint8_t>(position);
-            listed |= uint64_t{1} << position;
+            columns_.push_back({table.columns[position].key.attribute, static_cast<ColumnPosition>(position)});
         };
         const size_t own = header_.has_outputs ? keys_.size() : request_.required_columns;
         for (size_t i = 0; i < own; ++i) list(column_position(table, keys_[i].attribute).value_or(0));
         if (!fills) return;
         header_.table_id = table.id;
         header_.publications = table.publications;
-        uint64_t held = 0;
-        for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) { held |= segment.positions; });
         const TupleDesc description = RelationGetDescr(request_.relation);
-        for (uint64_t rest = held & ~listed; rest != 0; rest &= rest - 1) {
-            const ColumnKey& column = table.columns[std::countr_zero(rest)];
-            if (column.attribute > description->natts) continue;
-            const FormData_pg_attribute* form = TupleDescAttr(description, column.attribute - 1);
-            if (form->atttypid == column.type && form->atttypmod == column.typmod) list(std::countr_zero(rest));
+        for (uint32_t position = 0; position < table.columns.size(); ++position) {
+            const CachedColumn& column = table.columns[position];
+            if (listed.has(position) || column.holders == 0 || column.is_leaving ||
+                column.key.attribute > description->natts)
+                continue;
+            const FormData_pg_attribute* form = TupleDescAttr(description, column.key.attribute - 1);
+            if (form->atttypid == column.key.type && form->atttypmod == column.key.typmod) list(position);
         }
     }
 
@@ -308,6 +322,7 @@ private:
     ScanMap header_{};
     Vector<ScanMap::Resident> residents_;
     Vector<PageMask> masks_;
+    Vector<ScanMap::Column> columns_;
     RunList runs_;
     uint64_t changed_ = 0;
     SegmentPins* pins_ = nullptr;
@@ -348,10 +363,11 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     }
     const CachedTable* table = find_cached(relation, keys);
     if (table == nullptr) return residency;
-    const std::optional<uint64_t> positions = column_positions(*table, {keys.data(), required});
+    const std::optional<PositionSet> positions = column_positions(*table, {keys.data(), required});
     if (!positions) return residency;
+    if (!lacks_any(*table, *positions)) return {table->live_pages, residency.free_bytes};
     for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
-        if ((*positions & ~segment.positions) == 0) residency.pages += segment.live_count;
+        if (segment.positions.covers(*positions)) residency.pages += segment.live_count;
     });
     return residency;
 }

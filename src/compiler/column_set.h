@@ -16,10 +16,17 @@ public:
         TypeLayout layout;
     };
 
+    // For the cache, which may hold more columns than one scan can read.
+    static ColumnSet of_any_size() {
+        ColumnSet set;
+        set.most_ = SIZE_MAX;
+        return set;
+    }
+
     // Returns the column's number, or nothing if the set is full.
     std::optional<uint32_t> add(AttrNumber attribute, Oid type, int32 typmod) {
         if (const std::optional<uint32_t> found = find(attribute)) return found;
-        if (members_.size() == kMaxColumns) return std::nullopt;
+        if (members_.size() == most_) return std::nullopt;
         members_.push_back({attribute, TypeLayout::of(type, typmod)});
         return size() - 1;
     }
@@ -39,6 +46,7 @@ public:
 
 private:
     Vector<Member> members_;
+    size_t most_ = kMaxColumns;
 };
 
 }  // namespace pg_gpu

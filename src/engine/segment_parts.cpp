@@ -12,7 +12,7 @@ struct Remembered {
     BlockNumber end_block = 0;
     Vector<SegmentHandle> handles;
     SegmentParts answer;
-    std::array<std::optional<Shape>, kMaxColumns> shapes;  // by position
+    Vector<std::optional<Shape>> shapes;  // by position
 
     [[nodiscard]] bool is_for(const QueryDevice& device, const ScanMap& map) const {
         return generation == device.generation() && end_block == map.end_block &&
@@ -50,13 +50,18 @@ void remember(Remembered*& entry, const QueryDevice& device, Oid relation, const
         MemoryContextSetParent(memory, TopMemoryContext);
         entry = fresh;
     }
-    for (size_t i = 0; i < answer.shapes.size(); ++i) entry->shapes[map.positions[i]] = answer.shapes[i];
+    for (size_t i = 0; i < answer.shapes.size(); ++i) {
+        const size_t position = map[map.columns][i].position;
+        entry->shapes.resize(std::max(entry->shapes.size(), position + 1));
+        entry->shapes[position] = answer.shapes[i];
+    }
 }
 
 std::optional<SegmentParts> recall(const Remembered& entry, const ScanMap& map, uint32_t columns) {
     SegmentParts known;
-    for (uint32_t i = 0; i < columns; ++i) {
-        const std::optional<Shape>& shape = entry.shapes[map.positions[i]];
+    for (const ScanMap::Column& column : map[map.columns].first(columns)) {
+        const std::optional<Shape> shape =
+            column.position < entry.shapes.size() ? entry.shapes[column.position] : std::nullopt;
         if (!shape) return std::nullopt;
         known.shapes.push_back(*shape);
     }
@@ -105,7 +110,7 @@ SegmentParts ask(QueryDevice& device, Vector<Source>& sources, std::span<const P
 }
 
 SegmentParts with_positions(SegmentParts answer, QueryDevice& device, const ChunkColumns& columns) {
-    const uint8_t* positions = answer.parts.empty() ? nullptr : device.upload(columns.positions, kMaxColumns);
+    const ColumnPosition* positions = answer.parts.empty() ? nullptr : device.upload(columns.positions, kMaxColumns);
     for (Part& part : answer.parts) part.positions = positions;
     return answer;
 }
@@ -114,8 +119,7 @@ SegmentParts with_positions(SegmentParts answer, QueryDevice& device, const Chun
 
 SegmentParts SegmentParts::of_cache(QueryDevice& device, Oid relation, const ScanMap& map, uint32_t columns) {
     constexpr size_t kFewestToRemember = 32;
-    ChunkColumns wanted{columns, {}, {}};
-    for (uint32_t i = 0; i < columns; ++i) wanted.positions[i] = map.positions[i];
+    const ChunkColumns wanted = map.first_columns(columns);
     Remembered** entry =
         map.masks.count == 0 && map.residents.count >= kFewestToRemember ? &place_of(relation) : nullptr;
     if (entry != nullptr && *entry != nullptr && (*entry)->is_for(device, map)) {

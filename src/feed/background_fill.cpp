@@ -1,8 +1,7 @@
 #include "src/feed/background_fill.h"
 
-#include "src/cache/survey.h"
 #include "src/feed/hot_list.h"
-#include "src/feed/streaming.h"
+#include "src/feed/loading.h"
 #include "src/runtime/background_worker.h"
 #include "src/runtime/extension.h"
 #include "src/runtime/settings.h"
@@ -14,6 +13,7 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/pg_database.h"
 #include "pgstat.h"
+#include "storage/bufmgr.h"
 #include "storage/ipc.h"
 #include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
@@ -72,37 +72,16 @@ private:
     MemoryContext scratch_;
 };
 
-class Slice final : public PageFilter {
-public:
-    static constexpr uint32_t kPages = 4 * kMaxSegmentPages;
-
-    explicit Slice(BlockNumber first) : run_{first, std::min(kPages, InvalidBlockNumber - first), 0} {}
-    std::span<const ScanMap::Run> candidates() override { return {&run_, 1}; }
-
-private:
-    ScanMap::Run run_;
-};
+constexpr uint32_t kSlicePages = 4 * kMaxSegmentPages;
 
 // Returns whether the table has more pages, and can be cached.
-bool load_slice(Relation relation, const TableColumns& table, BlockNumber first) {
+bool load_from(Relation relation, const TableColumns& table, BlockNumber first) {
     const char kind = relation->rd_rel->relkind;
     if (kind != RELKIND_RELATION && kind != RELKIND_MATVIEW) return false;
-    ColumnSet columns;
-    for (int index = 0; index < RelationGetDescr(relation)->natts; ++index) {
-        const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), index);
-        if (table.attributes.test(form->attnum) && !form->attisdropped && form->attgenerated != 'v')
-            columns.add(form->attnum, form->atttypid, form->atttypmod);
-    }
-    ScanStatistics statistics;
-    Slice slice(first);
-    const BlockNumber pages = RelationIsPermanent(relation) ? RelationGetNumberOfBlocks(relation) : 0;
-    Survey survey = Survey::take(
-        {relation, GetActiveSnapshot(), pages, columns, columns.size(), SurveyRequest::kBackground, nullptr, &slice},
-        statistics);
-    if (survey.bypass == nullptr && survey.map->streamed_pages > 0)
-        stream_into_cache(relation, GetActiveSnapshot(), *survey.map, 0, statistics);
-    survey.release();
-    return survey.bypass == nullptr && uint64_t{first} + Slice::kPages < pages;
+    const ColumnSet columns =
+        stored_columns(relation, [&](const FormData_pg_attribute& form) { return table.attributes.test(form.attnum); });
+    return load_slice(relation, columns, {first, kSlicePages}, SurveyRequest::kBackground) == nullptr &&
+           uint64_t{first} + kSlicePages < RelationGetNumberOfBlocks(relation);
 }
 
 // To drop, copy or move a database, a session locks it and then waits a few seconds for the others to leave.
@@ -117,7 +96,7 @@ void load(const TableColumns& table) {
     constexpr int64_t kLongestRestMs = 1000;
     uint64_t uses = directory().clock;
     bool has_more = true;
-    for (BlockNumber first = 0; has_more; first += Slice::kPages) {
+    for (BlockNumber first = 0; has_more; first += kSlicePages) {
         const Instant start = Clock::now();
         StartTransactionCommand();
         if (must_leave_database() || !extension_is_installed()) proc_exit(0);
@@ -125,7 +104,7 @@ void load(const TableColumns& table) {
                                 ? try_relation_open(table.relation, NoLock)
                                 : nullptr;
         PushActiveSnapshot(GetTransactionSnapshot());
-        has_more = relation != nullptr && load_slice(relation, table, first);
+        has_more = relation != nullptr && load_from(relation, table, first);
         if (relation != nullptr) relation_close(relation, NoLock);
         PopActiveSnapshot();
         CommitTransactionCommand();

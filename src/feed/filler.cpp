@@ -31,8 +31,9 @@ Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanSta
       map_(map),
       statistics_(statistics),
       is_active_(map.table_id != 0),
-      bytes_per_page_(BLCKSZ / 2.0 * (map.column_count + 1) / (RelationGetDescr(relation)->natts + 1)) {
-    for (uint32_t i = 0; i < map.column_count; ++i) positions_ |= uint64_t{1} << map.positions[i];
+      bytes_per_page_(BLCKSZ / 2.0 * static_cast<double>(map.columns.count + 1) /
+                      (RelationGetDescr(relation)->natts + 1)) {
+    for (const ScanMap::Column& column : map[map.columns]) positions_.add(column.position);
 }
 
 CachedTable* Filler::find_table() {
@@ -47,7 +48,7 @@ void Filler::make_room_ahead(CachedTable& table, size_t pages) {
     for (uint32_t id = 0; id < devices().size(); ++id) {
         // Slabs are never quite full.
         const uint64_t wanted = bytes + devices()[id].cache_limit / 16;
-        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), map_.outdated_positions);
+        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), map_.claim);
     }
 }
 
@@ -66,13 +67,14 @@ std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
 void Filler::on_no_room(const Report& report) {
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();
-    const bool made_room = table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes,
-                                                         map_.outdated_positions);
+    const bool made_room =
+        table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes, map_.claim);
     refusals_ = made_room ? 0 : refusals_ + 1;
     if (refusals_ >= static_cast<int>(2 * devices().size())) is_active_ = false;
 }
 
-void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Report& report) {
+void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std::span<const Strip> strips,
+                     Report& report) {
     bytes_per_page_ = static_cast<double>(report.segment_bytes) / static_cast<double>(blocks.size());
     if (report.segment == 0) return on_no_room(report);
     refusals_ = 0;
@@ -89,6 +91,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Repo
     segment->bytes = report.segment_bytes;
     segment->rows = static_cast<uint32_t>(report.rows);
     segment->positions = positions_;
+    std::ranges::copy(strips, segment->strips.begin());
     segment->stamp = fill.stamp;
     segment->horizon = ended_.horizon_after(fill.newest);
     segment->trusts_flags = fill.trusts_flags;
@@ -102,7 +105,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, Repo
         const CachedSegment* rival = directory().owner(*table, block);
         const bool has_changed = table->range_of(block)->last_changes[block % PageRange::kPages] > fill.stamp;
         const bool was_refilled =
-            rival != nullptr && rival->number > map_.publications && (positions_ & ~rival->positions) == 0;
+            rival != nullptr && rival->number > map_.publications && rival->positions.covers(positions_);
         if (!fill.settled.has(index) || has_changed || was_refilled) continue;
         segment->live.set(index);
         ++kept;

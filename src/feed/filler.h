@@ -30,7 +30,7 @@ public:
     std::optional<Fill> begin(std::span<const BlockNumber> blocks);
 
     // Takes the segment out of the report if any of its pages are still current.
-    void publish(const Fill& fill, std::span<const BlockNumber> blocks, Report& report);
+    void publish(const Fill& fill, std::span<const BlockNumber> blocks, std::span<const Strip> strips, Report& report);
 
 private:
     CachedTable* find_table();
@@ -42,7 +42,7 @@ private:
     const ScanMap& map_;
     ScanStatistics& statistics_;
     bool is_active_;
-    uint64_t positions_ = 0;
+    PositionSet positions_;
     double bytes_per_page_;  // of the last segment, or a guess
     int refusals_ = 0;       // in a row
 };

@@ -29,12 +29,11 @@ std::optional<Vector<TableColumns>> cached_tables() {
         const DirectoryLock lock(LW_SHARED);
         if (!directory().is_current()) return std::nullopt;
         directory().for_each_table([&](const CachedTable& table) {
-            uint64_t held = 0;
-            for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& one) { held |= one.positions; });
             if (table.live_pages == 0) return;
             TableColumns columns{table.file.database, table.relation, {}};
-            for (; held != 0; held &= held - 1) columns.attributes.set(table.columns[std::countr_zero(held)].attribute);
-            uses.emplace_back(table.last_use.load(), columns);
+            for (const CachedColumn& column : table.columns)
+                columns.attributes.set(column.key.attribute, column.holders > 0 && !column.is_leaving);
+            uses.emplace_back(table.uses.last.load(), columns);
         });
     }
     std::ranges::sort(uses, std::greater(), [](const auto& use) { return use.first; });

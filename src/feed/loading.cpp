@@ -15,36 +15,53 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-ColumnSet choose_columns(Relation relation, const Vector<const char*>* names) {
-    ColumnSet columns;
-    const TupleDesc description = RelationGetDescr(relation);
-    for (int index = 0; index < description->natts; ++index) {
-        const FormData_pg_attribute* form = TupleDescAttr(description, index);
-        const auto is_this = [&](const char* name) { return strcmp(name, NameStr(form->attname)) == 0; };
-        const bool is_stored = !form->attisdropped && form->attgenerated != 'v';
-        if (!is_stored || (names != nullptr && std::none_of(names->begin(), names->end(), is_this))) continue;
-        if (!columns.add(form->attnum, form->atttypid, form->atttypmod)) {
-            ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
-                    errmsg("at most %u columns of table \"%s\" can be cached", kMaxColumns,
-                           RelationGetRelationName(relation)),
-                    errhint("Name the columns that queries use."));
-        }
-    }
-    return columns;
-}
+class SliceFilter final : public PageFilter {
+public:
+    explicit SliceFilter(Slice slice) : run_{slice.first, std::min(slice.pages, InvalidBlockNumber - slice.first), 0} {}
+    std::span<const ScanMap::Run> candidates() override { return {&run_, 1}; }
 
-uint64_t load_table(Relation relation, const ColumnSet& columns) {
-    ScanStatistics statistics;
-    Snapshot snapshot = GetActiveSnapshot();
-    const BlockNumber pages = RelationGetNumberOfBlocks(relation);
-    Survey survey =
-        Survey::take({relation, snapshot, pages, columns, columns.size(), SurveyRequest::kLoad, nullptr}, statistics);
-    if (survey.bypass != nullptr) {
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("table \"%s\" cannot be cached: %s", RelationGetRelationName(relation), survey.bypass));
+private:
+    ScanMap::Run run_;
+};
+
+class Progress {
+public:
+    Progress(Oid root, uint64_t pages) : root_(root), pages_(pages) {}
+
+    void add(uint64_t pages) {
+        done_ += pages;
+        if (done_ >= pages_ || Clock::now() < last_notice_ + kPause) return;
+        last_notice_ = Clock::now();
+        ereport(NOTICE,
+                errmsg("loading table \"%s\": %zu of %zu pages have been read", get_rel_name(root_), done_, pages_));
     }
-    stream_into_cache(relation, snapshot, *survey.map, 0, statistics);
-    survey.release();
+
+private:
+    static constexpr std::chrono::seconds kPause{5};
+
+    Oid root_;
+    size_t pages_;
+    size_t done_ = 0;
+    Instant last_notice_ = Clock::now();
+};
+
+uint64_t load_table(Relation relation, const Vector<const char*>* names, Progress& progress) {
+    constexpr uint32_t kSlicePages = 64 * kMaxSegmentPages;
+    const ColumnSet columns = stored_columns(relation, [&](const FormData_pg_attribute& form) {
+        const auto is_this = [&](const char* name) { return strcmp(name, NameStr(form.attname)) == 0; };
+        return names == nullptr || std::ranges::any_of(*names, is_this);
+    });
+    const BlockNumber pages = RelationGetNumberOfBlocks(relation);
+    Slice slice{0, 0};
+    do {
+        slice.pages = std::min(kSlicePages, pages - slice.first);
+        if (const char* obstacle = load_slice(relation, columns, slice, SurveyRequest::kLoad)) {
+            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                    errmsg("table \"%s\" cannot be cached: %s", RelationGetRelationName(relation), obstacle));
+        }
+        progress.add(slice.pages);
+        slice.first += slice.pages;
+    } while (slice.first < pages);
     return Residency::of(relation, columns, columns.size()).pages;
 }
 
@@ -81,6 +98,18 @@ bool would_load_in_vain(Relation relation, Snapshot snapshot, uint32_t missing_p
            Clock::now() < table->last_load.time + kPatience;
 }
 
+const char* load_slice(Relation relation, const ColumnSet& columns, Slice slice, SurveyRequest::Purpose purpose) {
+    ScanStatistics statistics;
+    SliceFilter filter(slice);
+    const BlockNumber pages = RelationIsPermanent(relation) ? RelationGetNumberOfBlocks(relation) : 0;
+    Survey survey = Survey::take(
+        {relation, GetActiveSnapshot(), pages, columns, columns.size(), purpose, nullptr, &filter}, statistics);
+    if (survey.bypass == nullptr && survey.map->streamed_pages > 0)
+        stream_into_cache(relation, GetActiveSnapshot(), *survey.map, 0, statistics);
+    survey.release();
+    return survey.bypass;
+}
+
 void check_is_table(Oid relation) {
     const char kind = get_rel_relkind(relation);
     if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_MATVIEW) {
@@ -96,6 +125,11 @@ uint64_t load_tree(Oid relation, const Vector<const char*>* columns) {
                 errmsg("column \"%s\" of relation \"%s\" does not exist", (*columns)[i], get_rel_name(relation)));
     }
     wait_for_devices();
+    uint64_t all_pages = 0;
+    for_each_member(relation, [&](Relation member, bool /*is_root*/) {
+        if (why_not_cacheable(member) == nullptr) all_pages += RelationGetNumberOfBlocks(member);
+    });
+    Progress progress(relation, all_pages);
     uint64_t pages = 0;
     const char* obstacle = nullptr;
     Oid refused = InvalidOid;
@@ -106,7 +140,7 @@ uint64_t load_tree(Oid relation, const Vector<const char*>* columns) {
             refused = RelationGetRelid(member);
             return;
         }
-        pages += load_table(member, choose_columns(member, columns));
+        pages += load_table(member, columns, progress);
         loaded_any = true;
     });
     if (obstacle != nullptr) {

@@ -27,8 +27,7 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     request.uses = block.add<SegmentUse>(segments);
     request.result = result_ =
         block.add<uint8_t>(align_up<size_t>(outputs_.row_set_bytes(segments, 0) + row_bytes, 16), 256);
-    std::ranges::copy(map_.positions, request.columns.positions);
-    request.columns.count = outputs_.all->size();
+    request.columns = map_.first_columns(outputs_.all->size());
     for (uint32_t i = 0; i < request.columns.count; ++i)
         request.columns.storages[i] = (*outputs_.all)[i].layout.storage;
     request.output_count = outputs_.columns.size();

@@ -14,13 +14,15 @@ uint32_t pinnable_of(uint32_t pages) { return std::min(pages, pin_share() / 2); 
 
 // There is none if a column has been dropped under an open cursor, as CASCADE can do.
 std::optional<TupleLayout> layout_for_filling(TupleDesc table, const ScanMap& map) {
-    ColumnSet kept;
-    for (const int16 attribute : std::span(map.attributes.data(), map.column_count)) {
-        const FormData_pg_attribute* form = TupleDescAttr(table, attribute - 1);
+    ColumnSet kept = ColumnSet::of_any_size();
+    for (const ScanMap::Column& column : map[map.columns]) {
+        const FormData_pg_attribute* form = TupleDescAttr(table, column.attribute - 1);
         if (form->attisdropped) return std::nullopt;
-        kept.add(attribute, form->atttypid, form->atttypmod);
+        kept.add(column.attribute, form->atttypid, form->atttypmod);
     }
-    return TupleLayout(table, kept);
+    TupleLayout layout(table, kept);
+    for (uint32_t i = 0; i < kept.size(); ++i) layout.columns[i].position = map[map.columns][i].position;
+    return layout;
 }
 
 }  // namespace

@@ -21,24 +21,27 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     block.add<uint8_t>(program.size);
     request_ = {};
     request_.is_in_place = in_place;
-    request_.columns = layout.columns;
-    if (filler_ != nullptr) std::ranges::copy(filler_->map().positions, request_.columns.positions);
-    if (scan_.owner != nullptr) std::iota(request_.columns.positions, request_.columns.positions + kMaxColumns, 0);
+    const auto column_count = static_cast<uint32_t>(layout.columns.size());
+    request_.columns.count = std::min(column_count, kMaxColumns);
+    for (uint32_t i = 0; i < request_.columns.count; ++i) request_.columns.storages[i] = layout.columns[i].storage;
     const bool may_keep = filler_ != nullptr || scan_.owner != nullptr;
-    request_.measurements = block.add<Measurement>(may_keep ? layout.columns.count : 0);
+    request_.fresh = block.add<FreshColumn>(column_count);
+    request_.measurements = block.add<Measurement>(may_keep ? column_count : 0);
     request_.attributes = {block.add<uint8_t>(layout.block.size()).offset, layout.attribute_count};
     request_.parts = block.add<Part>(1);
     request_.first_tiles = block.add<uint32_t>(1);
-    request_.segment = block.add<uint8_t>(Segment::header_bytes(layout.columns.count));
+    request_.segment = block.add<uint8_t>(Segment::header_bytes(column_count));
     request_.pages = {block.add<StreamedPage>(pages + 1).offset, 0};
     request_.items = {block.add<uint16_t>(row_capacity_).offset, 0};
     request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
-    request_.packed_header = block.add<uint8_t>(may_keep ? Segment::header_bytes(kMaxColumns) : 0);
+    request_.packed_header = block.add<uint8_t>(may_keep ? Segment::header_bytes(position_count(layout.columns)) : 0);
+    request_.strips = block.add<Strip>(filler_ != nullptr ? std::min(column_count, Strip::kMost) : 0);
     request_.copies = block.add<uint8_t>(in_place ? 0 : size_t{pages} * kPageBytes, kPageBytes);
     if (!lease_.acquire(block.size(), in_place ? pages : 0, holder)) return false;
 
     memcpy(lease_.buffer(), &program, program.size);
     std::copy(layout.block.begin(), layout.block.end(), lease_.buffer() + request_.attributes.offset);
+    std::ranges::copy(layout.columns, request_.fresh.in(lease_.buffer()));
     pins_.reserve(in_place ? pages : 0);
     attributes_ = {at_offset<Attribute>(layout.block.data(), 0), layout.attribute_count};
     tries_in_part_ = feeding.may_copy_in_part;
@@ -113,7 +116,9 @@ void StreamedChunk::harvest() {
     batch_.clear();
     const bool succeeded = lease_.wait();
     if (succeeded) collect_rows();
-    if (succeeded && fill_ && request_.keeps) filler_->publish(*fill_, blocks_, lease_.slot().report);
+    if (succeeded && fill_ && request_.keeps)
+        filler_->publish(*fill_, blocks_, {request_.strips.in(lease_.buffer()), request_.strips.count},
+                         lease_.slot().report);
     if (succeeded && scan_.owner != nullptr)
         scan_.owner->take(std::exchange(lease_.slot().report.segment, 0), first_block());
     abandon();

@@ -22,8 +22,8 @@ Constant default_constant(Datum datum, const TypeLayout& layout) {
 }  // namespace
 
 TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& wanted) {
-    columns.count = wanted.size();
     for (const ColumnSet::Member& column : wanted) {
+        columns.push_back({column.layout.storage, static_cast<ColumnPosition>(columns.size()), 0});
         attribute_count = std::max<uint32_t>(attribute_count, column.attribute);
         row_bytes += deformed_bytes(column.layout.storage);
     }
@@ -35,8 +35,8 @@ TupleLayout::TupleLayout(TupleDesc table, const ColumnSet& wanted) {
                             Attribute::kNone,  {absent(null), false}};
         if (const std::optional<uint32_t> column = wanted.find(form->attnum)) {
             const TypeLayout& layout = wanted[*column].layout;
-            attribute.storage = columns.storages[*column] = layout.storage;
-            attribute.column = static_cast<int8_t>(*column);
+            attribute.storage = layout.storage;
+            attribute.column = static_cast<int16_t>(*column);
             attribute.fixed_scale = layout.fixed_scale;
             bool is_null = true;
             const Datum missing = getmissingattr(table, form->attnum, &is_null);

@@ -1,7 +1,7 @@
 // Tells the deform kernel how to get a set of columns out of a table's tuples.
 #pragma once
 
-#include "kernels/tables/tiles.h"
+#include "kernels/scan/pack.h"
 #include "src/compiler/column_set.h"
 
 extern "C" {
@@ -15,7 +15,7 @@ struct TupleLayout {
 
     Vector<uint8_t> block;  // the Attributes, then the bytes of their missing values
     uint32_t attribute_count = 0;
-    ChunkColumns columns{};               // without their positions
+    Vector<FreshColumn> columns;          // their positions are in order
     size_t row_bytes = sizeof(uint32_t);  // of device memory, once deformed
 };
 

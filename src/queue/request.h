@@ -4,6 +4,8 @@
 // the program, then the sections named here. The result and any copied pages come after that.
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <variant>
 
 #include "kernels/scan/pack.h"
@@ -19,7 +21,7 @@ enum class Tenant : uint8_t { kCache, kQuery };
 // What a scan of either kind asks.
 struct ScanRequest {
     size_t input_bytes;
-    ChunkColumns columns;  // with their positions in the segments that are read or made
+    ChunkColumns columns;  // with their positions, if they are resident
 
     // Left blank for the service, which needs memory that the device can copy from.
     Section<Part> parts;
@@ -28,9 +30,10 @@ struct ScanRequest {
 
 // Heap pages.
 struct StreamedRequest : ScanRequest {
-    bool is_in_place;  // they are in shared buffers, and not among the copies
-    bool keeps;        // their columns, as a segment
-    Tenant tenant;     // whose memory that takes
+    bool is_in_place;            // they are in shared buffers, and not among the copies
+    bool keeps;                  // their columns, as a segment
+    Tenant tenant;               // whose memory that takes
+    Section<FreshColumn> fresh;  // `columns`, and then any more that are kept
     Section<Attribute> attributes;
     Section<StreamedPage> pages;  // not counting the entry that ends the list
     Section<uint16_t> items;
@@ -41,6 +44,7 @@ struct StreamedRequest : ScanRequest {
     Section<uint8_t> segment;
     Section<Measurement> measurements;
     Section<uint8_t> packed_header;
+    Section<Strip> strips;  // of the segment: at most one for each column
 };
 
 // The rows of resident segments, in a window of blocks.
@@ -73,6 +77,11 @@ inline Source source_of(const Request& request) {
 
 // Device memory that each row of a streamed chunk takes for a column.
 inline size_t deformed_bytes(Storage storage) { return (uses_high(storage) ? 2 : 1) * sizeof(int64_t) + 1; }
+
+// How many columns the header of a segment that keeps these needs room for.
+inline uint32_t position_count(std::span<const FreshColumn> columns) {
+    return columns.empty() ? 0 : std::ranges::max(columns, {}, &FreshColumn::position).position + 1;
+}
 
 inline size_t bitmap_bytes(uint32_t tiles) { return size_t{tiles} * kTileWords * sizeof(uint32_t); }
 

@@ -33,8 +33,7 @@ struct WantedTables {
             const bool is_open = entry.state == Entry::kEarning || entry.state == Entry::kDue;
             if (is_open && entry.table.relation == table.relation && entry.table.database == table.database) {
                 if (Clock::now() > entry.last_miss + kMemory) entry = {Entry::kEarning, 0, 0, {}, table};
-                const auto both = entry.table.attributes | table.attributes;
-                entry.table.attributes = both.count() <= kMaxColumns ? both : table.attributes;
+                entry.table.attributes |= table.attributes;
                 return &entry;
             }
             if (entry.state <= Entry::kEarning && (spare == nullptr || entry.last_miss < spare->last_miss))

@@ -1,5 +1,7 @@
 #include "src/service/segment_store.h"
 
+#include <numeric>
+
 namespace pg_gpu {
 
 SegmentStore::SegmentStore(Device& device, Queue& queue, uint32_t device_id)
@@ -45,6 +47,16 @@ void SegmentStore::update_status() {
     status.running_bytes = query_pool_.used_bytes();
 }
 
+void SegmentStore::retire_released_strips(StoredSegment& segment, uint64_t last_use) {
+    const Strip::Mask released = queue_.segments.released_strips(segment.handle) & ~segment.freed_strips;
+    if (released == 0) return;
+    segment.freed_strips |= released;
+    StoredSegment& strips = *retired_.emplace_back(last_use, std::make_unique<StoredSegment>()).second;
+    strips.tenant = segment.tenant;
+    for (Strip::Mask rest = released; rest != 0; rest &= rest - 1)
+        strips.pieces.push_back(std::exchange(segment.pieces.at(1 + std::countr_zero(rest)), {}));
+}
+
 // Looking at all of the cache's segments would take a tenth of a short query's time.
 void SegmentStore::collect(bool only_queries) {
     std::unique_lock uses(use_mutex_);
@@ -61,13 +73,16 @@ void SegmentStore::collect(bool only_queries) {
     std::erase_if(query_indexes_, retire_if_released);
     if (const uint64_t releases = queue_.segments.releases; !only_queries && releases != releases_seen_) {
         for (uint32_t index = 0; index < segments_.size(); ++index) {
-            if (segments_[index] != nullptr && segments_[index]->tenant == Tenant::kCache) retire_if_released(index);
+            if (segments_[index] != nullptr && segments_[index]->tenant == Tenant::kCache && !retire_if_released(index))
+                retire_released_strips(*segments_[index], last_use);
         }
         releases_seen_ = releases;
     }
     for (; !retired_.empty() && retired_.front().first < oldest_use; retired_.pop_front()) {
         const StoredSegment& segment = *retired_.front().second;
-        pool_of(segment.tenant).release(segment.memory);
+        for (const SlabPool::Piece& piece : segment.pieces) {
+            if (piece.bytes > 0) pool_of(segment.tenant).release(piece);
+        }
     }
     cache_pool_.trim();
 }
@@ -79,6 +94,33 @@ std::optional<SlabPool::Piece> SegmentStore::allocate(size_t bytes, Tenant tenan
     const size_t limit = status.memory_limit - std::min<size_t>(status.memory_limit, others);
     return pool_of(tenant).allocate(
         bytes, tenant == Tenant::kCache ? std::min<size_t>(limit, status.cache_limit) : limit, headroom_);
+}
+
+// A segment that lies in one slab keeps no other from being given back.
+std::vector<SlabPool::Piece> SegmentStore::allocate_together(std::span<const size_t> sizes, Tenant tenant) {
+    std::optional<SlabPool::Piece> rest = allocate(std::reduce(sizes.begin(), sizes.end()), tenant);
+    if (!rest) return {};
+    std::vector<SlabPool::Piece> pieces;
+    for (const size_t size : sizes.first(sizes.size() - 1)) {
+        pieces.push_back({rest->start, size});
+        rest = {rest->start + size, rest->bytes - size};
+    }
+    pieces.push_back(*rest);
+    return pieces;
+}
+
+// For the gaps that evicted columns leave.
+std::vector<SlabPool::Piece> SegmentStore::allocate_apart(std::span<const size_t> sizes, Tenant tenant) {
+    std::vector<SlabPool::Piece> pieces;
+    for (const size_t size : sizes) {
+        const std::optional<SlabPool::Piece> piece = allocate(size, tenant);
+        if (!piece) {
+            for (const SlabPool::Piece& taken : pieces) pool_of(tenant).release(taken);
+            return {};
+        }
+        pieces.push_back(*piece);
+    }
+    return pieces;
 }
 
 bool SegmentStore::holds(SegmentHandle handle) {
@@ -99,7 +141,7 @@ bool SegmentStore::make_room_for_channel(size_t bytes) {
     return fits();
 }
 
-StoredSegment* SegmentStore::create(size_t bytes, Tenant tenant) {
+StoredSegment* SegmentStore::create(std::span<const size_t> sizes, Tenant tenant) {
     const std::lock_guard lock(mutex_);
     collect(tenant == Tenant::kQuery);
     update_status();
@@ -108,21 +150,22 @@ StoredSegment* SegmentStore::create(size_t bytes, Tenant tenant) {
         free_indexes_.push_back(static_cast<uint32_t>(segments_.size()));
         segments_.emplace_back();
     }
-    std::optional<SlabPool::Piece> memory = allocate(bytes, tenant);
-    if (!memory) {
+    std::vector<SlabPool::Piece> pieces = allocate_together(sizes, tenant);
+    if (pieces.empty()) {
         collect();
         query_pool_.trim();
-        memory = allocate(bytes, tenant);
+        pieces = allocate_together(sizes, tenant);
     }
+    if (pieces.empty() && sizes.size() > 1) pieces = allocate_apart(sizes, tenant);
     update_status();
-    if (!memory) return nullptr;
+    if (pieces.empty()) return nullptr;
     const uint32_t index = free_indexes_.back();
     free_indexes_.pop_back();
     if (tenant == Tenant::kQuery) query_indexes_.push_back(index);
     segments_[index] = std::make_unique<StoredSegment>();
     segments_[index]->handle = queue_.segments.issue(index * stride_ + device_id_);
     segments_[index]->tenant = tenant;
-    segments_[index]->memory = *memory;
+    segments_[index]->pieces = std::move(pieces);
     return segments_[index].get();
 }
 

@@ -1,8 +1,8 @@
 // The segments that one device holds, and the memory of its queries, whose blocks are segments with no pages.
 // Thread-safe.
 //
-// Backends decide when a segment goes, by releasing its handle. Its memory is used again only after every chunk
-// that was running at that moment has ended, since an abandoned one may still be reading it.
+// Backends decide when a segment or one of its strips goes, by releasing it. Its memory is used again only after every
+// chunk that was running at that moment has ended, since an abandoned one may still be reading it.
 #pragma once
 
 #include <deque>
@@ -20,10 +20,13 @@ namespace pg_gpu {
 struct StoredSegment {
     SegmentHandle handle;
     Tenant tenant;
-    SlabPool::Piece memory;            // starts with the Segment
-    std::vector<Column> columns;       // by slot, as the device has them
-    std::vector<uint32_t> blocks;      // of each page
-    std::vector<uint32_t> first_rows;  // of each page, and then the number of rows
+    std::vector<SlabPool::Piece> pieces;  // the first starts with the Segment, and the others are its strips
+    Strip::Mask freed_strips = 0;         // whose pieces are now empty
+    std::vector<Column> columns;          // by slot, as the device has them
+    std::vector<uint32_t> blocks;         // of each page
+    std::vector<uint32_t> first_rows;     // of each page, and then the number of rows
+
+    [[nodiscard]] uint8_t* start() const { return pieces.front().start; }
 };
 
 class SegmentStore {
@@ -35,7 +38,8 @@ public:
     void end_use(uint64_t use);
 
     // Returns null if there is no room. The caller fills in the rest before it tells anyone the handle.
-    StoredSegment* create(size_t bytes, Tenant tenant);
+    // Each size but the last must be aligned.
+    StoredSegment* create(std::span<const size_t> sizes, Tenant tenant);
     // Whether the segment is here and no backend has released it.
     [[nodiscard]] bool holds(SegmentHandle handle);
     // Whether pg_gpu.memory_limit leaves room for so many more bytes of the channels' memory.
@@ -62,6 +66,9 @@ private:
     void collect(bool only_queries = false);
     void update_status();
     std::optional<SlabPool::Piece> allocate(size_t bytes, Tenant tenant);
+    std::vector<SlabPool::Piece> allocate_together(std::span<const size_t> sizes, Tenant tenant);
+    std::vector<SlabPool::Piece> allocate_apart(std::span<const size_t> sizes, Tenant tenant);
+    void retire_released_strips(StoredSegment& segment, uint64_t last_use);
     SlabPool& pool_of(Tenant tenant) { return tenant == Tenant::kCache ? cache_pool_ : query_pool_; }
 
     Queue& queue_;

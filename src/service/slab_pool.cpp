@@ -3,16 +3,18 @@
 namespace pg_gpu {
 namespace {
 
-constexpr size_t kAlignment = 256;
 constexpr size_t kSmallestSlab = size_t{2} << 20;
 constexpr size_t kLargestSlab = size_t{128} << 20;
 
 }  // namespace
 
 std::optional<SlabPool::Piece> SlabPool::Slab::take(size_t wanted) {
-    if (free_bytes < wanted) return std::nullopt;
+    if (free_bytes < wanted || wanted >= refused_bytes) return std::nullopt;
     const auto gap = std::find_if(gaps.begin(), gaps.end(), [&](const auto& other) { return other.second >= wanted; });
-    if (gap == gaps.end()) return std::nullopt;
+    if (gap == gaps.end()) {
+        refused_bytes = wanted;
+        return std::nullopt;
+    }
     const Piece piece{gap->first, wanted};
     if (gap->second > wanted) gaps.emplace(gap->first + wanted, gap->second - wanted);
     gaps.erase(gap);
@@ -65,6 +67,7 @@ void SlabPool::release(Piece piece) {
     });
     slab->free_bytes += piece.bytes;
     slab->release_time = Clock::now();
+    slab->refused_bytes = SIZE_MAX;
     const auto joins_next = [&](auto gap) {
         const auto next = std::next(gap);
         if (next == slab->gaps.end() || gap->first + gap->second != next->first) return;

@@ -12,6 +12,8 @@ namespace pg_gpu {
 
 class SlabPool {
 public:
+    static constexpr size_t kAlignment = 256;
+
     struct Piece {
         uint8_t* start;
         size_t bytes;
@@ -21,6 +23,7 @@ public:
 
     // Returns nothing if the pool would outgrow `limit`, or would leave the device less than `headroom`.
     std::optional<Piece> allocate(size_t bytes, size_t limit, size_t headroom);
+    // Of a piece, or of any aligned part of one.
     void release(Piece piece);
     // Gives back the slabs that have been empty since before that time.
     void trim(Instant time = Instant::max());
@@ -35,6 +38,7 @@ private:
         size_t free_bytes;
         std::map<uint8_t*, size_t> gaps;
         Instant release_time;
+        size_t refused_bytes = SIZE_MAX;  // no gap is as long
 
         std::optional<Piece> take(size_t wanted);
     };

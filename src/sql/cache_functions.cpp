@@ -62,7 +62,7 @@ struct Holding {
     Oid relation;
     Oid root;
     uint32_t device;
-    std::array<int16, kMaxColumns> attributes;  // 0 for a slot that no segment has
+    Vector<int16> attributes;
     int64 bytes;
     int64 segments;
     int64 resident;
@@ -84,18 +84,16 @@ Vector<Holding> list_holdings() {
                             0,
                             0,
                             static_cast<int64>(table.stale_pages[device])};
-            uint64_t positions = 0;
+            PositionSet positions;
             for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) {
                 if (segment.device != device) return;
-                positions |= segment.positions;
+                segment.positions.for_each([&](uint32_t position) { positions.add(position); });
                 holding.bytes += static_cast<int64>(segment.bytes);
                 holding.resident += segment.live_count;
                 ++holding.segments;
             });
-            for (uint32_t position = 0; position < table.column_count; ++position) {
-                if (((positions >> position) & 1) != 0)
-                    holding.attributes[position] = table.columns[position].attribute;
-            }
+            positions.for_each(
+                [&](uint32_t position) { holding.attributes.push_back(table.columns[position].key.attribute); });
             if (holding.segments > 0 || holding.stale > 0) holdings.push_back(holding);
         }
     });
@@ -112,7 +110,7 @@ Datum column_names(Holding holding) {
     std::sort(holding.attributes.begin(), holding.attributes.end());
     Vector<Datum> names;
     for (const int16 attribute : holding.attributes) {
-        const bool exists = attribute != 0 && OidIsValid(get_atttype(holding.relation, attribute));
+        const bool exists = OidIsValid(get_atttype(holding.relation, attribute));
         const char* name = exists ? get_attname(holding.relation, attribute, true) : nullptr;
         if (name != nullptr) names.push_back(DirectFunctionCall1(namein, CStringGetDatum(name)));
     }

@@ -96,6 +96,7 @@ private:
         auto& request = begin<StreamedRequest>(block);
         request.is_in_place = random_() % 2 != 0;
         request.keeps = true;
+        request.fresh = block.add<FreshColumn>(1);
         request.measurements = block.add<Measurement>(1);
         request.attributes = block.add<Attribute>(1);
         request.segment = block.add<uint8_t>(Segment::header_bytes(1));
@@ -103,8 +104,10 @@ private:
         request.items = block.add<uint16_t>(kRows);
         request.input_bytes = block.size();
         request.result = block.add<uint8_t>(2 * bitmap_bytes(1), 256);
-        request.packed_header = block.add<uint8_t>(Segment::header_bytes(kMaxColumns));
+        request.packed_header = block.add<uint8_t>(Segment::header_bytes(1));
+        request.strips = block.add<Strip>(1);
         request.copies = block.add<uint8_t>(pages_.size(), kPageBytes);
+        *request.fresh.in(buffer()) = {Storage::kInteger, 0, 0};
         *request.attributes.in(buffer()) = {4, 4, Storage::kInteger, 0, Attribute::kNone, {}};
         for (uint32_t page = 0; page <= kPages; ++page)
             request.pages.in(buffer())[page] = {page, page, page * kPageRows};
@@ -131,6 +134,7 @@ private:
         if (random_() % 4 == 0) {
             std::this_thread::sleep_for(std::chrono::microseconds(random_() % 2000));
             slot_.give_up();
+            if (segment != 0) queue_.segments.release_strips(segment, 1);
             queue_.segments.release(segment);
             wait_until([&] { return slot_.state() == Slot::State::kIdle; });
             queue_.segments.release(std::exchange(slot_.report.segment, 0));

@@ -10,10 +10,10 @@ public:
     MemoryStep(const Workplace& place, const MemoryRequest& request) : place_(place), request_(request) {}
 
     Start start() override {
-        const StoredSegment* block = place_.context.store().create(request_.bytes, Tenant::kQuery);
+        const StoredSegment* block = place_.context.store().create({&request_.bytes, 1}, Tenant::kQuery);
         if (block == nullptr) return Start::kRefused;
         place_.slot.report.segment = block->handle;
-        place_.slot.report.address = block->memory.start;
+        place_.slot.report.address = block->start();
         return Start::kFinished;
     }
 
@@ -49,8 +49,8 @@ private:
             shapes[i] = report.parts == 0 ? own : shapes[i].with(own);
         }
         request_.of_uses.in(buffer)[report.parts] = index;
-        request_.parts.in(buffer)[report.parts++] = {at_offset<Segment>(segment.memory.start, 0), nullptr,
-                                                     overlap.first_row, overlap.end_row};
+        request_.parts.in(buffer)[report.parts++] = {at_offset<Segment>(segment.start(), 0), nullptr, overlap.first_row,
+                                                     overlap.end_row};
     }
 
     Workplace place_;

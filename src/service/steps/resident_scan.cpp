@@ -42,7 +42,7 @@ bool ResidentScan::list_parts() {
         (may_match ? report.pages_resident : report.pages_skipped) += overlap.pages;
         report.rows += overlap.rows;
         if (!may_match || overlap.rows == 0) return;
-        request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.memory.start, 0),
+        request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.start(), 0),
                                                   live == nullptr ? nullptr : live->words.data(), overlap.first_row,
                                                   overlap.end_row};
         request_.first_tiles.in(buffer)[part_count_++] = tile_count_;

@@ -1,6 +1,7 @@
 #include "src/service/steps/segment_plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "src/queue/request.h"
 
@@ -45,7 +46,9 @@ public:
         return column;
     }
 
-    [[nodiscard]] size_t size() const { return std::max(layout_.size(), reach_); }
+    [[nodiscard]] size_t size() const {
+        return align_up(std::max({layout_.size(), reach_, size_t{1}}), SlabPool::kAlignment);
+    }
 
 private:
     uint8_t* base_;
@@ -55,20 +58,27 @@ private:
 
 }  // namespace
 
-uint32_t SegmentShape::position_count() const {
-    return columns.count == 0 ? 0 : *std::max_element(columns.positions, columns.positions + columns.count) + 1;
-}
+std::vector<size_t> plan_segment(const SegmentShape& shape, std::span<const SlabPool::Piece> pieces, Segment& header,
+                                 std::span<Strip> strips) {
+    std::vector<Planner> planners;
+    for (size_t i = 0; i <= strips.size(); ++i) planners.emplace_back(pieces.empty() ? nullptr : pieces[i].start);
+    planners[0].array<uint8_t>(Segment::header_bytes(position_count(shape.columns)));
+    header = {planners[0].array<uint32_t>(shape.pages), planners[0].array<uint32_t>(shape.rows)};
+    std::fill_n(header.columns(), position_count(shape.columns), Column{});
 
-size_t plan_segment(const SegmentShape& shape, uint8_t* base, Segment& header) {
-    Planner planner(base);
-    planner.array<uint8_t>(Segment::header_bytes(shape.position_count()));
-    header = {planner.array<uint32_t>(shape.pages), planner.array<uint32_t>(shape.rows)};
-    std::fill_n(header.columns(), shape.position_count(), Column{});
-    for (uint32_t i = 0; i < shape.columns.count; ++i) {
-        header.columns()[shape.columns.positions[i]] =
-            planner.column(shape.rows, shape.columns.storages[i], shape.measurements[i]);
+    std::vector<size_t> order(shape.columns.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t i) { return shape.columns[i].position; });
+    for (size_t rank = 0; rank < order.size(); ++rank) {
+        const FreshColumn& column = shape.columns[order[rank]];
+        const size_t strip = rank * strips.size() / order.size();
+        Planner& planner = planners[strips.empty() ? 0 : strip + 1];
+        header.columns()[column.position] = planner.column(shape.rows, column.storage, shape.measurements[order[rank]]);
+        if (!strips.empty()) strips[strip] = {static_cast<uint32_t>(planner.size()), column.position + 1U};
     }
-    return planner.size();
+    std::vector<size_t> sizes(planners.size());
+    std::ranges::transform(planners, sizes.begin(), &Planner::size);
+    return sizes;
 }
 
 }  // namespace pg_gpu

@@ -13,13 +13,12 @@ constexpr uint32_t kGatherWarps = 48;
 // Where a streamed chunk's columns go: every plane at full width, since nothing is known of the values yet.
 class DeformedColumns {
 public:
-    DeformedColumns(const StreamedRequest& request, BlockLayout& layout)
-        : count_(request.columns.count), locators_(layout.add<uint32_t>(request.items.count, 256)) {
-        const uint32_t rows = request.items.count;
-        for (uint32_t i = 0; i < count_; ++i) {
-            planes_.at(i) = {layout.add<int64_t>(rows, 256),
-                             layout.add<int64_t>(uses_high(request.columns.storages[i]) ? rows : 0),
-                             layout.add<uint8_t>(rows)};
+    DeformedColumns(std::span<const FreshColumn> columns, uint32_t rows, BlockLayout& layout)
+        : locators_(layout.add<uint32_t>(rows, 256)) {
+        planes_.reserve(columns.size());
+        for (const FreshColumn& column : columns) {
+            planes_.push_back({layout.add<int64_t>(rows, 256),
+                               layout.add<int64_t>(uses_high(column.storage) ? rows : 0), layout.add<uint8_t>(rows)});
         }
     }
 
@@ -28,7 +27,7 @@ public:
             return plane.count == 0 ? Plane{} : Plane{memory + plane.offset, INT64_MIN, INT64_MAX, 8};
         };
         segment = {nullptr, locators_.in(memory)};
-        for (uint32_t i = 0; i < count_; ++i) {
+        for (size_t i = 0; i < planes_.size(); ++i) {
             const Planes& planes = planes_[i];
             segment.columns()[i] = {
                 wide(planes.low), wide(planes.high), {planes.tag.in(memory), 0, 0xFF, 1}, {}, false};
@@ -42,9 +41,8 @@ private:
         Section<uint8_t> tag;
     };
 
-    uint32_t count_;
     Section<uint32_t> locators_;
-    std::array<Planes, kMaxColumns> planes_{};
+    std::vector<Planes> planes_;
 };
 
 class StreamedScan final : public Step {
@@ -59,6 +57,9 @@ private:
     [[nodiscard]] uint32_t rows() const { return request_.items.count; }
     [[nodiscard]] uint32_t page_count() const { return request_.pages.count; }
     [[nodiscard]] size_t page_bytes() const { return size_t{page_count()} * kPageBytes; }
+    [[nodiscard]] std::span<FreshColumn> fresh_columns() const {
+        return {request_.fresh.in(place_.buffer()), request_.fresh.count};
+    }
     HeapPages fetch_pages(uint8_t* copies) const;
 
     Workplace place_;
@@ -84,21 +85,25 @@ HeapPages StreamedScan::fetch_pages(uint8_t* copies) const {
 Step::Start StreamedScan::start() {
     place_.slot.report.rows = rows();
     const uint32_t tile_count = tiles_spanned(0, rows());
-    const size_t string_columns =
-        std::ranges::count_if(std::span(request_.columns.storages, request_.columns.count), holds_bytes);
+    uint16_t string_columns = 0;
+    for (FreshColumn& column : fresh_columns()) column.dictionary = holds_bytes(column.storage) ? string_columns++ : 0;
     BlockLayout layout;
     layout.add<uint8_t>(request_.input_bytes);
     const auto copies = layout.add<uint8_t>(place_.is_host() ? 0 : page_bytes(), Workplace::kAlignment);
     const Selection selection(place_, request_, tile_count, layout);
     const auto dictionaries =
         layout.add<uint8_t>(request_.keeps ? string_columns * Dictionary::bytes(rows()) : 0, Workplace::kAlignment);
-    const DeformedColumns columns(request_, layout);
+    const DeformedColumns columns(fresh_columns(), rows(), layout);
     uint8_t* memory = place_.memory.reserve(layout.size());
     if (memory == nullptr) return Start::kRefused;
 
     uint8_t* buffer = place_.buffer();
     const auto measurements = request_.measurements;
-    fresh_ = {at_offset<Segment>(memory, request_.segment.offset), rows(), request_.columns, measurements.in(memory),
+    fresh_ = {at_offset<Segment>(memory, request_.segment.offset),
+              rows(),
+              static_cast<uint32_t>(request_.fresh.count),
+              request_.fresh.in(memory),
+              measurements.in(memory),
               dictionaries.in(memory)};
     std::fill_n(measurements.in(buffer), measurements.count, Measurement{});
     columns.describe(*at_offset<Segment>(buffer, request_.segment.offset), memory);
@@ -129,15 +134,17 @@ Step::Start StreamedScan::start() {
 bool StreamedScan::follow_up() {
     if (!request_.keeps) return false;
     uint8_t* buffer = place_.buffer();
-    const SegmentShape shape{request_.columns, page_count(), rows(), request_.measurements.in(buffer)};
+    const SegmentShape shape{fresh_columns(), page_count(), rows(), request_.measurements.in(buffer)};
     Segment& header = *at_offset<Segment>(buffer, request_.packed_header.offset);
     Report& report = place_.slot.report;
-    report.segment_bytes = plan_segment(shape, nullptr, header);
-    StoredSegment* segment = place_.context.store().create(report.segment_bytes, request_.tenant);
+    const std::span strips(request_.strips.in(buffer), request_.strips.count);
+    const std::vector<size_t> sizes = plan_segment(shape, {}, header, strips);
+    report.segment_bytes = std::reduce(sizes.begin(), sizes.end());
+    StoredSegment* segment = place_.context.store().create(sizes, request_.tenant);
     if (segment == nullptr) return false;
     report.segment = segment->handle;
-    plan_segment(shape, segment->memory.start, header);
-    segment->columns.assign(header.columns(), header.columns() + shape.position_count());
+    plan_segment(shape, segment->pieces, header, strips);
+    segment->columns.assign(header.columns(), header.columns() + position_count(shape.columns));
     for (const StreamedPage& page : std::span(request_.pages.in(buffer), page_count())) {
         segment->blocks.push_back(page.block);
         segment->first_rows.push_back(page.first_row);
@@ -145,9 +152,9 @@ bool StreamedScan::follow_up() {
     segment->first_rows.push_back(rows());
 
     const PackTask task{fresh_, request_.pages.in(place_.memory.get()), page_count(),
-                        at_offset<Segment>(segment->memory.start, 0)};
+                        at_offset<Segment>(segment->start(), 0)};
     place_.stream.mark(Stream::kStart);
-    place_.stream.copy_in(segment->memory.start, &header, Segment::header_bytes(shape.position_count()));
+    place_.stream.copy_in(segment->start(), &header, Segment::header_bytes(position_count(shape.columns)));
     place_.stream.launch({task, std::max(fresh_.slice_count(), divide_up(rows(), kSliceRows))});
     return true;
 }
