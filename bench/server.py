@@ -142,7 +142,7 @@ class Server:
         self.started_as = (settings, wrapper)
         self.is_prewarmed = False
         # The spare workers cover the two that pg_gpu takes, and the locks cover every process in every partition.
-        # No vacuum, checkpoint or load of the cache may start by itself in the middle of a timing.
+        # No vacuum, checkpoint or load of the cache may start by itself, unless a phase asks for that.
         workers = len(CORES) + 8
         every = f"""listen_addresses= fsync=off max_worker_processes={workers} max_parallel_workers={workers}
             autovacuum=off checkpoint_timeout=1d max_wal_size=16GB wal_buffers=64MB full_page_writes=off

@@ -181,14 +181,16 @@ void Directory::disown(CachedTable& table, BlockNumber block, bool is_stale) {
         ++table.stale_pages[segment->device];
     }
     const std::span<BlockNumber> blocks = segment->blocks();
-    segment->live.clear(std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin());
+    const size_t index = std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin();
+    segment->live.clear(index);
+    segment->live_rows -= segment->page_rows()[index];
     if (--segment->live_count == 0) remove(table, *segment);
 }
 
-void Directory::evict(CachedTable& table, CachedSegment& segment, bool is_stale) {
+void Directory::evict(CachedTable& table, CachedSegment& segment) {
     ++segment.references;
     for (uint32_t page = 0; page < segment.page_count; ++page) {
-        if (segment.live.has(page)) disown(table, segment.blocks()[page], is_stale);
+        if (segment.live.has(page)) disown(table, segment.blocks()[page], false);
     }
     segment.release();
 }
@@ -209,7 +211,7 @@ uint64_t Directory::evict_columns(CachedTable& table, CachedSegment& segment, co
     // All but the references, which scans release without the lock.
     constexpr size_t kCopied = offsetof(CachedSegment, device);
     memcpy(at_offset<uint8_t>(rest, kCopied), at_offset<uint8_t>(&segment, kCopied),
-           sizeof(CachedSegment) - kCopied + segment.blocks().size_bytes());
+           CachedSegment::bytes_for(segment.page_count) - kCopied);
     ++rest->references;
     rest->lost_strips |= lost;
     uint64_t bytes = 0;
@@ -233,7 +235,7 @@ uint64_t Directory::evict_columns(CachedTable& table, CachedSegment& segment, co
 }
 
 CachedSegment* Directory::allocate_segment(uint32_t pages) {
-    void* memory = directory_memory::allocate(sizeof(CachedSegment) + pages * sizeof(BlockNumber));
+    void* memory = directory_memory::allocate(CachedSegment::bytes_for(pages));
     if (memory == nullptr) return nullptr;
     auto* segment = new (memory) CachedSegment{};
     segment->references = 1;
@@ -252,6 +254,7 @@ void Directory::publish(CachedTable& table, CachedSegment& segment) {
         range.owned.set(page);
         range.owners[page] = directory_memory::compress(&segment);
         ++segment.live_count;
+        segment.live_rows += segment.page_rows()[index];
     }
     segment.number = ++table.publications;
     table.live_pages += segment.live_count;

@@ -62,7 +62,7 @@ struct CachedColumn {
 inline TransactionId newer_of(TransactionId a, TransactionId b) { return TransactionIdFollows(b, a) ? b : a; }
 
 // What one streamed chunk left on a device. Only `live`, `worn_by` and `successor` change after it is published.
-// Followed by its blocks.
+// Followed by its blocks, and their numbers of rows.
 struct CachedSegment {
     dlist_node node;
     std::atomic<uint32_t> references;  // the directory's, its predecessor's, and one for each scan that uses it
@@ -74,6 +74,7 @@ struct CachedSegment {
     uint64_t number;    // among the table's publications
     bool trusts_flags;  // some pages were judged by their all-visible flag, which a standby's snapshot may not do
     uint32_t rows;
+    uint32_t live_rows;
     uint32_t page_count;
     uint32_t live_count;
     BlockNumber first_block;
@@ -89,6 +90,12 @@ struct CachedSegment {
     [[nodiscard]] bool is_worn() const { return live_count * 4 <= page_count * 3; }
 
     [[nodiscard]] std::span<BlockNumber> blocks() const { return {as<BlockNumber>(this + 1), page_count}; }
+    [[nodiscard]] std::span<uint16_t> page_rows() const {
+        return {as<uint16_t>(blocks().data() + page_count), page_count};
+    }
+    static size_t bytes_for(uint32_t pages) {
+        return sizeof(CachedSegment) + pages * (sizeof(BlockNumber) + sizeof(uint16_t));
+    }
     void release();  // needs no lock
 };
 
@@ -122,12 +129,26 @@ struct CachedTable {
 
     Uses uses;
     std::atomic<bool> last_use_lacked_columns;
-    // By a whole query.
+    // By a whole query, or in the background.
     struct Load {
         Instant time;
         TransactionId xmin;
         uint32_t pages_left;
+
+        // Pages that it could not keep, because they are too recent or there is no room, would be sent in vain by the
+        // next. So that is not tried while they are most of what is missing, until the oldest transaction has ended or
+        // some time has passed.
+        [[nodiscard]] bool would_be_repeated(TransactionId next_xmin, uint64_t missing_pages) const {
+            return xmin == next_xmin && missing_pages < uint64_t{2} * pages_left &&
+                   Clock::now() < time + std::chrono::seconds(10);
+        }
     } last_load;
+    struct Upkeep {
+        std::atomic<uint64_t> changes;   // of pages, since they were last looked for
+        std::atomic<Instant> last_scan;  // or zero, while it is to have none
+        std::atomic<Instant> last_turn;
+        std::atomic<Instant> last_round;  // that succeeded
+    } upkeep;
 
     [[nodiscard]] PageRange* range_of(BlockNumber block) const {
         return block / PageRange::kPages < range_count ? ranges[block / PageRange::kPages] : nullptr;
@@ -170,7 +191,7 @@ public:
     static void forget_stale_from(CachedTable& table, BlockNumber first);
     void note_change(CachedTable& table, BlockNumber block, XLogRecPtr position, TransactionId writer);
     void disown(CachedTable& table, BlockNumber block, bool is_stale);
-    void evict(CachedTable& table, CachedSegment& segment, bool is_stale = false);
+    void evict(CachedTable& table, CachedSegment& segment);
     // Takes the strips that have only such columns, and returns their bytes. Another segment then stands in its place.
     uint64_t evict_columns(CachedTable& table, CachedSegment& segment, const PositionSet& columns);
     [[nodiscard]] static CachedSegment* owner(const CachedTable& table, BlockNumber block);

@@ -35,6 +35,7 @@ struct Victim {
         if (use < table->uses.last) return evict_columns(device, bytes);
         const uint64_t freed =
             evict_from(*table, device, bytes, [&](CachedSegment& segment) { return evict_whole(*table, segment); });
+        if (freed > 0) table->upkeep.last_scan = Instant();
         if (freed > 0 && table->live_pages == 0) directory().drop(*table);
         return freed;
     }
@@ -93,7 +94,7 @@ bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, const Claim&
     return freed > 0;
 }
 
-void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& ended) {
+Vector<BlockNumber> fragment_blocks(const CachedTable& table, uint64_t missing, const EndedWriters& ended) {
     Vector<CachedSegment*> worn;
     Vector<CachedSegment*> tiny;
     for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
@@ -106,21 +107,25 @@ void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& en
     std::sort(worn.begin(), worn.end(), [](auto* a, auto* b) { return a->live_count < b->live_count; });
     if (tiny.size() > kMaxTinySegments) worn.insert(worn.begin(), tiny.begin(), tiny.end());
 
-    for (CachedSegment* segment : worn) ++segment->references;  // retiring one may end another
-    const uint64_t floor = table.live_pages - std::min(table.live_pages, pages);
-    for (CachedSegment* segment : worn) {
+    // A segment is worn with a quarter of its pages lost, so this keeps pace.
+    const uint64_t enough = std::max<uint64_t>(4 * missing, kMaxSegmentPages);
+    Vector<BlockNumber> blocks;
+    for (const CachedSegment* segment : worn) {
+        if (blocks.size() >= enough) break;
+        // With the pages that have moved out of a dense one, so that neighbours in the heap come together again.
         const bool is_dense = segment->last_block - segment->first_block < 2 * segment->page_count;
-        if (table.live_pages <= floor || segment->live_count == 0) continue;
-        if (!is_dense) {
-            directory().evict(table, *segment, true);
-            continue;
-        }
-        // With the pages that have moved out of it, so that neighbours in the heap come together again.
-        for (BlockNumber block = segment->first_block; block <= segment->last_block; ++block) {
-            directory().disown(table, block, true);
+        for (BlockNumber block = segment->first_block; is_dense && block <= segment->last_block; ++block)
+            blocks.push_back(block);
+        for (uint32_t page = 0; !is_dense && page < segment->page_count; ++page) {
+            if (segment->live.has(page)) blocks.push_back(segment->blocks()[page]);
         }
     }
-    for (CachedSegment* segment : worn) segment->release();
+    return blocks;
+}
+
+void retire_fragments(CachedTable& table, const EndedWriters& ended) {
+    const uint64_t stale = std::reduce(table.stale_pages.begin(), table.stale_pages.end());
+    for (const BlockNumber block : fragment_blocks(table, stale, ended)) directory().disown(table, block, true);
 }
 
 bool evict_for_query(uint32_t device, uint64_t bytes, uint64_t since) {

@@ -8,6 +8,11 @@ namespace pg_gpu {
 // The room that the limit leaves on a device, by the directory's count. It needs the lock.
 uint64_t room_on(uint32_t device);
 
+// Some pages of worn-out and tiny segments, to be kept anew in whole ones along with the `missing` pages. Without that,
+// single-page changes would pile up for ever. A worn segment stays until the newest writer that wore it has ended,
+// since its pages could not be kept and the next would be as worn. It needs the lock.
+Vector<BlockNumber> fragment_blocks(const CachedTable& table, uint64_t missing, const EndedWriters& ended);
+
 // What a scan may displace for the columns that it keeps.
 struct Claim {
     uint64_t since;         // tables and columns that were last used before this
@@ -21,10 +26,8 @@ struct Claim {
 // larger than the cache keeps a stable part.
 bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, const Claim& claim);
 
-// Marks up to about `pages` more pages as stale, so that the scan which refills them replaces worn-out and tiny
-// segments with whole ones. Without this, single-page changes would pile up for ever. A worn segment stays until the
-// newest writer that wore it has ended, since its pages could not be kept and the next would be as worn.
-void retire_fragments(CachedTable& table, uint64_t pages, const EndedWriters& ended);
+// Marks its fragments' pages as stale, for the scan to keep anew.
+void retire_fragments(CachedTable& table, const EndedWriters& ended);
 
 // These two take the lock. They need whole slabs back, which the gaps that single columns leave would not give.
 

@@ -9,9 +9,8 @@ namespace pg_gpu {
 struct ScanMap {
     struct Resident {
         const CachedSegment* segment;  // its `live` may have changed since
-        SegmentHandle handle;
+        SegmentUse use;
         uint32_t device;
-        uint32_t mask;  // of its pages that count, or SegmentUse::kAllPages
         BlockNumber first_block;
         BlockNumber last_block;
         uint32_t rows;

@@ -2,7 +2,9 @@
 
 #include "src/cache/eligibility.h"
 #include "src/cache/eviction.h"
+#include "src/cache/map_draft.h"
 #include "src/cache/serializable.h"
+#include "src/cache/upkeep.h"
 #include "src/cache/wal_position.h"
 #include "src/runtime/chunk_lease.h"
 #include "src/runtime/releases.h"
@@ -77,7 +79,7 @@ class Surveyor {
 public:
     Surveyor(const SurveyRequest& request, ScanStatistics& statistics)
         : request_(request), statistics_(statistics), ended_(request.snapshot) {
-        header_.end_block = request.end_block;
+        draft_.header.end_block = request.end_block;
     }
 
     // Returns why the cache cannot be consulted, or null.
@@ -91,7 +93,10 @@ public:
         Directory& cache = directory();
         cache.lock(LW_SHARED);
         CachedTable* table = find_cached(request_.relation, keys_);
-        if (table == nullptr || !column_positions(*table, keys_) || table->live_pages < request_.end_block) {
+        const bool is_known = table != nullptr && column_positions(*table, keys_);
+        is_kept_up_ =
+            is_known && !is_load() && table->live_pages < request_.end_block && is_kept_up(*table, request_.end_block);
+        if (!is_known || (table->live_pages < request_.end_block && !is_kept_up_)) {
             cache.unlock();
             const Oid root = tree_root_of(request_.relation);
             cache.lock(LW_EXCLUSIVE);
@@ -102,33 +107,17 @@ public:
         return table == nullptr ? "pg_gpu.cache_map_size is used up" : nullptr;
     }
 
-    void stream_all() { runs_.add(0, request_.end_block); }
+    void stream_all() { draft_.streamed.add(0, request_.end_block); }
 
     void apply_filter() {
-        if (request_.filter == nullptr || runs_.pages == 0) return;
-        RunList kept = runs_.within(request_.filter->candidates());
-        header_.filtered_pages = runs_.pages - kept.pages;
-        statistics_.add(Measure::kPagesFiltered, header_.filtered_pages);
-        runs_ = std::move(kept);
+        if (request_.filter == nullptr || draft_.streamed.pages == 0) return;
+        RunList kept = draft_.streamed.within(request_.filter->candidates());
+        draft_.header.filtered_pages = draft_.streamed.pages - kept.pages;
+        statistics_.add(Measure::kPagesFiltered, draft_.header.filtered_pages);
+        draft_.streamed = std::move(kept);
     }
 
-    [[nodiscard]] const ScanMap* finish() {
-        BlockLayout layout;
-        layout.add<ScanMap>(1);
-        header_.residents = layout.add<ScanMap::Resident>(residents_.size());
-        header_.masks = layout.add<PageMask>(masks_.size());
-        header_.runs = layout.add<ScanMap::Run>(runs_.runs.size());
-        header_.columns = layout.add<ScanMap::Column>(columns_.size());
-        header_.streamed_pages = runs_.pages;
-        header_.size = layout.size();
-        void* map = new (MemoryContextAllocHuge(CurrentMemoryContext, header_.size)) ScanMap(header_);
-        std::copy(residents_.begin(), residents_.end(), header_.residents.in(map));
-        std::copy(masks_.begin(), masks_.end(), header_.masks.in(map));
-        std::copy(runs_.runs.begin(), runs_.runs.end(), header_.runs.in(map));
-        std::copy(columns_.begin(), columns_.end(), header_.columns.in(map));
-        return static_cast<ScanMap*>(map);
-    }
-
+    [[nodiscard]] const ScanMap* finish() { return draft_.finish(); }
     [[nodiscard]] SegmentPins* pins() const { return pins_; }
 
 private:
@@ -174,10 +163,7 @@ private:
         Vector<ColumnKey> added = keys_;
         std::erase_if(added, [&](const ColumnKey& key) { return column_position(*table, key.attribute).has_value(); });
         if (!Directory::add_columns(*table, added)) return nullptr;
-        uint64_t stale = 0;
-        for (const uint64_t pages : table->stale_pages) stale += pages;
-        if (stale > 0 || table->live_pages > 0)
-            retire_fragments(*table, std::max<uint64_t>(4 * stale, kMaxSegmentPages), ended_);
+        retire_fragments(*table, ended_);
         return table;
     }
 
@@ -188,6 +174,7 @@ private:
         const uint64_t use = is_by_hand ? ++directory().clock : this_run().use;
         if (request_.purpose != SurveyRequest::kRescan) {
             table.uses.note(use);
+            table.upkeep.last_scan = Clock::now();
             used.for_each([&](uint32_t position) {
                 table.columns[position].uses.note(use);
                 table.columns[position].is_leaving = false;
@@ -196,7 +183,7 @@ private:
         uint64_t since = table.uses.previous;
         required.for_each(
             [&](uint32_t position) { since = std::min<uint64_t>(since, table.columns[position].uses.previous); });
-        header_.claim.since = is_by_hand ? use : since;
+        draft_.header.claim.since = is_by_hand ? use : since;
     }
 
     [[nodiscard]] bool suits_snapshot(const CachedSegment& segment) const {
@@ -211,13 +198,13 @@ private:
         if (table.last_use_lacked_columns != lacks)
             table.last_use_lacked_columns = lacks;
         else if (lacks)
-            header_.claim.positions = required;
-        if (request_.purpose == SurveyRequest::kLoad) header_.claim.positions = all;
+            draft_.header.claim.positions = required;
+        if (request_.purpose == SurveyRequest::kLoad) draft_.header.claim.positions = all;
         bool has_room = false;
         for (uint32_t id = 0; id < devices().size(); ++id)
             has_room = has_room || room_on(id) > devices()[id].cache_limit / 8;
-        header_.has_outputs = !lacks || has_room;
-        return header_.has_outputs ? all : required;
+        draft_.header.has_outputs = !lacks || has_room;
+        return draft_.header.has_outputs ? all : required;
     }
 
     void divide_pages(CachedTable& table) {
@@ -245,15 +232,19 @@ private:
         });
         if (overshoots || !unusable.empty() || table.live_pages != request_.end_block) list_streamed(table, unusable);
 
-        const uint64_t others = runs_.pages - std::min<uint64_t>(runs_.pages, changed_);
+        const uint64_t others = draft_.streamed.pages - std::min<uint64_t>(draft_.streamed.pages, changed_);
         too_new = std::min(too_new, others);
         lacking = std::min(lacking, others - too_new);
         statistics_.add(Measure::kPagesChanged, changed_);
         statistics_.add(Measure::kPagesTooNew, too_new);
         statistics_.add(Measure::kPagesLackingColumns, lacking);
         statistics_.add(Measure::kPagesNotCached, others - too_new - lacking);
+        const size_t own = draft_.header.has_outputs ? keys_.size() : request_.required_columns;
+        for (size_t i = 0; i < own; ++i)
+            draft_.add_column(table, column_position(table, keys_[i].attribute).value_or(0));
         // An old snapshot would replace segments with poorer ones.
-        describe_columns(table, positions, runs_.pages > 0 && too_new == 0);
+        if (draft_.streamed.pages == 0 || too_new > 0 || (is_kept_up_ && lacking == 0)) return;
+        draft_.fill(table, RelationGetDescr(request_.relation), positions);
     }
 
     void use(CachedSegment& segment) {
@@ -261,10 +252,14 @@ private:
         pins_->segments.push_back(&segment);
         ++segment.references;
         const bool is_whole = segment.live_count == segment.page_count;
-        const uint32_t mask = is_whole ? SegmentUse::kAllPages : static_cast<uint32_t>(masks_.size());
-        if (!is_whole) masks_.push_back(segment.live);
-        residents_.push_back(
-            {&segment, segment.handle, segment.device, mask, segment.first_block, segment.last_block, segment.rows});
+        const uint32_t mask = is_whole ? SegmentUse::kAllPages : static_cast<uint32_t>(draft_.masks.size());
+        if (!is_whole) draft_.masks.push_back(segment.live);
+        draft_.residents.push_back({&segment,
+                                    {segment.handle, mask, segment.rows - segment.live_rows},
+                                    segment.device,
+                                    segment.first_block,
+                                    segment.last_block,
+                                    segment.rows});
     }
 
     void list_streamed(const CachedTable& table, const Vector<const CachedSegment*>& unusable) {
@@ -286,44 +281,20 @@ private:
             const uint32_t count = std::min(PageRange::kPages, request_.end_block - first);
             const PageRange* range = table.ranges[i];
             served[i].for_each_clear(0, count, [&](uint32_t page) {
-                runs_.add(first + page, 1);
+                draft_.streamed.add(first + page, 1);
                 changed_ += range != nullptr && range->stale.has(page) ? 1 : 0;
             });
             first += count;
         }
-        runs_.add(first, request_.end_block - first);
-    }
-
-    // A new segment also gets the columns that the table's others have, so that one version of a page serves all.
-    void describe_columns(const CachedTable& table, const PositionSet& listed, bool fills) {
-        const auto list = [&](uint32_t position) {
-            columns_.push_back({table.columns[position].key.attribute, static_cast<ColumnPosition>(position)});
-        };
-        const size_t own = header_.has_outputs ? keys_.size() : request_.required_columns;
-        for (size_t i = 0; i < own; ++i) list(column_position(table, keys_[i].attribute).value_or(0));
-        if (!fills) return;
-        header_.table_id = table.id;
-        header_.publications = table.publications;
-        const TupleDesc description = RelationGetDescr(request_.relation);
-        for (uint32_t position = 0; position < table.columns.size(); ++position) {
-            const CachedColumn& column = table.columns[position];
-            if (listed.has(position) || column.holders == 0 || column.is_leaving ||
-                column.key.attribute > description->natts)
-                continue;
-            const FormData_pg_attribute* form = TupleDescAttr(description, column.key.attribute - 1);
-            if (form->atttypid == column.key.type && form->atttypmod == column.key.typmod) list(position);
-        }
+        draft_.streamed.add(first, request_.end_block - first);
     }
 
     const SurveyRequest& request_;
     ScanStatistics& statistics_;
     EndedWriters ended_;
     Vector<ColumnKey> keys_;
-    ScanMap header_{};
-    Vector<ScanMap::Resident> residents_;
-    Vector<PageMask> masks_;
-    Vector<ScanMap::Column> columns_;
-    RunList runs_;
+    MapDraft draft_;
+    bool is_kept_up_ = false;
     uint64_t changed_ = 0;
     SegmentPins* pins_ = nullptr;
 };

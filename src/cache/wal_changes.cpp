@@ -113,6 +113,7 @@ void WalChanges::apply() const {
             cache.drop(*table);
             continue;
         }
+        ++table->upkeep.changes;
         const uint64_t end = change.scope == Scope::kBlock ? change.block + uint64_t{1}
                                                            : uint64_t{table->range_count} * PageRange::kPages;
         for (uint64_t block = change.block; block < end; ++block)

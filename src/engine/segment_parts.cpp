@@ -16,7 +16,8 @@ struct Remembered {
 
     [[nodiscard]] bool is_for(const QueryDevice& device, const ScanMap& map) const {
         return generation == device.generation() && end_block == map.end_block &&
-               std::ranges::equal(handles, map[map.residents], {}, {}, &ScanMap::Resident::handle);
+               std::ranges::equal(handles, map[map.residents], {}, {},
+                                  [](const ScanMap::Resident& one) { return one.use.handle; });
     }
 };
 
@@ -43,7 +44,7 @@ void remember(Remembered*& entry, const QueryDevice& device, Oid relation, const
         fresh->generation = device.generation();
         fresh->end_block = map.end_block;
         fresh->handles.reserve(map.residents.count);
-        for (const ScanMap::Resident& resident : map[map.residents]) fresh->handles.push_back(resident.handle);
+        for (const ScanMap::Resident& resident : map[map.residents]) fresh->handles.push_back(resident.use.handle);
         fresh->answer.parts.assign(answer.parts.begin(), answer.parts.end());
         fresh->answer.first_blocks.assign(answer.first_blocks.begin(), answer.first_blocks.end());
         fresh->answer.rows = answer.rows;
@@ -129,7 +130,7 @@ SegmentParts SegmentParts::of_cache(QueryDevice& device, Oid relation, const Sca
     Vector<Source> sources;
     sources.reserve(map.residents.count);
     for (const ScanMap::Resident& resident : map[map.residents])
-        sources.push_back({{resident.handle, resident.mask}, resident.first_block});
+        sources.push_back({resident.use, resident.first_block});
     SegmentParts answer = ask(device, sources, map[map.masks], map.end_block, wanted);
     if (entry != nullptr && device.is_working() && device.generation() == queue().generation)
         remember(*entry, device, relation, map, answer);

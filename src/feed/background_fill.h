@@ -1,7 +1,5 @@
-// Loads the tables that are due (src/runtime/wanted_tables.h), one worker at a time, and keeps the hot list.
-//
-// A table is loaded in slices, each in a transaction of its own, so that no lock or snapshot is held for long. A load
-// evicts no other table.
+// Starts the workers of fill_worker.cpp, one at a time, and keeps the hot list. Tables that are due
+// (src/runtime/wanted_tables.h) come before those that need upkeep (src/cache/upkeep.h).
 #pragma once
 
 namespace pg_gpu {

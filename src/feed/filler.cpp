@@ -14,7 +14,8 @@ constexpr uint64_t kChunksAhead = 4;
 
 }  // namespace
 
-void Fill::add_page(uint32_t index, const PageAge& age) {
+void Fill::add_page(uint32_t index, uint32_t rows, const PageAge& age) {
+    page_rows[index] = static_cast<uint16_t>(rows);
     if (!age.is_settled) {
         newest_unsettled = newer_of(newest_unsettled, age.newest);
         return;
@@ -61,7 +62,7 @@ std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
     }
     if (!is_active_) return std::nullopt;
     make_room_ahead(*table, blocks.size());
-    return Fill{end_of_wal(), {}, 0, InvalidTransactionId, InvalidTransactionId, false};
+    return Fill{end_of_wal(), {}, 0, InvalidTransactionId, InvalidTransactionId, false, {}};
 }
 
 void Filler::on_no_room(const Report& report) {
@@ -84,6 +85,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
         return;
     }
     std::copy(blocks.begin(), blocks.end(), segment->blocks().begin());
+    std::copy_n(fill.page_rows.begin(), blocks.size(), segment->page_rows().begin());
     segment->first_block = blocks.front();
     segment->last_block = blocks.back();
     segment->handle = std::exchange(report.segment, 0);

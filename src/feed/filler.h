@@ -15,8 +15,9 @@ struct Fill {
     TransactionId newest;            // on those pages, or InvalidTransactionId
     TransactionId newest_unsettled;  // that was found on the others
     bool trusts_flags;
+    std::array<uint16_t, kMaxSegmentPages> page_rows;
 
-    void add_page(uint32_t index, const PageAge& age);
+    void add_page(uint32_t index, uint32_t rows, const PageAge& age);
 };
 
 class Filler {

@@ -90,18 +90,15 @@ void note_pages_left_by_load(Relation relation, Snapshot snapshot, uint32_t page
 }
 
 bool would_load_in_vain(Relation relation, Snapshot snapshot, uint32_t missing_pages) {
-    constexpr std::chrono::seconds kPatience(10);
     const DirectoryLock lock(LW_SHARED);
     const CachedTable* table = directory().find(file_of(relation));
-    return table != nullptr && table->last_load.xmin == snapshot->xmin &&
-           missing_pages < uint64_t{2} * table->last_load.pages_left &&
-           Clock::now() < table->last_load.time + kPatience;
+    return table != nullptr && table->last_load.would_be_repeated(snapshot->xmin, missing_pages);
 }
 
 const char* load_slice(Relation relation, const ColumnSet& columns, Slice slice, SurveyRequest::Purpose purpose) {
     ScanStatistics statistics;
     SliceFilter filter(slice);
-    const BlockNumber pages = RelationIsPermanent(relation) ? RelationGetNumberOfBlocks(relation) : 0;
+    const BlockNumber pages = RelationGetNumberOfBlocks(relation);
     Survey survey = Survey::take(
         {relation, GetActiveSnapshot(), pages, columns, columns.size(), purpose, nullptr, &filter}, statistics);
     if (survey.bypass == nullptr && survey.map->streamed_pages > 0)

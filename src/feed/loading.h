@@ -5,9 +5,7 @@
 
 namespace pg_gpu {
 
-// Pages that a load could not keep, because they are too recent or there is no room, would be sent twice by the next.
-// So it is not tried while they are most of what is missing, until the oldest transaction has ended or some time
-// passed.
+// See CachedTable::Load.
 void note_pages_left_by_load(Relation relation, Snapshot snapshot, uint32_t pages);
 bool would_load_in_vain(Relation relation, Snapshot snapshot, uint32_t missing_pages);
 

@@ -10,7 +10,7 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window)) continue;
         ++segments;
-        masks += resident.mask != SegmentUse::kAllPages ? 1 : 0;
+        masks += resident.use.mask != SegmentUse::kAllPages ? 1 : 0;
     }
 
     const Program& program = scan_.work.program();
@@ -40,8 +40,10 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     masks = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window)) continue;
-        *use++ = {resident.handle, resident.mask == SegmentUse::kAllPages ? resident.mask : masks};
-        if (resident.mask != SegmentUse::kAllPages) request.masks.in(memory)[masks++] = map_[map_.masks][resident.mask];
+        SegmentUse& own = *use++ = resident.use;
+        if (own.mask == SegmentUse::kAllPages) continue;
+        request.masks.in(memory)[masks] = map_[map_.masks][own.mask];
+        own.mask = masks++;
     }
     lease_.slot().request = request;
     lease_.submit(static_cast<int32_t>(device_));
@@ -85,7 +87,8 @@ RunList ResidentChunk::blocks_of(Window window) const {
         if (!overlaps(resident, window)) continue;
         for (uint32_t page = 0; page < resident.segment->page_count; ++page) {
             const BlockNumber block = resident.segment->blocks()[page];
-            const bool counts = resident.mask == SegmentUse::kAllPages || map_[map_.masks][resident.mask].has(page);
+            const bool counts =
+                resident.use.mask == SegmentUse::kAllPages || map_[map_.masks][resident.use.mask].has(page);
             if (counts && block >= window.first && block < window.end) blocks.push_back(block);
         }
     }

@@ -64,7 +64,7 @@ bool StreamedChunk::add_page(Buffer buffer) {
     PageAge age{};
     const uint32_t count = scan_.reader.list_visible(buffer, items, fill_ ? &age : nullptr);
     request_.items.count += count;
-    if (fill_) fill_->add_page(index, age);
+    if (fill_) fill_->add_page(index, count, age);
     if (in_place) {
         pins_.push_back(buffer);
     } else {

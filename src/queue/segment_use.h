@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <numeric>
 
 #include "kernels/base/platform.h"
 #include "src/queue/segment_handles.h"
@@ -17,6 +19,9 @@ struct PageMask {
     [[nodiscard]] bool has(uint32_t page) const { return ((words[page / 32] >> (page % 32)) & 1) != 0; }
     void set(uint32_t page) { words[page / 32] |= 1U << (page % 32); }
     void clear(uint32_t page) { words[page / 32] &= ~(1U << (page % 32)); }
+    [[nodiscard]] uint32_t count() const {
+        return std::transform_reduce(words.begin(), words.end(), 0U, std::plus(), std::popcount<uint32_t>);
+    }
 
     template <class Visit>
     void for_each_clear(uint32_t first, uint32_t end, Visit visit) const {
@@ -33,7 +38,8 @@ struct SegmentUse {
     static constexpr uint32_t kAllPages = UINT32_MAX;
 
     SegmentHandle handle;
-    uint32_t mask;  // of its pages that count, in the chunk's list
+    uint32_t mask;             // of its pages that count, in the chunk's list
+    uint32_t masked_rows = 0;  // on the other pages
 };
 
 }  // namespace pg_gpu

@@ -95,6 +95,11 @@ Oid hand_out_due_tables() {
     return database;
 }
 
+bool has_due_tables() {
+    const Lock lock;
+    return std::ranges::count(wanted->used(), Entry::kDue, &Entry::state) > 0;
+}
+
 std::optional<TableColumns> take_handed_table() {
     const Lock lock;
     for (Entry& entry : wanted->used()) {

@@ -39,6 +39,8 @@ void make_due(const TableColumns& table);
 // tables of one database to the next, and returns that database, or InvalidOid.
 Oid hand_out_due_tables();
 
+bool has_due_tables();
+
 // For that worker.
 std::optional<TableColumns> take_handed_table();
 void count_background_load();

@@ -9,7 +9,7 @@ use Test::More;
 my ($primary, $standby) = start_churn(q{
     ALTER TABLE churned SET (fillfactor = 40);
     CREATE TABLE kinds WITH (vacuum_truncate = off) AS SELECT k, 'kind ' || k % 4 AS name FROM generate_series(0, 9) k},
-    includes => ['whole']);
+    includes => ['whole'], 'pg_gpu.auto_fill' => 'on');
 
 my @queries = (
     'SELECT k, count(*), sum(amount), max(note) FROM churned GROUP BY 1 ORDER BY 1',

@@ -7,8 +7,9 @@
 namespace pg_gpu {
 
 struct Overlap {
-    // `live` is null if all pages count.
-    Overlap(const StoredSegment& segment, uint32_t first_block, uint32_t end_block, const PageMask* live) {
+    Overlap(const StoredSegment& segment, const SegmentUse& use, const PageMask* masks, uint32_t first_block,
+            uint32_t end_block)
+        : live(use.mask == SegmentUse::kAllPages ? nullptr : &masks[use.mask]) {
         const std::vector<uint32_t>& blocks = segment.blocks;
         const bool is_inside = first_block <= blocks.front() && blocks.back() < end_block;
         const auto page_at = [&](uint32_t block) {
@@ -21,12 +22,18 @@ struct Overlap {
         pages = end - first;
         rows = end_row - first_row;
         if (live == nullptr) return;
+        if (is_inside) {
+            pages = live->count();
+            rows -= use.masked_rows;
+            return;
+        }
         live->for_each_clear(first, end, [&](uint32_t page) {
             --pages;
             rows -= segment.first_rows[page + 1] - segment.first_rows[page];
         });
     }
 
+    const PageMask* live;  // null if all pages count
     uint32_t first_row;
     uint32_t end_row;
     uint32_t pages;

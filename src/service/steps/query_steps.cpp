@@ -39,8 +39,7 @@ private:
     void add_part(const SegmentUse& use, const StoredSegment& segment, uint32_t index) {
         uint8_t* buffer = place_.buffer();
         Report& report = place_.slot.report;
-        const Overlap overlap(segment, 0, request_.end_block,
-                              use.mask == SegmentUse::kAllPages ? nullptr : &request_.masks.in(buffer)[use.mask]);
+        const Overlap overlap(segment, use, request_.masks.in(buffer), 0, request_.end_block);
         report.rows += overlap.rows;
         if (overlap.rows == 0) return;
         Shape* shapes = request_.shapes.in(buffer);

@@ -34,8 +34,7 @@ bool ResidentScan::list_parts() {
     const std::span tests(program.tests.in(&program), program.tests.count);
     const std::span uses(request_.uses.in(buffer), request_.uses.count);
     return place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
-        const PageMask* live = use.mask == SegmentUse::kAllPages ? nullptr : &request_.masks.in(buffer)[use.mask];
-        const Overlap overlap(segment, request_.first_block, request_.end_block, live);
+        const Overlap overlap(segment, use, request_.masks.in(buffer), request_.first_block, request_.end_block);
         const bool may_match = std::all_of(tests.begin(), tests.end(), [&](const RangeTest& test) {
             return may_pass(test, segment.columns.at(request_.columns.positions[test.column]));
         });
@@ -43,8 +42,8 @@ bool ResidentScan::list_parts() {
         report.rows += overlap.rows;
         if (!may_match || overlap.rows == 0) return;
         request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.start(), 0),
-                                                  live == nullptr ? nullptr : live->words.data(), overlap.first_row,
-                                                  overlap.end_row};
+                                                  overlap.live == nullptr ? nullptr : overlap.live->words.data(),
+                                                  overlap.first_row, overlap.end_row};
         request_.first_tiles.in(buffer)[part_count_++] = tile_count_;
         tile_count_ += tiles_spanned(overlap.first_row, overlap.end_row);
     });
