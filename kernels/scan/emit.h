@@ -162,7 +162,8 @@ PORTABLE void run_kernel(const EmitTask& task, const Pacing& /*pacing*/, Worker 
             const uint32_t locator = tile.segment->locators[row];
             if (is_row) {
                 at_offset<RowPlace>(task.result.start, layout.places)[out] = {
-                    tile.segment->blocks[page_of(locator)], static_cast<uint16_t>(item_of(locator)), flags};
+                    tile.part->block_offset + tile.segment->blocks[page_of(locator)],
+                    static_cast<uint16_t>(item_of(locator)), flags};
             }
         }
         warp::sync();

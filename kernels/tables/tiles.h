@@ -22,6 +22,7 @@ struct Part {
     uint32_t first_row;
     uint32_t end_row;
     const ColumnPosition* positions = nullptr;  // of the columns, where parts come from several tables
+    uint32_t block_offset = 0;                  // that is added to the blocks of the rows that a scan returns
 };
 
 struct Tiles {

@@ -10,6 +10,13 @@ extern "C" {
 namespace pg_gpu {
 
 struct MapDraft {
+    // For one table, or for none until some are appended.
+    MapDraft(Oid relation, BlockNumber end_block);
+    MapDraft() = default;
+
+    // The map must be of one table.
+    void append(const ScanMap& map);
+
     // These two need the directory's lock.
     void add_column(const CachedTable& table, uint32_t position);
     // Has the streamed pages kept. A new segment also gets the columns that the table's others have, beside those that
@@ -22,6 +29,7 @@ struct MapDraft {
     Vector<ScanMap::Resident> residents;
     Vector<PageMask> masks;
     RunList streamed;
+    Vector<ScanMap::Table> tables;
     Vector<ScanMap::Column> columns;
 };
 

@@ -1,5 +1,6 @@
 // Where each page of one scan comes from: a pinned segment, or the heap. It is fixed when the scan starts, and is
-// one block without pointers into any process, so that a parallel scan can share it.
+// one block without pointers into any process, so that a parallel scan can share it. A scan of several tables numbers
+// their blocks one after another.
 #pragma once
 
 #include "src/cache/eviction.h"
@@ -13,7 +14,6 @@ struct ScanMap {
         uint32_t device;
         BlockNumber first_block;
         BlockNumber last_block;
-        uint32_t rows;
     };
 
     struct Column {
@@ -21,7 +21,20 @@ struct ScanMap {
         ColumnPosition position;
     };
 
-    // Consecutive blocks to stream.
+    struct Table {
+        Oid relation;
+        BlockNumber first_block;
+        // Among `columns`: the scan's and, if it fills, the others that the table has cached.
+        uint32_t first_column;
+        uint32_t column_count;
+
+        // If it fills.
+        uint64_t cached_id;  // 0 if not
+        uint64_t publications;
+        Claim claim;
+    };
+
+    // Consecutive blocks to stream, of one table.
     struct Run {
         BlockNumber first;
         uint32_t count;
@@ -35,26 +48,42 @@ struct ScanMap {
     Section<Resident> residents;
     Section<PageMask> masks;
     Section<Run> runs;
-
-    // The scan's columns and, if it fills, the others that the table has cached.
+    Section<Table> tables;
     Section<Column> columns;
     bool has_outputs;  // every resident segment has all of the scan's columns
-
-    // If it fills.
-    uint64_t table_id;  // 0 if not
-    uint64_t publications;
-    Claim claim;
 
     template <class T>
     [[nodiscard]] std::span<const T> operator[](Section<T> section) const {
         return {section.in(this), section.count};
     }
 
-    // Without their storages. One that the map has not got is not to be read.
-    [[nodiscard]] ChunkColumns first_columns(uint32_t count) const {
-        ChunkColumns first{count, {}, {}};
-        for (uint32_t i = 0; i < count && i < columns.count; ++i) first.positions[i] = columns.in(this)[i].position;
-        return first;
+    [[nodiscard]] std::span<const Column> columns_of(const Table& table) const {
+        return (*this)[columns].subspan(table.first_column, table.column_count);
+    }
+
+    // Of its first columns. One that the map has not got is not to be read.
+    void copy_positions(const Table& table, std::span<ColumnPosition> positions) const {
+        for (size_t i = 0; i < positions.size(); ++i)
+            positions[i] = i < table.column_count ? columns_of(table)[i].position : 0;
+    }
+
+    // Calls `visit(page)` for each of the segment's pages that count in a use of it.
+    template <class Visit>
+    void for_each_page(const Resident& resident, const SegmentUse& use, Visit visit) const {
+        const std::span<BlockNumber> blocks = resident.segment->blocks();
+        for (uint32_t page = 0; page < blocks.size(); ++page) {
+            const bool counts = use.mask == SegmentUse::kAllPages || (*this)[masks][use.mask].has(page);
+            if (counts && blocks[page] >= use.first_block && blocks[page] < use.end_block) visit(page);
+        }
+    }
+
+    [[nodiscard]] uint32_t rows_of(const Resident& resident, const SegmentUse& use) const {
+        const CachedSegment& segment = *resident.segment;
+        if (segment.first_block >= use.first_block && segment.last_block < use.end_block)
+            return segment.rows - use.masked_rows;
+        uint32_t rows = 0;
+        for_each_page(resident, use, [&](uint32_t page) { rows += segment.page_rows()[page]; });
+        return rows;
     }
 };
 

@@ -78,9 +78,10 @@ bool lacks_any(const CachedTable& table, const PositionSet& positions) {
 class Surveyor {
 public:
     Surveyor(const SurveyRequest& request, ScanStatistics& statistics)
-        : request_(request), statistics_(statistics), ended_(request.snapshot) {
-        draft_.header.end_block = request.end_block;
-    }
+        : request_(request),
+          statistics_(statistics),
+          ended_(request.snapshot),
+          draft_(RelationGetRelid(request.relation), request.end_block) {}
 
     // Returns why the cache cannot be consulted, or null.
     const char* consult() {
@@ -183,7 +184,7 @@ private:
         uint64_t since = table.uses.previous;
         required.for_each(
             [&](uint32_t position) { since = std::min<uint64_t>(since, table.columns[position].uses.previous); });
-        draft_.header.claim.since = is_by_hand ? use : since;
+        draft_.tables.front().claim.since = is_by_hand ? use : since;
     }
 
     [[nodiscard]] bool suits_snapshot(const CachedSegment& segment) const {
@@ -198,8 +199,8 @@ private:
         if (table.last_use_lacked_columns != lacks)
             table.last_use_lacked_columns = lacks;
         else if (lacks)
-            draft_.header.claim.positions = required;
-        if (request_.purpose == SurveyRequest::kLoad) draft_.header.claim.positions = all;
+            draft_.tables.front().claim.positions = required;
+        if (request_.purpose == SurveyRequest::kLoad) draft_.tables.front().claim.positions = all;
         bool has_room = false;
         for (uint32_t id = 0; id < devices().size(); ++id)
             has_room = has_room || room_on(id) > devices()[id].cache_limit / 8;
@@ -254,12 +255,9 @@ private:
         const bool is_whole = segment.live_count == segment.page_count;
         const uint32_t mask = is_whole ? SegmentUse::kAllPages : static_cast<uint32_t>(draft_.masks.size());
         if (!is_whole) draft_.masks.push_back(segment.live);
-        draft_.residents.push_back({&segment,
-                                    {segment.handle, mask, segment.rows - segment.live_rows},
-                                    segment.device,
-                                    segment.first_block,
-                                    segment.last_block,
-                                    segment.rows});
+        const SegmentUse use{segment.handle, mask, segment.rows - segment.live_rows, 0, request_.end_block};
+        draft_.residents.push_back(
+            {&segment, use, segment.device, segment.first_block, std::min(segment.last_block, request_.end_block - 1)});
     }
 
     void list_streamed(const CachedTable& table, const Vector<const CachedSegment*>& unusable) {

@@ -76,10 +76,9 @@ std::optional<UpkeepRound> UpkeepRound::begin(Relation relation, Snapshot snapsh
     blocks.erase(std::unique(blocks.begin(), std::ranges::lower_bound(blocks, end_block)), blocks.end());
     if (blocks.empty()) return std::nullopt;
 
-    MapDraft draft;
+    MapDraft draft(table->relation, end_block);
     for (const BlockNumber block : blocks) draft.streamed.add(block, 1);
-    draft.header.end_block = end_block;
-    draft.header.claim.since = table->uses.previous;
+    draft.tables.front().claim.since = table->uses.previous;
     draft.fill(*table, RelationGetDescr(relation), {});
     return UpkeepRound{draft.finish(), table->file, table->upkeep.last_scan.exchange({})};
 }
@@ -89,7 +88,7 @@ void UpkeepRound::finish(uint64_t pages_kept, uint64_t pages_too_recent) const {
     const DirectoryLock lock(LW_SHARED);
     CachedTable* table = directory().find(file);
     const bool had_room = pages_kept > 0 || pages_too_recent > 0;
-    if (table == nullptr || table->id != map->table_id || !had_room) return;
+    if (table == nullptr || table->id != (*map)[map->tables].front().cached_id || !had_room) return;
     Instant unscanned;
     table->upkeep.last_scan.compare_exchange_strong(unscanned, last_scan);
     table->upkeep.last_round = Clock::now();

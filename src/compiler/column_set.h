@@ -38,6 +38,11 @@ public:
         return std::nullopt;
     }
 
+    template <class Map>
+    void renumber(Map new_attribute) {
+        for (Member& member : members_) member.attribute = new_attribute(member.attribute);
+    }
+
     void truncate(uint32_t count) { members_.resize(count); }
     [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(members_.size()); }
     [[nodiscard]] const Member& operator[](uint32_t index) const { return members_[index]; }

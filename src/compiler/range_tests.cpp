@@ -154,6 +154,15 @@ std::optional<RangeTest> comparison_test(Translator& translator, const OpExpr* c
 }  // namespace
 
 std::optional<RangeTest> as_range_test(Translator& translator, const Node* clause) {
+    // An optional filter of a prepared statement: $1 IS NULL OR column = $1.
+    if (is_orclause(clause) && list_length(as<BoolExpr>(clause)->args) == 2) {
+        const std::span<Node*> arms = each(as<BoolExpr>(clause)->args);
+        for (const int side : {0, 1}) {
+            const ScanConstant* arm = translator.constant_of(arms[side]);
+            if (arm != nullptr && arm->is_known && (arm->value.isnull || !DatumGetBool(arm->value.value)))
+                return as_range_test(translator, arms[1 - side]);
+        }
+    }
     if (IsA(clause, OpExpr)) return comparison_test(translator, as<OpExpr>(clause));
     if (IsA(clause, NullTest) && !as<NullTest>(clause)->argisrow) {
         const NullTest* test = as<NullTest>(clause);

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 }
 
@@ -40,33 +41,34 @@ const Term* cut_off(Engine& engine, Flow& flow, const Groups& groups, const Term
 }
 
 // The greatest number that a clause lets a column have, if it compares that with an integer.
-uint64_t bound_of(const Node* clause, ColumnId column) {
+uint64_t bound_of(Engine& engine, const Node* clause, ColumnId column) {
     const std::optional<Comparison> comparison =
         IsA(clause, OpExpr) ? find_comparison(as<OpExpr>(clause)->opno) : std::nullopt;
     if (!comparison) return UINT64_MAX;
     const std::span<Node*> sides = each(as<OpExpr>(clause)->args);
     const bool is_left = IsA(sides[0], Var);
     const Var* variable = as<Var>(sides[is_left ? 0 : 1]);
-    const Const* bound = as<Const>(sides[is_left ? 1 : 0]);
-    if (!IsA(variable, Var) || variable->varattno != column || !IsA(bound, Const) || bound->constisnull ||
-        (bound->consttype != INT4OID && bound->consttype != INT8OID) ||
-        (comparison->relations & (is_left ? kGreater : kLess)) != 0)
+    const Node* bound = sides[is_left ? 1 : 0];
+    const Oid type = exprType(bound);
+    if (!IsA(variable, Var) || variable->varattno != column || contain_var_clause(as<Node>(bound)) ||
+        (type != INT4OID && type != INT8OID) || (comparison->relations & (is_left ? kGreater : kLess)) != 0)
         return UINT64_MAX;
-    const int64_t value =
-        bound->consttype == INT4OID ? DatumGetInt32(bound->constvalue) : DatumGetInt64(bound->constvalue);
+    const std::optional<NullableDatum> found = engine.constants.value_of(bound);
+    if (!found || found->isnull) return UINT64_MAX;
+    const int64_t value = type == INT4OID ? DatumGetInt32(found->value) : DatumGetInt64(found->value);
     return std::max<int64_t>(value, 1) - ((comparison->relations & kEqual) != 0 ? 0 : 1);
 }
 
 }  // namespace
 
-WantedRows WantedRows::by(const QueryNode::Filter& filter, const QueryNode::Window& window) {
+WantedRows WantedRows::by(Engine& engine, const QueryNode::Filter& filter, const QueryNode::Window& window) {
     if (window.order.empty()) return {};
     WantedRows wanted{UINT64_MAX, window.partition, window.order[0].expression};
     for (const QueryNode::Computed& computed : window.functions) {
         const Oid function = as<WindowFunc>(computed.expression)->winfnoid;
         if (function != F_ROW_NUMBER && function != F_RANK_ && function != F_DENSE_RANK_) return {};
         for (const Node* clause : each(filter.clauses)) {
-            const uint64_t bound = bound_of(clause, computed.column);
+            const uint64_t bound = bound_of(engine, clause, computed.column);
             if (function != F_DENSE_RANK_ || bound == 1) wanted.count = std::min(wanted.count, bound);
         }
     }

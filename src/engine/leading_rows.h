@@ -12,7 +12,7 @@ struct WantedRows {
     const Node* order = nullptr;  // of a window, in which the rows that tie with the last are wanted too
 
     // All of them, unless the filter limits a rank and the window's functions look only at earlier rows.
-    static WantedRows by(const QueryNode::Filter& filter, const QueryNode::Window& window);
+    static WantedRows by(Engine& engine, const QueryNode::Filter& filter, const QueryNode::Window& window);
     [[nodiscard]] bool are_first_of_all() const { return groups.empty() && order == nullptr; }
 };
 

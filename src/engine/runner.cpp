@@ -133,8 +133,8 @@ Flow Runner::run(const QueryNode& /*node*/, const QueryNode::Bindings& bindings,
 Flow Runner::run(const QueryNode& node, const QueryNode::Filter& filter, Filters& filters) {
     const QueryNode& input = *node.inputs[0];
     const auto* window = std::get_if<QueryNode::Window>(&input.work);
-    Flow flow =
-        run(input, take_for(input, filters), window != nullptr ? WantedRows::by(filter, *window) : WantedRows{});
+    Flow flow = run(input, take_for(input, filters),
+                    window != nullptr ? WantedRows::by(engine_, filter, *window) : WantedRows{});
     for (const Node* clause : each(filter.clauses)) flow.add_clause(engine_.term_of(clause, flow));
     return flow;
 }

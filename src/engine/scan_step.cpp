@@ -4,11 +4,11 @@
 #include "src/compiler/limits.h"
 #include "src/compiler/range_tests.h"
 #include "src/engine/heap_order.h"
-#include "src/engine/segment_parts.h"
 #include "src/engine/toasted_values.h"
 #include "src/feed/loading.h"
 #include "src/feed/streaming.h"
 #include "src/node_walk.h"
+#include "src/plan/partition_pruning.h"
 
 extern "C" {
 #include "access/table.h"
@@ -21,19 +21,18 @@ namespace {
 
 class OwnSegments final : public SegmentOwner {
 public:
-    explicit OwnSegments(QueryDevice& device) : device_(device) {}
+    OwnSegments(QueryDevice& device, ScannedSegments& segments) : device_(device), segments_(segments) {}
 
     [[nodiscard]] int32_t device() const override { return static_cast<int32_t>(device_.id()); }
 
     void take(SegmentHandle handle, BlockNumber first_block) override {
         device_.adopt(handle);
-        segments.push_back({{handle, SegmentUse::kAllPages}, first_block});
+        segments_.add_own(handle, first_block);
     }
-
-    Vector<SegmentParts::Source> segments;
 
 private:
     QueryDevice& device_;
+    ScannedSegments& segments_;
 };
 
 void add_columns(ColumnSet& columns, Relation relation, const QueryNode::Table& table) {
@@ -68,21 +67,6 @@ const Term* table_column(uint32_t index, Shape shape, const TypeLayout& layout) 
 
 }  // namespace
 
-struct TableReader::Parts {
-    Vector<Part> all;
-    Vector<Shape> shapes;
-    uint64_t rows = 0;
-    bool has_masks = false;
-    bool may_interleave = false;
-
-    void add(const SegmentParts& more) {
-        all.insert(all.end(), more.parts.begin(), more.parts.end());
-        for (size_t i = 0; i < shapes.size() && more.rows > 0; ++i)
-            shapes[i] = shapes[i].with(more.shapes[i], rows == 0);
-        rows += more.rows;
-    }
-};
-
 Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t own) {
     SurveyRequest request{relation,
                           snapshot_,
@@ -93,8 +77,8 @@ Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t 
                           why_session_bypasses_cache()};
     Survey found = Survey::take(request, statistics_);
     const ScanMap& map = *found.map;
-    const bool loads =
-        map.streamed_pages > 0 && map.table_id != 0 && !would_load_in_vain(relation, snapshot_, map.streamed_pages);
+    const bool loads = map.streamed_pages > 0 && map[map.tables].front().cached_id != 0 &&
+                       !would_load_in_vain(relation, snapshot_, map.streamed_pages);
     const auto is_elsewhere = [&](const ScanMap::Resident& resident) { return resident.device != engine_.device.id(); };
     if (!loads && std::ranges::none_of(map[map.residents], is_elsewhere)) return found;
     if (loads) stream_into_cache(relation, snapshot_, map, streaming_workers(map.streamed_pages), statistics_);
@@ -107,26 +91,24 @@ Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t 
     return found;
 }
 
-void TableReader::add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted, Parts& parts) {
+const ScanMap& TableReader::add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted,
+                                      ScannedSegments& segments) {
     QueryDevice& device = engine_.device;
     PredicateLockRelation(relation, snapshot_);
     pgstat_count_heap_scan(relation);
     const ScanMap& map = *surveys_.emplace_back(survey(relation, wanted, columns.size())).map;
-    SegmentParts found = SegmentParts::of_cache(device, RelationGetRelid(relation), map, columns.size());
-    count_rows_read(relation, found.rows);
-    if (device.is_working()) {
-        statistics_.add(Measure::kPagesResident, map.end_block - map.streamed_pages);
-        queue().devices[device.id()].count(kPagesResident, map.end_block - map.streamed_pages);
-        queue().devices[device.id()].count(kRowsScanned, found.rows);
-    }
-    if (map.streamed_pages > 0 && device.is_working()) {
-        OwnSegments own(device);
+    segments.add_table(&map);
+    uint64_t rows = 0;
+    for (const ScanMap::Resident& resident : map[map.residents]) rows += map.rows_of(resident, resident.use);
+    count_rows_read(relation, rows);
+    statistics_.add(Measure::kPagesResident, map.end_block - map.streamed_pages);
+    queue().devices[device.id()].count(kPagesResident, map.end_block - map.streamed_pages);
+    queue().devices[device.id()].count(kRowsScanned, rows);
+    if (map.streamed_pages > 0) {
+        OwnSegments own(device, segments);
         stream_into_query(relation, snapshot_, map, columns, own, statistics_);
-        found.merge(SegmentParts::of_query(device, own.segments, columns.size()));
     }
-    parts.has_masks = parts.has_masks || map.masks.count > 0;
-    parts.may_interleave = parts.may_interleave || may_interleave(map);
-    parts.add(found);
+    return map;
 }
 
 // `numbered` has the scan's columns as attributes 1, 2 and so on.
@@ -173,51 +155,60 @@ void TableReader::add_clauses_with_toast(Flow& flow, const QueryNode::Scan& scan
 
 Flow TableReader::scan(const QueryNode::Scan& scan) {
     QueryDevice& device = engine_.device;
-    Parts parts;
-    parts.shapes.assign(scan.columns.size(), Shape::integers(0, 0));
+    ScannedSegments segments(scan.columns.size());
+    bool interleaves = false;
     ColumnSet numbered;
-    Vector<uint32_t> table_ends;  // among the parts, and later among the tiles
     const Vector<const QueryNode::Scan*> others = other_scans(plan_, scan);
+    // Without a value the clauses still leave the right rows, or give the query up.
+    const std::optional<Vector<Oid>> unpruned =
+        prunes_at(scan.pruning, PruningTime::kStart)
+            ? unpruned_partitions(scan.pruning, PruningTime::kStart,
+                                  [&](const Node* expression) { return engine_.constants.value_of(expression); })
+            : std::nullopt;
     for (size_t i = 0; i < scan.tables.size(); ++i) {
+        const bool is_read =
+            device.is_working() && (!unpruned || std::ranges::binary_search(*unpruned, scan.tables[i].relation));
+        if (!is_read) segments.add_table(nullptr);
+        if (!is_read && i > 0) continue;
         Relation relation = table_open(scan.tables[i].relation, AccessShareLock);
         ColumnSet columns;
         add_columns(columns, relation, scan.tables[i]);
-        for (uint32_t column = numbered.size(); column < columns.size(); ++column) {
-            const FormData_pg_attribute* form =
-                TupleDescAttr(RelationGetDescr(relation), columns[column].attribute - 1);
-            numbered.add(static_cast<AttrNumber>(column + 1), form->atttypid, form->atttypmod);
+        if (i == 0) {
+            AttrNumber number = 0;
+            (numbered = columns).renumber([&](AttrNumber /*attribute*/) { return ++number; });
         }
         ColumnSet wanted = columns;
         for (const QueryNode::Scan* other : others) add_columns(wanted, relation, other->tables[i]);
-        if (device.is_working()) add_table(relation, columns, wanted, parts);
+        if (is_read) interleaves |= may_interleave(add_table(relation, columns, wanted, segments));
         table_close(relation, NoLock);
-        table_ends.push_back(static_cast<uint32_t>(parts.all.size()));
     }
+    SegmentParts found = segments.find_parts(device);
+    if (found.rows == 0) found.shapes.assign(scan.columns.size(), Shape::integers(0, 0));
+    Vector<uint32_t>& table_ends = found.table_ends;  // among the parts, and later among the tiles
     Flow flow;
     Vector<uint32_t> first_tiles;
-    first_tiles.reserve(parts.all.size());
+    first_tiles.reserve(found.parts.size());
     uint64_t tiles = 0;
-    for (const Part& part : parts.all) {
+    for (const Part& part : found.parts) {
         first_tiles.push_back(static_cast<uint32_t>(tiles));
         tiles += tiles_spanned(part.first_row, part.end_row);
     }
-    flow.rows = engine_.allows_rows(tiles * kTileRows) ? static_cast<uint32_t>(parts.rows) : 0;
-    flow.has_dead_rows = parts.has_masks;
-    flow.tiles = {device.upload(parts.all.data(), parts.all.size()),
+    flow.rows = engine_.allows_rows(tiles * kTileRows) ? static_cast<uint32_t>(found.rows) : 0;
+    flow.has_dead_rows = segments.has_masks();
+    flow.tiles = {device.upload(found.parts.data(), found.parts.size()),
                   device.upload(first_tiles.data(), first_tiles.size()),
-                  static_cast<uint32_t>(parts.all.size()),
+                  static_cast<uint32_t>(found.parts.size()),
                   static_cast<uint32_t>(tiles),
                   {}};
     for (uint32_t i = 0; i < scan.columns.size(); ++i)
-        flow.columns.set(scan.columns[i], table_column(i, parts.shapes[i], numbered[i].layout));
+        flow.columns.set(scan.columns[i], table_column(i, found.shapes[i], numbered[i].layout));
     for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
     if (engine_.asks_host && std::ranges::none_of(plan_.functions, shows_storage)) {
         add_clauses_with_toast(flow, scan, numbered, table_ends);
     } else {
         for (const Node* clause : each(scan.clauses)) add_clause(flow, clause, scan, numbered);
     }
-    return parts.may_interleave && has_order_shown(plan_, scan) ? in_heap_order(engine_, flow, scan.columns, table_ends)
-                                                                : flow;
+    return interleaves && has_order_shown(plan_, scan) ? in_heap_order(engine_, flow, scan.columns, table_ends) : flow;
 }
 
 void TableReader::close() {

@@ -6,6 +6,7 @@
 
 #include "src/cache/survey.h"
 #include "src/engine/engine.h"
+#include "src/engine/segment_parts.h"
 
 namespace pg_gpu {
 
@@ -20,11 +21,10 @@ public:
     void close();
 
 private:
-    struct Parts;
-
     // `wanted` starts with the scan's own columns.
     Survey survey(Relation relation, const ColumnSet& wanted, uint32_t own);
-    void add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted, Parts& parts);
+    const ScanMap& add_table(Relation relation, const ColumnSet& columns, const ColumnSet& wanted,
+                             ScannedSegments& segments);
     void add_clause(Flow& flow, const Node* clause, const QueryNode::Scan& scan, ColumnSet& numbered);
     void add_clauses_with_toast(Flow& flow, const QueryNode::Scan& scan, ColumnSet& numbered,
                                 std::span<const uint32_t> table_ends);

@@ -3,8 +3,6 @@
 namespace pg_gpu {
 namespace {
 
-using Source = SegmentParts::Source;
-
 // The service's answer for some segments, all of whose pages count.
 struct Remembered {
     Oid relation = InvalidOid;
@@ -46,7 +44,6 @@ void remember(Remembered*& entry, const QueryDevice& device, Oid relation, const
         fresh->handles.reserve(map.residents.count);
         for (const ScanMap::Resident& resident : map[map.residents]) fresh->handles.push_back(resident.use.handle);
         fresh->answer.parts.assign(answer.parts.begin(), answer.parts.end());
-        fresh->answer.first_blocks.assign(answer.first_blocks.begin(), answer.first_blocks.end());
         fresh->answer.rows = answer.rows;
         MemoryContextSetParent(memory, TopMemoryContext);
         entry = fresh;
@@ -67,98 +64,89 @@ std::optional<SegmentParts> recall(const Remembered& entry, const ScanMap& map, 
         known.shapes.push_back(*shape);
     }
     known.parts.assign(entry.answer.parts.begin(), entry.answer.parts.end());
-    known.first_blocks.assign(entry.answer.first_blocks.begin(), entry.answer.first_blocks.end());
+    known.table_ends.push_back(static_cast<uint32_t>(known.parts.size()));
     known.rows = entry.answer.rows;
     return known;
 }
 
-// The parts have no positions yet.
-SegmentParts ask(QueryDevice& device, Vector<Source>& sources, std::span<const PageMask> masks, BlockNumber end_block,
-                 const ChunkColumns& columns) {
+}  // namespace
+
+ScannedSegments::ScannedSegments(uint32_t columns) : columns_(columns), positions_(columns) {
+    std::iota(positions_.begin(), positions_.end(), 0);
+}
+
+void ScannedSegments::add_table(const ScanMap* map) {
+    const auto table = static_cast<uint32_t>(maps_.size());
+    maps_.push_back(map);
+    positions_.resize(positions_.size() + columns_);
+    if (map == nullptr) return;
+    map->copy_positions((*map)[map->tables].front(), std::span(positions_).last(columns_));
+    for (const ScanMap::Resident& resident : (*map)[map->residents]) {
+        SegmentUse use = resident.use;
+        use.table = table + 1;
+        if (use.mask != SegmentUse::kAllPages) use.mask += masks_.size();
+        sources_.push_back({table, resident.first_block, use});
+    }
+    std::ranges::copy((*map)[map->masks], std::back_inserter(masks_));
+}
+
+void ScannedSegments::add_own(SegmentHandle handle, BlockNumber first_block) {
+    has_own_ = true;
+    sources_.push_back({static_cast<uint32_t>(maps_.size() - 1), first_block, {handle, SegmentUse::kAllPages}});
+}
+
+SegmentParts ScannedSegments::ask(QueryDevice& device, const ColumnPosition* uploaded_positions) {
     SegmentParts answer;
-    if (sources.empty()) return answer;
-    std::ranges::sort(sources, {}, &Source::first_block);
+    answer.table_ends.resize(maps_.size());
+    if (sources_.empty()) return answer;
+    std::ranges::sort(sources_, {}, [](const Source& one) { return std::pair(one.table, one.first_block); });
     BlockLayout layout;
-    const PartsRequest request{layout.add<SegmentUse>(sources.size()),
-                               layout.add<PageMask>(masks.size()),
-                               end_block,
-                               columns,
-                               layout.add<Part>(sources.size()),
-                               layout.add<uint32_t>(sources.size()),
-                               layout.add<Shape>(columns.count)};
-    const PageMask* uploaded_masks = device.upload(masks.data(), masks.size());
+    const PartsRequest request{layout.add<SegmentUse>(sources_.size()),       layout.add<PageMask>(masks_.size()),
+                               layout.add<ColumnPosition>(positions_.size()), layout.add<Part>(sources_.size()),
+                               layout.add<uint32_t>(sources_.size()),         layout.add<Shape>(columns_)};
+    const PageMask* uploaded_masks = device.upload(masks_.data(), masks_.size());
     const bool has_answer = device.exchange(
         layout.size(),
         [&](uint8_t* buffer) {
-            std::ranges::transform(sources, request.uses.in(buffer), &Source::use);
-            std::ranges::copy(masks, request.masks.in(buffer));
+            std::ranges::transform(sources_, request.uses.in(buffer), &Source::use);
+            std::ranges::copy(masks_, request.masks.in(buffer));
+            std::ranges::copy(positions_, request.positions.in(buffer));
             return request;
         },
         [&](const uint8_t* buffer, const Report& report) {
             answer.parts.assign(request.parts.in(buffer), request.parts.in(buffer) + report.parts);
-            answer.first_blocks.reserve(report.parts);
             for (uint32_t i = 0; i < report.parts; ++i) {
-                const Source& source = sources[request.of_uses.in(buffer)[i]];
-                answer.first_blocks.push_back(source.first_block);
+                const Source& source = sources_[request.of_uses.in(buffer)[i]];
+                ++answer.table_ends[source.table];
+                answer.parts[i].positions = uploaded_positions + size_t{source.use.table} * columns_;
                 if (source.use.mask != SegmentUse::kAllPages)
                     answer.parts[i].live_pages = at_offset<uint32_t>(uploaded_masks + source.use.mask, 0);
             }
-            answer.shapes.assign(request.shapes.in(buffer), request.shapes.in(buffer) + columns.count);
+            answer.shapes.assign(request.shapes.in(buffer), request.shapes.in(buffer) + columns_);
             answer.rows = report.rows;
         });
     if (!has_answer) device.fail_by_chance(kDeviceFailed);
+    std::partial_sum(answer.table_ends.begin(), answer.table_ends.end(), answer.table_ends.begin());
     return answer;
 }
 
-SegmentParts with_positions(SegmentParts answer, QueryDevice& device, const ChunkColumns& columns) {
-    const ColumnPosition* positions = answer.parts.empty() ? nullptr : device.upload(columns.positions, kMaxColumns);
-    for (Part& part : answer.parts) part.positions = positions;
-    return answer;
-}
-
-}  // namespace
-
-SegmentParts SegmentParts::of_cache(QueryDevice& device, Oid relation, const ScanMap& map, uint32_t columns) {
+SegmentParts ScannedSegments::find_parts(QueryDevice& device) {
     constexpr size_t kFewestToRemember = 32;
-    const ChunkColumns wanted = map.first_columns(columns);
-    Remembered** entry =
-        map.masks.count == 0 && map.residents.count >= kFewestToRemember ? &place_of(relation) : nullptr;
-    if (entry != nullptr && *entry != nullptr && (*entry)->is_for(device, map)) {
-        if (std::optional<SegmentParts> known = recall(**entry, map, columns))
-            return with_positions(std::move(*known), device, wanted);
+    const ColumnPosition* positions = sources_.empty() ? nullptr : device.upload(positions_.data(), positions_.size());
+    if (maps_.size() != 1 || has_own_ || has_masks() || sources_.size() < kFewestToRemember)
+        return ask(device, positions);
+    const ScanMap& map = *maps_.front();
+    const Oid relation = map[map.tables].front().relation;
+    Remembered*& entry = place_of(relation);
+    if (std::optional<SegmentParts> known =
+            entry != nullptr && entry->is_for(device, map) ? recall(*entry, map, columns_) : std::nullopt) {
+        for (Part& part : known->parts) part.positions = positions + columns_;
+        return std::move(*known);
     }
-    Vector<Source> sources;
-    sources.reserve(map.residents.count);
-    for (const ScanMap::Resident& resident : map[map.residents])
-        sources.push_back({resident.use, resident.first_block});
-    SegmentParts answer = ask(device, sources, map[map.masks], map.end_block, wanted);
-    if (entry != nullptr && device.is_working() && device.generation() == queue().generation)
-        remember(*entry, device, relation, map, answer);
-    return with_positions(std::move(answer), device, wanted);
-}
-
-SegmentParts SegmentParts::of_query(QueryDevice& device, Vector<Source> sources, uint32_t columns) {
-    ChunkColumns all{columns, {}, {}};
-    std::iota(all.positions, all.positions + columns, 0);
-    return with_positions(ask(device, sources, {}, InvalidBlockNumber, all), device, all);
-}
-
-void SegmentParts::merge(const SegmentParts& other) {
-    if (other.rows == 0) return;
-    shapes.resize(other.shapes.size());
-    for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = shapes[i].with(other.shapes[i], rows == 0);
-    rows += other.rows;
-    size_t own = parts.size();
-    size_t others = other.parts.size();
-    parts.resize(own + others);
-    first_blocks.resize(own + others);
-    for (size_t place = own + others; others > 0;) {
-        const bool is_own = own > 0 && first_blocks[own - 1] > other.first_blocks[others - 1];
-        const SegmentParts& from = is_own ? *this : other;
-        const size_t index = is_own ? --own : --others;
-        parts[--place] = from.parts[index];
-        first_blocks[place] = from.first_blocks[index];
-    }
+    SegmentParts answer = ask(device, positions);
+    if (device.is_working() && device.generation() == queue().generation)
+        remember(entry, device, relation, map, answer);
+    return answer;
 }
 
 }  // namespace pg_gpu

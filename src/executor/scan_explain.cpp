@@ -92,6 +92,12 @@ void explain_devices(const ScanStatistics& statistics, ExplainState* output) {
 void explain_scan(ScanNode& scan_node, List* ancestors, ExplainState* output) {
     TableScan& scan = *scan_node.scan;
     PlanState* node = &scan_node.state.ss.ps;
+    if (const int planned = list_length(scan.plan().partitions); planned > 0) {
+        const size_t left = scan_node.tables->all().size();
+        ExplainPropertyUInteger("Partitions", nullptr, left, output);
+        if (left != static_cast<size_t>(planned) || output->format != EXPLAIN_FORMAT_TEXT)
+            ExplainPropertyUInteger("Partitions Removed", nullptr, planned - left, output);
+    }
     if (scan_node.top_rows != nullptr)
         explain_list("Top Rows", lappend(NIL, scan_node.top_rows->key()), node, ancestors, output);
     List* device = NIL;

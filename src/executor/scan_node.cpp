@@ -50,7 +50,13 @@ void begin_scan(CustomScanState* state, EState* executor, int flags) {
     const std::span<Node*> rest = each(custom.custom_exprs).subspan(plan.clauses.size());
     if (plan.keeps_top_rows) qualifier.end_with(node.top_rows = make<TopRows>(qualifier, parent, plan, rest));
     if (plan.is_partition) ++partition_scans;
-    node.scan = make<TableScan>(state->ss, plan, qualifier, parent->plan->targetlist);
+#if PG_VERSION_NUM >= 160000
+    const bool has_parameters = (flags & EXEC_FLAG_EXPLAIN_GENERIC) == 0;
+#else
+    const bool has_parameters = true;
+#endif
+    node.tables = make<ScannedPartitions>(state->ss, plan, has_parameters);
+    node.scan = make<TableScan>(state->ss, plan, *node.tables, qualifier, parent->plan->targetlist);
     begin_index(state, executor, flags);
 }
 
@@ -71,6 +77,7 @@ constexpr CustomExecMethods kMethods = {
         [](CustomScanState* state) {
             scan_of(state).end();
             scan_of(state).count_use();
+            node_of(state).tables->close();
             for (PlanState* child : each<PlanState>(state->custom_ps)) ExecEndNode(child);
         },
     .ReScanCustomScan =

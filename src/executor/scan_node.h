@@ -10,11 +10,13 @@ extern "C" {
 
 namespace pg_gpu {
 
+class ScannedPartitions;
 class TableScan;
 class TopRows;
 
 struct ScanNode {
     CustomScanState state;
+    ScannedPartitions* tables;
     TableScan* scan;
     TopRows* top_rows;  // or null
 };

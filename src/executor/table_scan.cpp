@@ -1,6 +1,7 @@
 #include "src/executor/table_scan.h"
 
 #include "src/cache/eligibility.h"
+#include "src/cache/map_draft.h"
 #include "src/executor/replanning.h"
 #include "src/feed/resident_source.h"
 #include "src/node_walk.h"
@@ -20,14 +21,22 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
+const ScanMap* joined_map(std::span<const Survey> surveys) {
+    MapDraft draft;
+    for (const Survey& survey : surveys) draft.append(*survey.map);
+    return draft.finish();
+}
+
 constexpr int kSiblingsAhead = 8;
 constexpr int kMostRestarts = 8;  // each costs a round trip, so a scan whose settings keep changing stays on the host
 
 }  // namespace
 
-TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, const List* targets)
+TableScan::TableScan(ScanState& node, const ScanPlan& plan, ScannedPartitions& tables, Qualifier& qualifier,
+                     const List* targets)
     : node_(node),
       plan_(plan),
+      tables_(tables),
       qualifier_(qualifier),
       columns_(qualifier_.columns()),
       reads_settings_(qualifier.constants().may_change()),
@@ -38,7 +47,6 @@ TableScan::TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier
 
 // A row can be made of cached columns unless it needs a system column or the whole tuple.
 void TableScan::choose_columns(const List* targets) {
-    const TupleDesc table = RelationGetDescr(node_.ss_currentRelation);
     const auto add_outputs = [&](const Node* node) {
         const Var* column = as<Var>(node);
         if (!IsA(node, Var) || column->varattno == TableOidAttributeNumber) return false;
@@ -50,8 +58,12 @@ void TableScan::choose_columns(const List* targets) {
             output_attributes_.push_back(column->varattno);
         }
         // A numeric's default has a longer header than one that is rebuilt, which pg_column_size would show.
+        const auto has_default = [&](const ScannedTable& table) {
+            return TupleDescAttr(RelationGetDescr(table.relation), table.own_attribute(column->varattno) - 1)
+                ->atthasmissing;
+        };
         return !index || (columns_[*index].layout.storage == Storage::kDecimal &&
-                          TupleDescAttr(table, column->varattno - 1)->atthasmissing);
+                          std::ranges::any_of(tables_.all(), has_default));
     };
     outputs_are_cacheable_ = !any_node(as<Node>(targets), add_outputs);
     for (const Qualifier::Clause& clause : qualifier_.clauses()) {
@@ -68,41 +80,47 @@ void TableScan::filter_pages(IndexFilter* filter) {
 // A prepared plan may outlive the setting or the extension.
 bool TableScan::may_offload() const { return settings.enabled && extension_is_installed(); }
 
-const ScanMap& TableScan::map() const { return shared_ != nullptr ? *as<ScanMap>(shared_ + 1) : *survey_.map; }
+const ScanMap& TableScan::map() const { return shared_ != nullptr ? *as<ScanMap>(shared_ + 1) : *map_; }
 
 void TableScan::survey() {
     const InContext in(scan_memory_);
     if (may_offload() && settings.force && !queue().any_device(DeviceState::kReady) && queue().generation == 0) {
         wait_for_devices();
     }
-    Relation relation = node_.ss_currentRelation;
     const bool is_first = !std::exchange(was_surveyed_, true);
     const char* bypass = !may_offload()                             ? "pg_gpu is off"
                          : node_.ps.state->es_epq_active != nullptr ? "rows are being rechecked"
                          : plan_.passes_hidden_rows                 ? "a clause that hides rows runs on the host"
                                                                     : why_session_bypasses_cache();
-    // A writer that adds a page after they are counted must find the lock.
-    PredicateLockRelation(relation, node_.ps.state->es_snapshot);
-    survey_.release();
-    survey_ = Survey::take(
-        {relation, node_.ps.state->es_snapshot, RelationGetNumberOfBlocks(relation), columns_,
-         qualifier_.columns().size(), is_first ? SurveyRequest::kScan : SurveyRequest::kRescan, bypass, filter_},
-        statistics_);
-    if (is_first) check_residency(plan_, *survey_.map);
+    Snapshot snapshot = node_.ps.state->es_snapshot;
+    auto& surveys = *make<Vector<Survey>>();
+    bypass_ = nullptr;
+    for (const ScannedTable& table : tables_.for_next_scan()) {
+        // A writer that adds a page after they are counted must find the lock.
+        PredicateLockRelation(table.relation, snapshot);
+        surveys.push_back(Survey::take(
+            {table.relation, snapshot, RelationGetNumberOfBlocks(table.relation), table.own_columns(columns_),
+             qualifier_.columns().size(), is_first ? SurveyRequest::kScan : SurveyRequest::kRescan, bypass, filter_},
+            statistics_));
+        if (bypass_ == nullptr) bypass_ = surveys.back().bypass;
+    }
+    surveys_ = surveys;
+    map_ = surveys.size() == 1 ? surveys.front().map : joined_map(surveys);
+    if (is_first) check_residency(plan_, *map_);
 }
 
 void TableScan::open() {
     if (reader_ != nullptr) return;
-    if (shared_ == nullptr && survey_.map == nullptr) survey();
+    if (shared_ == nullptr && map_ == nullptr) survey();
     const InContext in(scan_memory_);
-    reader_ = make<HeapReader>(node_.ss_currentRelation, node_.ps.state->es_snapshot, map().end_block);
+    reader_ = make<HeapReader>(tables_.of(map()), node_.ps.state->es_snapshot, map().end_block);
     walker_ = make<PageWalker>(*reader_, map().end_block);
 }
 
 // What a sequential scan does before its first page.
 void TableScan::begin_scan() {
-    PredicateLockRelation(node_.ss_currentRelation, node_.ps.state->es_snapshot);
-    pgstat_count_heap_scan(node_.ss_currentRelation);
+    open();
+    for (const ScannedTable& table : reader_->tables()) pgstat_count_heap_scan(table.relation);
     expected_rows_ += plan_.selected_rows;
 }
 
@@ -142,10 +160,8 @@ void TableScan::start_sources(BlockNumber first_block) {
         source->start();
         sources.push_back(source);
     }
-    if (pages.streamed_pages > 0) {
-        Filler* filler = make<Filler>(node_.ss_currentRelation, node_.ps.state->es_snapshot, pages, statistics);
-        sources.push_back(make<StreamSource>(scan, *make<BlockSupply>(pages[pages.runs], cursors.streamed), filler));
-    }
+    if (pages.streamed_pages > 0)
+        sources.push_back(make<StreamSource>(scan, *make<BlockSupply>(pages[pages.runs], cursors.streamed), &pages));
     sources_ = sources;
 }
 
@@ -281,7 +297,8 @@ TupleTableSlot* TableScan::next() {
 void TableScan::end() {
     stop_sources();
     if (reader_ != nullptr) std::exchange(reader_, nullptr)->close();
-    survey_.release();
+    for (Survey& survey : std::exchange(surveys_, {})) survey.release();
+    map_ = nullptr;
     MemoryContextReset(scan_memory_);
 }
 
@@ -326,13 +343,13 @@ void TableScan::rescan() {
 size_t TableScan::shared_bytes() {
     end();
     survey();
-    return sizeof(Shared) + survey_.map->size;
+    return sizeof(Shared) + map_->size;
 }
 
 void TableScan::create_shared(void* memory, int workers) {
     shared_ = new (memory) Shared{};
     shared_->processes = workers + 1;
-    memcpy(static_cast<void*>(shared_ + 1), survey_.map, survey_.map->size);
+    memcpy(static_cast<void*>(shared_ + 1), map_, map_->size);
 }
 
 void TableScan::reset_shared() { shared_->cursors.start_at(map(), 0); }

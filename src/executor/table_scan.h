@@ -1,5 +1,5 @@
-// One table's scan: merges its sources in heap order, rechecks what the device left open, and runs the host's
-// clauses. Going forward it uses the devices; going backward it walks the pages itself.
+// One table's scan, or that of its partitions together: merges its sources in heap order, rechecks what the device left
+// open, and runs the host's clauses. Going forward it uses the devices; going backward it walks the pages itself.
 //
 // The devices work ahead of the rows that have been returned. If a setting changes, that work is thrown away, and the
 // scan starts again after the last row.
@@ -8,6 +8,7 @@
 #include "src/cache/survey.h"
 #include "src/executor/index_filter.h"
 #include "src/executor/qualifier.h"
+#include "src/executor/scanned_partitions.h"
 #include "src/feed/page_walker.h"
 #include "src/feed/resident_rows.h"
 
@@ -16,7 +17,8 @@ namespace pg_gpu {
 class TableScan {
 public:
     // `targets` are what is read of its rows.
-    TableScan(ScanState& node, const ScanPlan& plan, Qualifier& qualifier, const List* targets);
+    TableScan(ScanState& node, const ScanPlan& plan, ScannedPartitions& tables, Qualifier& qualifier,
+              const List* targets);
 
     // Returns the node's scan slot, empty at the end.
     TupleTableSlot* next();
@@ -41,7 +43,7 @@ public:
     [[nodiscard]] const ScanStatistics& statistics() const { return statistics_; }
     // Whether the device may pass rows that the user must not see, so that counting them would tell of their values.
     [[nodiscard]] bool counts_are_secret() const;
-    [[nodiscard]] const char* cache_bypass() const { return survey_.bypass; }
+    [[nodiscard]] const char* cache_bypass() const { return bypass_; }
 
 private:
     // Followed by the map.
@@ -72,6 +74,7 @@ private:
 
     ScanState& node_;
     const ScanPlan& plan_;
+    ScannedPartitions& tables_;
     Qualifier& qualifier_;
     ColumnSet columns_;  // the qualifier's, then any more that are wanted for output
     Vector<AttrNumber> output_attributes_;
@@ -94,7 +97,9 @@ private:
     bool stays_on_host_ = false;
 
     Shared* shared_ = nullptr;
-    Survey survey_{};
+    std::span<Survey> surveys_;  // of each table
+    const ScanMap* map_ = nullptr;
+    const char* bypass_ = nullptr;
     ScanCursors cursors_{};
     HeapReader* reader_ = nullptr;
     PageWalker* walker_ = nullptr;

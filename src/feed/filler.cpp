@@ -26,21 +26,22 @@ void Fill::add_page(uint32_t index, uint32_t rows, const PageAge& age) {
     newest = newer_of(newest, age.newest);
 }
 
-Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics)
+Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, const ScanMap::Table& table,
+               ScanStatistics& statistics)
     : file_(file_of(relation)),
       ended_(snapshot),
       map_(map),
+      table_(table),
       statistics_(statistics),
-      is_active_(map.table_id != 0),
-      bytes_per_page_(BLCKSZ / 2.0 * static_cast<double>(map.columns.count + 1) /
-                      (RelationGetDescr(relation)->natts + 1)) {
-    for (const ScanMap::Column& column : map[map.columns]) positions_.add(column.position);
+      is_active_(table.cached_id != 0),
+      bytes_per_page_(BLCKSZ / 2.0 * (table.column_count + 1) / (RelationGetDescr(relation)->natts + 1)) {
+    for (const ScanMap::Column& column : map.columns_of(table)) positions_.add(column.position);
 }
 
 CachedTable* Filler::find_table() {
     CachedTable* table = directory().find(file_);
-    is_active_ = is_active_ && table != nullptr && table->id == map_.table_id;
-    return table != nullptr && table->id == map_.table_id ? table : nullptr;
+    is_active_ = is_active_ && table != nullptr && table->id == table_.cached_id;
+    return table != nullptr && table->id == table_.cached_id ? table : nullptr;
 }
 
 void Filler::make_room_ahead(CachedTable& table, size_t pages) {
@@ -49,7 +50,7 @@ void Filler::make_room_ahead(CachedTable& table, size_t pages) {
     for (uint32_t id = 0; id < devices().size(); ++id) {
         // Slabs are never quite full.
         const uint64_t wanted = bytes + devices()[id].cache_limit / 16;
-        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), map_.claim);
+        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), table_.claim);
     }
 }
 
@@ -58,7 +59,8 @@ std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();
     for (const BlockNumber block : blocks) {
-        is_active_ = is_active_ && (table->range_of(block) != nullptr || directory().track(*table, block));
+        const BlockNumber own = block - table_.first_block;
+        is_active_ = is_active_ && (table->range_of(own) != nullptr || Directory::track(*table, own));
     }
     if (!is_active_) return std::nullopt;
     make_room_ahead(*table, blocks.size());
@@ -69,7 +71,7 @@ void Filler::on_no_room(const Report& report) {
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();
     const bool made_room =
-        table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes, map_.claim);
+        table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes, table_.claim);
     refusals_ = made_room ? 0 : refusals_ + 1;
     if (refusals_ >= static_cast<int>(2 * devices().size())) is_active_ = false;
 }
@@ -84,10 +86,11 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
         is_active_ = false;
         return;
     }
-    std::copy(blocks.begin(), blocks.end(), segment->blocks().begin());
+    std::ranges::transform(blocks, segment->blocks().begin(),
+                           [&](BlockNumber block) { return block - table_.first_block; });
     std::copy_n(fill.page_rows.begin(), blocks.size(), segment->page_rows().begin());
-    segment->first_block = blocks.front();
-    segment->last_block = blocks.back();
+    segment->first_block = segment->blocks().front();
+    segment->last_block = segment->blocks().back();
     segment->handle = std::exchange(report.segment, 0);
     segment->device = report.device;
     segment->bytes = report.segment_bytes;
@@ -103,11 +106,11 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
     CachedTable* table = find_table();
     uint32_t kept = 0;
     for (uint32_t index = 0; table != nullptr && index < blocks.size(); ++index) {
-        const BlockNumber block = blocks[index];
+        const BlockNumber block = segment->blocks()[index];
         const CachedSegment* rival = directory().owner(*table, block);
         const bool has_changed = table->range_of(block)->last_changes[block % PageRange::kPages] > fill.stamp;
         const bool was_refilled =
-            rival != nullptr && rival->number > map_.publications && rival->positions.covers(positions_);
+            rival != nullptr && rival->number > table_.publications && rival->positions.covers(positions_);
         if (!fill.settled.has(index) || has_changed || was_refilled) continue;
         segment->live.set(index);
         ++kept;

@@ -22,10 +22,11 @@ struct Fill {
 
 class Filler {
 public:
-    Filler(Relation relation, Snapshot snapshot, const ScanMap& map, ScanStatistics& statistics);
+    // For one of the map's tables. Blocks are given as the scan numbers them.
+    Filler(Relation relation, Snapshot snapshot, const ScanMap& map, const ScanMap::Table& table,
+           ScanStatistics& statistics);
 
     [[nodiscard]] bool is_active() const { return is_active_; }
-    [[nodiscard]] const ScanMap& map() const { return map_; }
 
     // Call it before reading the blocks. Returns nothing if they cannot be kept.
     std::optional<Fill> begin(std::span<const BlockNumber> blocks);
@@ -41,6 +42,7 @@ private:
     FileKey file_;
     EndedWriters ended_;
     const ScanMap& map_;
+    const ScanMap::Table& table_;
     ScanStatistics& statistics_;
     bool is_active_;
     PositionSet positions_;

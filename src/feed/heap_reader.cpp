@@ -52,9 +52,13 @@ PageAge age_of(Page page, OffsetNumber last, const EndedWriters& ended) {
 
 }  // namespace
 
-HeapReader::HeapReader(Relation relation, Snapshot snapshot, BlockNumber table_pages)
-    : relation_(relation), snapshot_(snapshot) {
-    if (!RelationUsesLocalBuffers(relation) && table_pages > static_cast<BlockNumber>(NBuffers) / 4) {
+// The pages of a small partition stay in shared buffers, as they would in a scan of its own.
+HeapReader::HeapReader(Vector<ScannedTable> tables, Snapshot snapshot, BlockNumber end_block)
+    : tables_(std::move(tables)), snapshot_(snapshot) {
+    BlockNumber most_pages = 0;
+    for (auto table = tables_.rbegin(); table != tables_.rend(); ++table)
+        most_pages = std::max(most_pages, std::exchange(end_block, table->first_block) - table->first_block);
+    if (most_pages > static_cast<BlockNumber>(NBuffers) / 4 && !RelationUsesLocalBuffers(tables_.front().relation)) {
         strategy_ = GetAccessStrategy(BAS_BULKREAD);
     }
 #if PG_VERSION_NUM >= 180000
@@ -64,13 +68,23 @@ HeapReader::HeapReader(Relation relation, Snapshot snapshot, BlockNumber table_p
 #endif
 }
 
+std::span<const BlockNumber> HeapReader::of_first_table(std::span<const BlockNumber> blocks) const {
+    const ScannedTable* next = blocks.empty() ? nullptr : &table_at(blocks.front()) + 1;
+    if (next == nullptr || next == tables_.data() + tables_.size()) return blocks;
+    return {blocks.begin(), std::ranges::lower_bound(blocks, next->first_block)};
+}
+
 void HeapReader::begin(std::span<const BlockNumber> blocks) {
     unread_ = blocks;
 #if PG_VERSION_NUM >= 170000
-    if (stream_ != nullptr || !uses_stream_) return;
-    const auto next_block = [](ReadStream* /*stream*/, void* reader, void* /*buffer_data*/) {
-        std::span<const BlockNumber>& unread = static_cast<HeapReader*>(reader)->unread_;
-        return unread.empty() ? InvalidBlockNumber : std::exchange(unread, unread.subspan(1)).front();
+    if (!uses_stream_ || blocks.empty()) return;
+    const ScannedTable* table = &table_at(blocks.front());
+    if (std::exchange(streamed_table_, table) == table) return;
+    if (stream_ != nullptr) read_stream_end(std::exchange(stream_, nullptr));
+    const auto next_block = [](ReadStream* /*stream*/, void* state, void* /*buffer_data*/) {
+        HeapReader& reader = *static_cast<HeapReader*>(state);
+        if (reader.unread_.empty()) return InvalidBlockNumber;
+        return std::exchange(reader.unread_, reader.unread_.subspan(1)).front() - reader.streamed_table_->first_block;
     };
 #if PG_VERSION_NUM >= 180000
     constexpr int kFlags = READ_STREAM_SEQUENTIAL | READ_STREAM_USE_BATCHING;
@@ -78,7 +92,7 @@ void HeapReader::begin(std::span<const BlockNumber> blocks) {
     constexpr int kFlags = READ_STREAM_SEQUENTIAL;
 #endif
     const InContext in(memory_);
-    stream_ = read_stream_begin_relation(kFlags, strategy_, relation_, MAIN_FORKNUM, next_block, this, 0);
+    stream_ = read_stream_begin_relation(kFlags, strategy_, table->relation, MAIN_FORKNUM, next_block, this, 0);
 #endif
 }
 
@@ -115,27 +129,28 @@ Buffer HeapReader::revisit(BlockNumber block) const {
     const Buffer buffer = read_one(block);
     LockBuffer(buffer, BUFFER_LOCK_SHARE);
 #if PG_VERSION_NUM < 170000
-    TestForOldSnapshot(snapshot_, relation_, BufferGetPage(buffer));
+    TestForOldSnapshot(snapshot_, table_at(block).relation, BufferGetPage(buffer));
 #endif
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     return buffer;
 }
 
-uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, PageAge* age) {
+uint32_t HeapReader::list_visible(Buffer buffer, BlockNumber block, uint16_t* items, PageAge* age) {
+    Relation relation = table_at(block).relation;
     // A page that is being cached is read once, so pruning it would only write WAL for the follower to read.
-    if (age == nullptr) heap_page_prune_opt(relation_, buffer);
+    if (age == nullptr) heap_page_prune_opt(relation, buffer);
     const EndedWriters* ended = age == nullptr ? nullptr : ended_ ? &*ended_ : &ended_.emplace(snapshot_);
     LockBuffer(buffer, BUFFER_LOCK_SHARE);
     Page page = BufferGetPage(buffer);
 #if PG_VERSION_NUM < 170000
-    TestForOldSnapshot(snapshot_, relation_, page);
+    TestForOldSnapshot(snapshot_, relation, page);
 #endif
     // On a standby, the page's flag can be ahead of the snapshot.
     const bool all_visible = PageIsAllVisible(page) && !snapshot_->takenDuringRecovery;
-    const bool serializable = CheckForSerializableConflictOutNeeded(relation_, snapshot_);
+    const bool serializable = CheckForSerializableConflictOutNeeded(relation, snapshot_);
     const OffsetNumber last = std::min<OffsetNumber>(PageGetMaxOffsetNumber(page), MaxHeapTuplesPerPage);
     HeapTupleData tuple{};
-    tuple.t_tableOid = RelationGetRelid(relation_);
+    tuple.t_tableOid = RelationGetRelid(relation);
     ItemPointerSetBlockNumber(&tuple.t_self, BufferGetBlockNumber(buffer));
 
     uint32_t count = 0;
@@ -147,14 +162,13 @@ uint32_t HeapReader::list_visible(Buffer buffer, uint16_t* items, PageAge* age) 
             tuple.t_len = ItemIdGetLength(pointer);
             ItemPointerSetOffsetNumber(&tuple.t_self, item);
             visible = all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot_, buffer);
-            if (serializable) HeapCheckForSerializableConflictOut(visible, relation_, &tuple, buffer, snapshot_);
+            if (serializable) HeapCheckForSerializableConflictOut(visible, relation, &tuple, buffer, snapshot_);
         }
         if (visible) items[count++] = item;
     }
-    if (age != nullptr)
-        *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, *ended);
+    if (age != nullptr) *age = all_visible ? PageAge{true, true, InvalidTransactionId} : age_of(page, last, *ended);
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-    if (counts_rows) count_rows_read(relation_, count);
+    if (counts_rows) count_rows_read(relation, count);
     return count;
 }
 

@@ -1,7 +1,10 @@
 // Reads heap pages and decides which of their tuples a snapshot sees, exactly as a sequential scan does.
+//
+// Blocks are numbered as the scan numbers them.
 #pragma once
 
 #include "src/cache/horizon.h"
+#include "src/feed/scanned_table.h"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -23,10 +26,17 @@ struct PageAge {
 
 class HeapReader {
 public:
-    HeapReader(Relation relation, Snapshot snapshot, BlockNumber table_pages);
+    HeapReader(Vector<ScannedTable> tables, Snapshot snapshot, BlockNumber end_block);
 
-    // Calls `visit(buffer)` with each block pinned, in order, and returns how many it accepted. `visit` takes over
-    // the pin, and returns false to refuse that block and stop. No other pin is left.
+    [[nodiscard]] std::span<const ScannedTable> tables() const { return tables_; }
+    [[nodiscard]] const ScannedTable& table_at(BlockNumber block) const {
+        return *(std::ranges::upper_bound(tables_, block, {}, &ScannedTable::first_block) - 1);
+    }
+    // Those of some ascending blocks that are of the same table as the first.
+    [[nodiscard]] std::span<const BlockNumber> of_first_table(std::span<const BlockNumber> blocks) const;
+
+    // Calls `visit(buffer, block)` with each block pinned, in order, and returns how many it accepted. They must be of
+    // one table. `visit` takes over the pin, and returns false to refuse that block and stop. No other pin is left.
     template <class Visit>
     size_t read(std::span<const BlockNumber> blocks, Visit visit) {
         begin(blocks);
@@ -34,7 +44,7 @@ public:
         // One page ahead, so that its header is on its way from memory while this one is looked at.
         for (Buffer ahead = blocks.empty() ? InvalidBuffer : next(); ahead != InvalidBuffer; ++accepted) {
             const Buffer buffer = std::exchange(ahead, accepted + 1 < blocks.size() ? next() : InvalidBuffer);
-            if (visit(buffer)) continue;
+            if (visit(buffer, blocks[accepted])) continue;
             if (ahead != InvalidBuffer) ReleaseBuffer(ahead);
             break;
         }
@@ -43,7 +53,8 @@ public:
     }
 
     [[nodiscard]] Buffer read_one(BlockNumber block) const {
-        return ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
+        const ScannedTable& table = table_at(block);
+        return ReadBufferExtended(table.relation, MAIN_FORKNUM, block - table.first_block, RBM_NORMAL, strategy_);
     }
 
     // Pins a page again, for tuples that the snapshot was found to see. Nothing can have removed them or given their
@@ -52,12 +63,12 @@ public:
 
     // Lists a pinned page's visible items, and returns their number. The tuples stay where they are for as long as
     // the page is pinned.
-    uint32_t list_visible(Buffer buffer, uint16_t* items, PageAge* age = nullptr);
+    uint32_t list_visible(Buffer buffer, BlockNumber block, uint16_t* items, PageAge* age = nullptr);
 
     // Whether pages are being read into a small ring of buffers, which holding their pins would defeat.
     [[nodiscard]] bool is_reading_from_disk() const { return pages_since_miss_ < kPagesAfterMiss; }
 
-    [[nodiscard]] Relation relation() const { return relation_; }
+    [[nodiscard]] Snapshot snapshot() const { return snapshot_; }
     void close();
 
     bool counts_rows = true;  // in the table's statistics
@@ -69,13 +80,14 @@ private:
     Buffer next();
     void end();
 
-    Relation relation_;
+    Vector<ScannedTable> tables_;
     Snapshot snapshot_;
     std::optional<EndedWriters> ended_;  // once a page's age has been asked for
     BufferAccessStrategy strategy_ = nullptr;
     [[maybe_unused]] bool uses_stream_ = true;
     [[maybe_unused]] MemoryContext memory_ = CurrentMemoryContext;
     ReadStream* stream_ = nullptr;
+    [[maybe_unused]] const ScannedTable* streamed_table_ = nullptr;
     std::span<const BlockNumber> unread_;
     uint64_t pages_since_miss_ = kPagesAfterMiss;
 };

@@ -17,7 +17,7 @@ bool PageWalker::step_back(Position& position, TupleTableSlot* slot) {
         for (size_t index = rows_.size(); index-- > 0;) {
             if (rows_.position(index) >= position) continue;
             position = rows_.position(index);
-            rows_.store(index, reader_.relation(), slot);
+            rows_.store(index, reader_, slot);
             return true;
         }
     }
@@ -30,7 +30,7 @@ bool PageWalker::step_forward_in_page(Position& position, TupleTableSlot* slot) 
         last_at_most(rows_.size() + 1, [&](uint32_t i) { return rows_.position(i - 1) <= position; });
     if (index == rows_.size()) return false;
     position = rows_.position(index);
-    rows_.store(index, reader_.relation(), slot);
+    rows_.store(index, reader_, slot);
     return true;
 }
 

@@ -4,7 +4,15 @@
 
 namespace pg_gpu {
 
+SegmentUse ResidentChunk::use_in(const ScanMap::Resident& resident, Window window) {
+    SegmentUse use = resident.use;
+    use.first_block = window.first - std::min(window.first, use.block_offset);
+    use.end_block = std::min(use.end_block, window.end - use.block_offset);
+    return use;
+}
+
 bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder) {
+    window_ = window;
     uint32_t segments = 0;
     uint32_t masks = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
@@ -17,8 +25,9 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     BlockLayout block;
     block.add<uint8_t>(program.size);
     ResidentRequest request{};
-    request.first_block = window.first;
-    request.end_block = window.end;
+    const std::span<const ScanMap::Table> tables = map_[map_.tables];
+    const uint32_t columns = outputs_.all->size();
+    request.positions = block.add<ColumnPosition>(tables.size() > 1 ? tables.size() * columns : 0);
     request.masks = block.add<PageMask>(masks);
     request.parts = block.add<Part>(segments);
     request.first_tiles = block.add<uint32_t>(segments);
@@ -27,7 +36,8 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     request.uses = block.add<SegmentUse>(segments);
     request.result = result_ =
         block.add<uint8_t>(align_up<size_t>(outputs_.row_set_bytes(segments, 0) + row_bytes, 16), 256);
-    request.columns = map_.first_columns(outputs_.all->size());
+    request.columns.count = columns;
+    map_.copy_positions(tables.front(), {request.columns.positions, columns});
     for (uint32_t i = 0; i < request.columns.count; ++i)
         request.columns.storages[i] = (*outputs_.all)[i].layout.storage;
     request.output_count = outputs_.columns.size();
@@ -36,11 +46,13 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
 
     uint8_t* memory = lease_.buffer();
     memcpy(memory, &program, program.size);
+    for (size_t i = 0; i * columns < request.positions.count; ++i)
+        map_.copy_positions(tables[i], {request.positions.in(memory) + i * columns, columns});
     SegmentUse* use = request.uses.in(memory);
     masks = 0;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window)) continue;
-        SegmentUse& own = *use++ = resident.use;
+        SegmentUse& own = *use++ = use_in(resident, window);
         if (own.mask == SegmentUse::kAllPages) continue;
         request.masks.in(memory)[masks] = map_[map_.masks][own.mask];
         own.mask = masks++;
@@ -48,6 +60,14 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     lease_.slot().request = request;
     lease_.submit(static_cast<int32_t>(device_));
     return true;
+}
+
+void ResidentChunk::count_rows_of_tables() const {
+    for (const ScanMap::Resident& resident : map_[map_.residents]) {
+        if (!overlaps(resident, window_)) continue;
+        count_rows_read(scan_.reader.tables()[resident.use.table].relation,
+                        map_.rows_of(resident, use_in(resident, window_)));
+    }
 }
 
 ResidentChunk::Outcome ResidentChunk::harvest() {
@@ -74,7 +94,7 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     scan_.count_rechecked(device_, undecided_rows);
     queue().devices[device_].count(kRowsScanned, report.rows);
     queue().devices[device_].count(kPagesResident, report.pages_resident + report.pages_skipped);
-    count_rows_read(scan_.reader.relation(), report.rows);
+    count_rows_of_tables();
     scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows);
     scan_.statistics.add(Measure::kPagesResident, report.pages_resident);
     scan_.statistics.add(Measure::kPagesSkipped, report.pages_skipped);
@@ -85,12 +105,9 @@ RunList ResidentChunk::blocks_of(Window window) const {
     Vector<BlockNumber> blocks;
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window)) continue;
-        for (uint32_t page = 0; page < resident.segment->page_count; ++page) {
-            const BlockNumber block = resident.segment->blocks()[page];
-            const bool counts =
-                resident.use.mask == SegmentUse::kAllPages || map_[map_.masks][resident.use.mask].has(page);
-            if (counts && block >= window.first && block < window.end) blocks.push_back(block);
-        }
+        map_.for_each_page(resident, use_in(resident, window), [&](uint32_t page) {
+            blocks.push_back(resident.use.block_offset + resident.segment->blocks()[page]);
+        });
     }
     std::sort(blocks.begin(), blocks.end());
     RunList runs;

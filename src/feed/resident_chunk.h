@@ -40,11 +40,16 @@ private:
         return resident.device == device_ && resident.first_block < window.end && resident.last_block >= window.first;
     }
 
+    // Within the window, in its table's own numbers for the blocks.
+    static SegmentUse use_in(const ScanMap::Resident& resident, Window window);
+    void count_rows_of_tables() const;
+
     const ScanContext& scan_;
     const ScanMap& map_;
     const ScanOutputs& outputs_;
     uint32_t device_;
     ChunkLease lease_;
+    Window window_{};
     Section<uint8_t> result_{};
     size_t needed_bytes_ = 0;
     ResidentRows rows_;

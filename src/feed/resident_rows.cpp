@@ -95,7 +95,7 @@ void ResidentRows::fetch(const RowPlace& where, TupleTableSlot* slot) {
     ExecClearTuple(slot);
     fetched_.clear();
     fetched_.fetch(scan_.reader, where.block, where.item, Checked::kNotAtAll);
-    fetched_.store(0, scan_.reader.relation(), slot);
+    fetched_.store(0, scan_.reader, slot);
     scan_.statistics.add(Measure::kHeapFetches);
 }
 

@@ -13,15 +13,15 @@ constexpr uint32_t kMinPinnedPages = 128;  // a smaller chunk loses more to its 
 uint32_t pinnable_of(uint32_t pages) { return std::min(pages, pin_share() / 2); }
 
 // There is none if a column has been dropped under an open cursor, as CASCADE can do.
-std::optional<TupleLayout> layout_for_filling(TupleDesc table, const ScanMap& map) {
+std::optional<TupleLayout> layout_for_filling(TupleDesc table, std::span<const ScanMap::Column> columns) {
     ColumnSet kept = ColumnSet::of_any_size();
-    for (const ScanMap::Column& column : map[map.columns]) {
+    for (const ScanMap::Column& column : columns) {
         const FormData_pg_attribute* form = TupleDescAttr(table, column.attribute - 1);
         if (form->attisdropped) return std::nullopt;
         kept.add(column.attribute, form->atttypid, form->atttypmod);
     }
     TupleLayout layout(table, kept);
-    for (uint32_t i = 0; i < kept.size(); ++i) layout.columns[i].position = map[map.columns][i].position;
+    for (uint32_t i = 0; i < kept.size(); ++i) layout.columns[i].position = columns[i].position;
     return layout;
 }
 
@@ -34,13 +34,8 @@ bool can_read_in_place(Relation relation, uint32_t chunk_pages) {
                        [](const DeviceStatus& device) { return !device.is_ready() || device.reads_in_place; });
 }
 
-StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler)
-    : scan_(scan),
-      supply_(supply),
-      filler_(filler),
-      layout_(RelationGetDescr(scan.reader.relation()), scan.work.columns()) {
-    if (filler != nullptr && filler->is_active())
-        filling_layout_ = layout_for_filling(RelationGetDescr(scan.reader.relation()), filler->map());
+StreamSource::StreamSource(const ScanContext& scan, BlockSupply& supply, const ScanMap* filled)
+    : scan_(scan), supply_(supply), filled_(filled) {
     for (StreamedChunk*& one : chunks_) one = make<StreamedChunk>(scan);
     // Until a scan constant is known, every row that needs it comes back to be rechecked.
     page_limit_ = scan.work.is_provisional() ? 1 : scan.may_stop_early ? kFirstPages : UINT16_MAX;
@@ -54,24 +49,41 @@ Position StreamSource::position() const {
     return block == InvalidBlockNumber ? kEndOfHeap : position_of(block);
 }
 
+void StreamSource::enter(const ScannedTable& table) {
+    if (std::exchange(table_, &table) == &table) return;
+    const TupleDesc form = RelationGetDescr(table.relation);
+    layout_.emplace(form, table.own_columns(scan_.work.columns()));
+    filling_layout_.reset();
+    if (filled_ == nullptr) return;
+    const ScanMap::Table& own = (*filled_)[filled_->tables][&table - scan_.reader.tables().data()];
+    if (own.cached_id == 0) return;
+    filler_ = make<Filler>(table.relation, scan_.reader.snapshot(), *filled_, own, scan_.statistics);
+    filling_layout_ = layout_for_filling(form, filled_->columns_of(own));
+}
+
+// They are of one table.
 std::span<const BlockNumber> StreamSource::next_blocks(uint32_t count) {
     if (pending_.empty()) supply_.take(count, pending_);
-    return {pending_.data(), std::min<size_t>(pending_.size(), count)};
+    return scan_.reader.of_first_table({pending_.data(), std::min<size_t>(pending_.size(), count)});
 }
 
 bool StreamSource::start_on_device(StreamedChunk& next) {
-    const bool fills = filling_layout_ && filler_->is_active();
+    const BlockNumber first = pending_.empty() ? supply_.next() : pending_.front();
+    if (first == InvalidBlockNumber) return false;
+    enter(scan_.reader.table_at(first));
     uint32_t pages = std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages),
-                               fills || scan_.owner != nullptr ? kMaxSegmentPages : UINT32_MAX});
+                               fills() || scan_.owner != nullptr ? kMaxSegmentPages : UINT32_MAX});
     const uint32_t pinnable = pinnable_of(pages);
-    const bool in_place = can_read_in_place(scan_.reader.relation(), pages) && !scan_.reader.is_reading_from_disk() &&
+    const bool in_place = can_read_in_place(table_->relation, pages) && !scan_.reader.is_reading_from_disk() &&
                           (pinnable <= spare_pins() || count_ > 0);
     if (in_place && pinnable > spare_pins()) return false;  // a chunk in flight will free some
     pages = in_place ? pinnable : std::min<uint32_t>(pages, max_lease_bytes() / kPageBytes);
 
-    const StreamedChunk::Feeding feeding{in_place, rows_are_few_ && !scan_.hides_rows,
-                                         fills ? *filling_layout_ : layout_, fills ? filler_ : nullptr};
     std::span<const BlockNumber> blocks = next_blocks(pages);
+    // Another process may have taken the last blocks of that table.
+    if (!blocks.empty() && &scan_.reader.table_at(blocks.front()) != table_) return start_on_device(next);
+    const StreamedChunk::Feeding feeding{in_place, rows_are_few_ && !scan_.hides_rows,
+                                         fills() ? *filling_layout_ : *layout_, fills() ? filler_ : nullptr};
     while (!blocks.empty() && !next.reserve(blocks.size(), feeding, *this)) {
         if (count_ > 0 || blocks.size() <= kHostPages) return false;
         blocks = blocks.first(blocks.size() / 4);
@@ -116,9 +128,7 @@ void StreamSource::advance() {
     next_row_ = 0;
 }
 
-Checked StreamSource::take(TupleTableSlot* slot) {
-    return chunk(0).batch().store(next_row_++, scan_.reader.relation(), slot);
-}
+Checked StreamSource::take(TupleTableSlot* slot) { return chunk(0).batch().store(next_row_++, scan_.reader, slot); }
 
 void StreamSource::settle() {
     for (size_t i = 0; i < count_; ++i) {

@@ -9,8 +9,11 @@ namespace pg_gpu {
 
 class StreamSource final : public RowSource, LeaseHolder {
 public:
-    // The filler may be null.
-    StreamSource(const ScanContext& scan, BlockSupply& supply, Filler* filler);
+    // `filled` is the scan's map, or null if nothing is to be kept.
+    StreamSource(const ScanContext& scan, BlockSupply& supply, const ScanMap* filled);
+
+    // Whether the last pages that it took found no room in the cache, or were not to be kept.
+    [[nodiscard]] bool has_stopped_filling() const { return table_ != nullptr && !fills(); }
 
     [[nodiscard]] Position position() const override;
     [[nodiscard]] bool has_row() const override { return is_consuming_ && next_row_ < chunk(0).batch().size(); }
@@ -23,15 +26,21 @@ private:
     static constexpr size_t kMaxDepth = 3;
 
     [[nodiscard]] StreamedChunk& chunk(size_t index) const { return *chunks_[(first_ + index) % kMaxDepth]; }
+    [[nodiscard]] bool fills() const { return filling_layout_ && filler_->is_active(); }
+    void enter(const ScannedTable& table);
     bool start_chunk();
     bool start_on_device(StreamedChunk& next);
     std::span<const BlockNumber> next_blocks(uint32_t count);
 
     const ScanContext& scan_;
     BlockSupply& supply_;
-    Filler* filler_;
-    TupleLayout layout_;
+    const ScanMap* filled_;
+    // Of the table of the last blocks that were taken.
+    const ScannedTable* table_ = nullptr;
+    Filler* filler_ = nullptr;
+    std::optional<TupleLayout> layout_;
     std::optional<TupleLayout> filling_layout_;
+
     std::array<StreamedChunk*, kMaxDepth> chunks_{};
     size_t first_ = 0;
     size_t count_ = 0;

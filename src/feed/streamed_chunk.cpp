@@ -49,7 +49,7 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     return true;
 }
 
-bool StreamedChunk::add_page(Buffer buffer) {
+bool StreamedChunk::add_page(Buffer buffer, BlockNumber block) {
     const bool in_place = request_.is_in_place;
     const uint32_t index = request_.pages.count;
     if (request_.items.count + MaxHeapTuplesPerPage > row_capacity_ ||
@@ -62,7 +62,7 @@ bool StreamedChunk::add_page(Buffer buffer) {
                                                          row_count()};
     uint16_t* items = request_.items.in(memory) + request_.items.count;
     PageAge age{};
-    const uint32_t count = scan_.reader.list_visible(buffer, items, fill_ ? &age : nullptr);
+    const uint32_t count = scan_.reader.list_visible(buffer, block, items, fill_ ? &age : nullptr);
     request_.items.count += count;
     if (fill_) fill_->add_page(index, count, age);
     if (in_place) {
@@ -84,7 +84,8 @@ void StreamedChunk::copy_page(Buffer buffer, std::span<const uint16_t> items, ui
 
 size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
     fill_ = filler_ != nullptr ? filler_->begin(blocks) : std::nullopt;
-    const size_t count = scan_.reader.read(blocks, [this](Buffer buffer) { return add_page(buffer); });
+    const size_t count =
+        scan_.reader.read(blocks, [this](Buffer buffer, BlockNumber block) { return add_page(buffer, block); });
     if (count == 0) {
         abandon();
         return 0;

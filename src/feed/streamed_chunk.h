@@ -44,7 +44,7 @@ public:
 
 private:
     [[nodiscard]] uint32_t row_count() const { return static_cast<uint32_t>(request_.items.count); }
-    bool add_page(Buffer buffer);
+    bool add_page(Buffer buffer, BlockNumber block);
     void copy_page(Buffer buffer, std::span<const uint16_t> items, uint32_t index);
     void add_row(size_t page, uint16_t item, Checked checked);
     void collect_rows();

@@ -97,23 +97,22 @@ void stream_share(Relation relation, Snapshot snapshot, SharedLoad& load, Segmen
         const FormData_pg_attribute* form = TupleDescAttr(RelationGetDescr(relation), attribute - 1);
         columns.add(attribute, form->atttypid, form->atttypmod);
     }
-    HeapReader reader(relation, snapshot, map.end_block);
+    HeapReader reader({{relation}}, snapshot, map.end_block);
     // Rows that enter the cache count as read when the query takes them from there.
     reader.counts_rows = load.query_device != Slot::kAnyDevice;
     NoRows work(columns);
     LoadOwner owner(load, leader);
-    Filler* filler =
-        load.query_device == Slot::kAnyDevice ? make<Filler>(relation, snapshot, map, load.statistics) : nullptr;
+    const bool fills = load.query_device == Slot::kAnyDevice;
     const ScanContext scan{.work = work,
                            .reader = reader,
                            .statistics = load.statistics,
                            .may_stop_early = false,
                            .may_offload = true,
                            .expects_few_rows = true,
-                           .owner = filler == nullptr ? &owner : nullptr};
+                           .owner = fills ? nullptr : &owner};
     BlockSupply supply(map[map.runs], load.taken_pages);
-    StreamSource& source = *make<StreamSource>(scan, supply, filler);
-    while (source.position() != kEndOfHeap && (filler != nullptr ? filler->is_active() : !load.has_failed))
+    StreamSource& source = *make<StreamSource>(scan, supply, fills ? &map : nullptr);
+    while (source.position() != kEndOfHeap && !(fills ? source.has_stopped_filling() : load.has_failed.load()))
         source.advance();
     source.settle();
     reader.close();
@@ -176,7 +175,7 @@ int streaming_workers(double pages) {
 
 void stream_into_cache(Relation relation, Snapshot snapshot, const ScanMap& map, int workers,
                        ScanStatistics& statistics) {
-    stream(relation, snapshot, map, {}, nullptr, workers, statistics);
+    if (map[map.tables].front().cached_id != 0) stream(relation, snapshot, map, {}, nullptr, workers, statistics);
 }
 
 void stream_into_query(Relation relation, Snapshot snapshot, const ScanMap& map, const ColumnSet& columns,

@@ -53,10 +53,9 @@ void TupleBatch::fetch(const HeapReader& reader, BlockNumber block, uint16_t ite
 }
 
 void TupleBatch::add_unchecked(HeapReader& reader, std::span<const BlockNumber> blocks) {
-    reader.read(blocks, [&](Buffer buffer) {
+    reader.read(blocks, [&](Buffer buffer, BlockNumber block) {
         std::array<uint16_t, MaxHeapTuplesPerPage> items;
-        const BlockNumber block = BufferGetBlockNumber(buffer);
-        for (const uint16_t item : std::span(items.data(), reader.list_visible(buffer, items.data()))) {
+        for (const uint16_t item : std::span(items.data(), reader.list_visible(buffer, block, items.data()))) {
             add(BufferGetPage(buffer), block, item, Checked::kNotAtAll);
         }
         copy_tuples();
@@ -65,11 +64,16 @@ void TupleBatch::add_unchecked(HeapReader& reader, std::span<const BlockNumber> 
     });
 }
 
-Checked TupleBatch::store(size_t index, Relation relation, TupleTableSlot* slot) {
+Checked TupleBatch::store(size_t index, const HeapReader& reader, TupleTableSlot* slot) {
     const Row& row = rows_[index];
-    current_ = {row.length, tid_of(row.position), RelationGetRelid(relation),
+    const ScannedTable& table = reader.table_at(block_of(row.position));
+    current_ = {row.length, tid_of(row.position - position_of(table.first_block)), RelationGetRelid(table.relation),
                 at_offset<HeapTupleHeaderData>(tuples_.data(), row.offset)};
-    ExecForceStoreHeapTuple(&current_, slot, false);  // copies only under EvalPlanQual
+    if (table.conversion == nullptr) {
+        ExecForceStoreHeapTuple(&current_, slot, false);  // copies only under EvalPlanQual
+    } else {
+        execute_attr_map_slot(table.conversion->attrMap, ExecStoreHeapTuple(&current_, table.own_slot, false), slot);
+    }
     slot->tts_tid = current_.t_self;
     slot->tts_tableOid = current_.t_tableOid;
     return row.checked;

@@ -20,12 +20,12 @@ public:
 
     // Adds and copies a tuple that the reader's snapshot was found to see.
     void fetch(const HeapReader& reader, BlockNumber block, uint16_t item, Checked checked);
-    // Adds and copies every visible tuple of the blocks, for the host to evaluate.
+    // Adds and copies every visible tuple of some blocks of one table, for the host to evaluate.
     void add_unchecked(HeapReader& reader, std::span<const BlockNumber> blocks);
 
     [[nodiscard]] size_t size() const { return rows_.size(); }
     [[nodiscard]] Position position(size_t index) const { return rows_[index].position; }
-    Checked store(size_t index, Relation relation, TupleTableSlot* slot);
+    Checked store(size_t index, const HeapReader& reader, TupleTableSlot* slot);
 
 private:
     struct Row {

@@ -43,8 +43,9 @@ struct QueryNode {
         Vector<Table> tables;
         Vector<ColumnId> columns;
         List* clauses;
+        List* pruning;  // the steps of partition_pruning.h
 
-        void fields(auto& visit) { visit(entry, tables, columns, clauses); }
+        void fields(auto& visit) { visit(entry, tables, columns, clauses, pruning); }
     };
 
     // The rows of a plan that PostgreSQL's executor runs.

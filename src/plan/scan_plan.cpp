@@ -25,7 +25,7 @@ void for_each_number(Plan& plan, Visit visit) {
 }  // namespace
 
 List* ScanPlan::to_nodes() const {
-    List* nodes = NIL;
+    List* nodes = lappend(lappend(NIL, partitions), pruning);
     for_each_number(*this, [&](auto field, double units) {
         nodes = lappend(nodes,
                         makeInteger(static_cast<int>(std::min<double>(static_cast<double>(field) * units, INT_MAX))));
@@ -41,6 +41,8 @@ ScanPlan ScanPlan::from_nodes(const List* list) {
     const std::span<Node*> nodes = each(list);
     size_t next = 0;
     ScanPlan plan;
+    plan.partitions = as<List>(nodes[next++]);
+    plan.pruning = as<List>(nodes[next++]);
     for_each_number(plan, [&]<class Field>(Field& field, double units) {
         const int stored = intVal(nodes[next++]);
         if constexpr (std::is_floating_point_v<Field>) {

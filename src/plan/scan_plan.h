@@ -21,6 +21,8 @@ struct ClausePlacement {
 
 struct ScanPlan {
     Vector<ClausePlacement> clauses;
+    List* partitions = NIL;  // by OID, if it reads them in place of its own table
+    List* pruning = NIL;     // the steps of partition_pruning.h
     bool keeps_top_rows = false;
     bool may_stop_early = false;
     bool keeps_outputs = false;  // the columns that it only returns are worth caching too

@@ -33,8 +33,8 @@ TableColumns columns_of_table(Oid relation, const ColumnSet& columns) {
     return table;
 }
 
-CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,
-                           const ColumnSet& columns) {
+CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& columns,
+                           uint32_t required) {
     if (why_session_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
         return {};
     double limit = 0;
@@ -42,7 +42,7 @@ CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const Tab
         limit += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
     const double bytes =
         table->tuples * cached_row_bytes(table, columns) * tree.pages / std::max<double>(table->pages, 1);
-    const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required.size());
+    const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required);
     const double share = std::min(static_cast<double>(residency.pages) / std::max<double>(table->pages, 1), 1.0);
     return {share, bytes <= limit && tree.is_large()};
 }

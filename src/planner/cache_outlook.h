@@ -30,8 +30,8 @@ struct CacheOutlook {
 double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns);
 TableColumns columns_of_table(Oid relation, const ColumnSet& columns);
 
-// `columns` begin with the required ones.
-CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& required,
-                           const ColumnSet& columns);
+// The first so many columns are `required`.
+CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& columns,
+                           uint32_t required);
 
 }  // namespace pg_gpu

@@ -22,6 +22,7 @@ extern "C" {
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "parser/parsetree.h"
 #include "utils/rel.h"
 }
 
@@ -33,6 +34,7 @@ struct PathDetails {
     ScanPlan plan;
     Cost offloaded;
     List* top_rows_expressions;
+    const PartitionSet* partitions;
 };
 
 // A path is never deep-copied or sent to a worker, so a node can hold the address.
@@ -45,10 +47,18 @@ const PathDetails& details_of(const CustomPath& path) {
 }
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses, List* children) {
-    if (Explanation* explanation = Explanation::current()) explanation->note_scan(table);
     const PathDetails& details = details_of(*path);
     const ClauseSplit split(root, table, clauses, {});
     ScanPlan plan = details.plan;
+    Explanation* explanation = Explanation::current();
+    if (explanation != nullptr) explanation->note_scan(table);
+    if (details.partitions != nullptr) {
+        plan.pruning = details.partitions->pruning(root);
+        for (const RelOptInfo* leaf : details.partitions->leaves) {
+            plan.partitions = lappend_oid(plan.partitions, planner_rt_fetch(leaf->relid, root)->relid);
+            if (explanation != nullptr) explanation->note_scan(leaf);
+        }
+    }
     plan.clauses = split.placements;
     plan.has_side_effects = has_side_effects(root);
     statement_state.offloaded_cost += details.offloaded;
@@ -66,8 +76,10 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
 
 const CustomPathMethods kPathMethods = {"GpuScan", make_plan, nullptr};
 
-Path* make_path(RelOptInfo* table, const TopRowsGoal* top_rows, const ScanEstimate& scan, const Prices& prices,
-                List* children, int workers) {
+Path* make_path(const ScanSubject& subject, const ScanEstimate& scan, const Prices& prices, List* children,
+                int workers) {
+    RelOptInfo* table = subject.table;
+    const TopRowsGoal* top_rows = subject.top_rows;
     CustomPath* custom = makeNode(CustomPath);
     Path& path = custom->path;
     path.pathtype = T_CustomScan;
@@ -81,8 +93,8 @@ Path* make_path(RelOptInfo* table, const TopRowsGoal* top_rows, const ScanEstima
     path.startup_cost = cost.startup;
     path.total_cost = cost.total;
     custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    custom->custom_private = as_private(
-        make<PathDetails>(PathDetails{scan.plan, cost.offloaded, top_rows != nullptr ? top_rows->expressions : NIL}));
+    custom->custom_private = as_private(make<PathDetails>(
+        PathDetails{scan.plan, cost.offloaded, top_rows != nullptr ? top_rows->expressions : NIL, subject.partitions}));
     custom->custom_paths = children;
     custom->methods = &kPathMethods;
     return &path;
@@ -106,13 +118,26 @@ int most_workers(const ScanPlan& plan) {
     return std::min(max_parallel_workers_per_gather, processes - 1);
 }
 
-// An extension that plans its own scan may keep rows outside the heap, as in compressed form.
-bool is_foreign_custom_path(const Path* path) {
-    path = without_projection(path);
-    return IsA(path, CustomPath) && !is_gpu_path(path);
+// The processes of a parallel scan share one choice of partitions, which a subquery's next value could change.
+int workers_for(const ScanSubject& subject, const ClauseSplit& split, const ScanEstimate& scan) {
+    const int most = most_workers(scan.plan);
+    const int workers = compute_parallel_worker(subject.table, scan.pages * scan.visited_share, -1, most);
+    if (subject.partitions == nullptr) return workers;
+    if (depends_on_executor(as<Node>(split.all))) return 0;
+    // As many as an Append of them would get.
+    const Vector<RelOptInfo*>& leaves = subject.partitions->leaves;
+    return std::min(most,
+                    std::max({workers, static_cast<int>(std::bit_width(leaves.size())),
+                              std::ranges::max(leaves, {}, &RelOptInfo::rel_parallel_workers)->rel_parallel_workers}));
 }
 
 }  // namespace
+
+bool has_foreign_path(const RelOptInfo* table) {
+    return std::ranges::any_of(each<Path>(table->pathlist), [](const Path* path) {
+        return IsA(without_projection(path), CustomPath) && !is_gpu_path(without_projection(path));
+    });
+}
 
 bool is_gpu_path(const Path* path) { return IsA(path, CustomPath) && as<CustomPath>(path)->methods == &kPathMethods; }
 
@@ -124,8 +149,7 @@ const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entr
     for (const RestrictInfo* clause : each<RestrictInfo>(table->baserestrictinfo)) {
         if (IsA(clause->clause, CurrentOfExpr)) return "the scan has CURRENT OF";
     }
-    const std::span<Path*> paths = each<Path>(table->pathlist);
-    if (std::any_of(paths.begin(), paths.end(), is_foreign_custom_path)) return "another extension scans the table";
+    if (has_foreign_path(table)) return "another extension scans the table";
     Relation relation = table_open(entry->relid, NoLock);
     const bool is_heap = relation->rd_rel->relam == HEAP_TABLE_AM_OID;
     table_close(relation, NoLock);
@@ -140,19 +164,20 @@ const char* why_not_offloading() {
     return extension_is_installed() ? nullptr : "the database does not have the extension";
 }
 
-ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* top_rows) {
+ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* top_rows,
+                      const PartitionSet* partitions) {
     const ClauseSplit split(root, table, in_evaluation_order(root, table), top_rows);
     Explanation::note_top_rows(root, table, split.top_rows_refusal);
     if (top_rows == nullptr ? split.device == NIL : split.top_rows_refusal != nullptr) return {};
     IndexPath* index = find_brin_path(table);
     List* children = index != nullptr ? lappend(NIL, brin_child_path(root, table, index)) : NIL;
     const Prices prices = current_prices(table);
-    const ScanEstimate scan = estimate_scan(root, table, split, top_rows, index, prices);
-    Path* whole = make_path(table, top_rows, scan, prices, children, 0);
+    const ScanSubject subject{table, partitions, top_rows, index};
+    const ScanEstimate scan = estimate_scan(root, subject, split, prices);
+    Path* whole = make_path(subject, scan, prices, children, 0);
     note_miss(root, table, scan, prices, whole->total_cost);
-    const double pages = scan.pages * scan.visited_share;
-    const int workers = whole->parallel_safe ? compute_parallel_worker(table, pages, -1, most_workers(scan.plan)) : 0;
-    return {whole, workers > 0 ? make_path(table, top_rows, scan, prices, children, workers) : nullptr};
+    const int workers = whole->parallel_safe ? workers_for(subject, split, scan) : 0;
+    return {whole, workers > 0 ? make_path(subject, scan, prices, children, workers) : nullptr};
 }
 
 }  // namespace pg_gpu

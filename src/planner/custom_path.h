@@ -2,10 +2,14 @@
 #pragma once
 
 #include "src/planner/clause_split.h"
+#include "src/planner/partition_set.h"
 
 namespace pg_gpu {
 
 bool is_gpu_path(const Path* path);
+
+// An extension that plans its own scan may keep rows outside the heap, as in compressed form.
+bool has_foreign_path(const RelOptInfo* table);
 
 // Null if a device can scan the table, and otherwise why it cannot.
 const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entry);
@@ -19,7 +23,9 @@ struct ScanPaths {
     Path* partial;
 };
 
-// `top_rows` may be null. Both paths are null if the device cannot keep those, or without them can run no clause.
-ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* top_rows);
+// `top_rows` and `partitions` may be null. Both paths are null if the device cannot keep the top rows, or without them
+// can run no clause.
+ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* top_rows,
+                      const PartitionSet* partitions);
 
 }  // namespace pg_gpu

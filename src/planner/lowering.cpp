@@ -2,6 +2,7 @@
 
 #include "src/compiler/terms.h"
 #include "src/node_forms.h"
+#include "src/plan/partition_pruning.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/scanned_tables.h"
 #include "src/planner/toast_sample.h"
@@ -28,9 +29,10 @@ Vector<QueryNode::SortKey> sort_keys(const Branch& branch, const auto& node) {
 }
 
 // Without indexes a join or a subquery could take for ever, and the host has no values for the device's parameters.
-bool can_stay_on_host(const Plan* plan) {
-    return bms_is_empty(plan->extParam) && !has_subquery(plan) && !any_plan(plan, [](const Plan* node) {
-               const bool is_pruned = (IsA(node, Append) || IsA(node, MergeAppend)) && prunes_when_run(node);
+bool can_stay_on_host(const Plan* plan, const PlannedStmt& statement) {
+    return bms_is_empty(plan->extParam) && !has_subquery(plan) && !any_plan(plan, [&](const Plan* node) {
+               const bool is_pruned =
+                   (IsA(node, Append) || IsA(node, MergeAppend)) && pruning_of(node, statement) != nullptr;
                // A recursion with no condition counts on a LIMIT to end it.
                const bool is_endless = IsA(node, WorkTableScan) && node->qual == NIL;
                return is_join(node) || is_pruned || IsA(node, CteScan) || is_endless;
@@ -62,14 +64,14 @@ Branch Lowering::lower(const Plan* plan) {
 Branch Lowering::lower_input(const Plan* plan) {
     if (builder.refusal() != nullptr) return lower(plan);
     Branch branch = lower(plan);
-    if (builder.refusal() == nullptr || !can_stay_on_host(plan)) return branch;
+    if (builder.refusal() == nullptr || !can_stay_on_host(plan, statement_)) return branch;
     builder.take_refusal();
     return lower_host_rows(plan);
 }
 
 Branch Lowering::lower_node(const Plan* plan) {
     switch (nodeTag(plan)) {
-    case T_SeqScan: return lower_scan({&plan, 1}, plan->plan_rows);
+    case T_SeqScan: return lower_scan({&plan, 1}, plan->plan_rows, NIL);
     case T_Append: return lower_append(plan, as<Append>(plan)->appendplans);
     case T_MergeAppend: {
         Branch branch = lower_append(plan, as<MergeAppend>(plan)->mergeplans);
@@ -119,8 +121,8 @@ Branch Lowering::lower_node(const Plan* plan) {
     case T_SetOp: return lower_set_operation(as<SetOp>(plan));
     case T_ProjectSet: return lower_project_set(plan);
     case T_FunctionScan:
-        return can_stay_on_host(plan) ? refuse("it has a function in FROM")
-                                      : lower_functions(as<FunctionScan>(plan), one_row(), {});
+        return can_stay_on_host(plan, statement_) ? refuse("it has a function in FROM")
+                                                  : lower_functions(as<FunctionScan>(plan), one_row(), {});
     default: return refuse("it has a kind of step that is not supported on the device");
     }
 }
@@ -203,10 +205,10 @@ Branch Lowering::finish(const Plan* plan, Branch branch, Place place) {
 }
 
 // The scans must differ only in their tables.
-Branch Lowering::lower_scan(std::span<const Plan* const> scans, double rows) {
+Branch Lowering::lower_scan(std::span<const Plan* const> scans, double rows, List* pruning) {
     const Plan* first = scans.front();
     const Index entry = as<Scan>(first)->scanrelid;
-    QueryNode::Scan work{entry, {}, {}, NIL};
+    QueryNode::Scan work{entry, {}, {}, NIL, pruning};
     Vector<Node*> scanned;
     Vector<AttrNumber> attributes;
     const auto add_column = [&](const Node* node) {
@@ -225,7 +227,7 @@ Branch Lowering::lower_scan(std::span<const Plan* const> scans, double rows) {
     const Oid model = rt_fetch(entry, statement_.rtable)->relid;
     // PostgreSQL's own scan is the better way to read many long values.
     if (scans.size() == 1 && why_not_a_query_table(model) == nullptr &&
-        is_often_toasted(model, as<Node>(first->qual)) && can_stay_on_host(first))
+        is_often_toasted(model, as<Node>(first->qual)) && can_stay_on_host(first, statement_))
         return refuse("a clause reads a column that is often TOASTed");
     double tuples = 0;
     for (const Plan* scan : scans) {
@@ -264,6 +266,7 @@ Branch Lowering::lower_host_rows(const Plan* plan) {
 Branch Lowering::lower_append(const Plan* plan, const List* children) {
     Vector<Branch> branches;
     const std::span<Plan*> all = each<Plan>(children);
+    List* pruning = pruning_steps(pruning_of(plan, statement_), statement_.rtable);
     for (size_t first = 0, end = 0; first < all.size(); first = end) {
         // Below a MergeAppend each partition has a sort of its own.
         const auto unsorted = [&](const Plan* child) {
@@ -275,7 +278,7 @@ Branch Lowering::lower_append(const Plan* plan, const List* children) {
             scans.push_back(unsorted(all[end]));
             rows += all[end]->plan_rows;
         }
-        branches.push_back(scans.size() > 1 ? lower_scan(scans, rows) : lower_input(scans[0]));
+        branches.push_back(scans.size() > 1 ? lower_scan(scans, rows, pruning) : lower_input(scans[0]));
         if (builder.refusal() != nullptr) return no_rows();
     }
     if (branches.size() == 1) return branches[0];

@@ -66,7 +66,7 @@ private:
 
     Branch lower_input(const Plan* plan);
     Branch lower_node(const Plan* plan);
-    Branch lower_scan(std::span<const Plan* const> scans, double rows);
+    Branch lower_scan(std::span<const Plan* const> scans, double rows, List* pruning);
     Branch lower_host_rows(const Plan* plan);
     Branch lower_append(const Plan* plan, const List* children);
     Branch lower_result(const Result* result);

@@ -33,13 +33,14 @@ bool any_plan(const Plan* plan, const Test& test) {
 
 inline bool is_join(const Plan* plan) { return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop); }
 
-inline bool prunes_when_run(const Plan* append) {
+// Of an Append or a MergeAppend, or null.
+inline const PartitionPruneInfo* pruning_of(const Plan* append, [[maybe_unused]] const PlannedStmt& statement) {
 #if PG_VERSION_NUM >= 180000
-    return (IsA(append, Append) ? as<Append>(append)->part_prune_index : as<MergeAppend>(append)->part_prune_index) >=
-           0;
+    const int index =
+        IsA(append, Append) ? as<Append>(append)->part_prune_index : as<MergeAppend>(append)->part_prune_index;
+    return index < 0 ? nullptr : each<PartitionPruneInfo>(statement.partPruneInfos)[index];
 #else
-    return (IsA(append, Append) ? as<Append>(append)->part_prune_info : as<MergeAppend>(append)->part_prune_info) !=
-           nullptr;
+    return IsA(append, Append) ? as<Append>(append)->part_prune_info : as<MergeAppend>(append)->part_prune_info;
 #endif
 }
 

@@ -8,6 +8,7 @@ namespace {
 // In units of cpu_tuple_cost.
 constexpr double kRoundTripTuples = 9000;  // compiling, and waiting for the first chunk
 constexpr double kOverlappedTuples = 500;  // the same for a resident partition, which is started early
+constexpr double kSurveyTuples = 50;       // finding the segments of one more partition of the same scan
 constexpr double kPageTuples = 12;         // preparing a page
 constexpr double kCopyTuples = 40;         // copying it, if it cannot be read in place
 
@@ -41,7 +42,7 @@ Cost startup_cost(const ScanEstimate& scan, const Prices& prices) {
         plan.is_partition && ((scan.earns_fill_credit && !plan.may_stop_early) || plan.resident_share > 0.5);
     return scan.device_clauses.startup + scan.host_clauses.startup + scan.outputs.startup +
            ((overlaps ? kOverlappedTuples : kRoundTripTuples) + prices.device.launch_tuples) * prices.tuple +
-           uncached_share(scan) * scan.index;
+           (scan.tables - 1) * kSurveyTuples * prices.tuple + uncached_share(scan) * scan.index;
 }
 
 // An index would fetch the same pages, so against one they must not look cheaper than they do to it.
@@ -65,7 +66,8 @@ Cost undivided_cost(const ScanEstimate& scan, const Prices& prices) {
 Cost feeding_cost(const ScanEstimate& scan, const Prices& prices, int workers) {
     // A first fill copies only once, and charging for it would keep wide tables out of the cache.
     const double page_tuples = kPageTuples + (scan.copies_pages && !scan.earns_fill_credit ? kCopyTuples : 0);
-    const Cost whole = scan.pages * page_tuples * prices.tuple +
+    // Each partition needs a chunk of its own.
+    const Cost whole = (scan.pages * page_tuples + (scan.tables - 1) * kOverlappedTuples) * prices.tuple +
                        scan.tuples * prices.device.streamed.of(prices.tuple, scan.device_clauses.per_tuple);
     const Cost surcharge = scan.may_have_workers ? kSerialPageShare * scan.pages * prices.page(scan.visited_share) : 0;
     return uncached_share(scan) * scan.visited_share *

@@ -26,6 +26,7 @@ struct Prices {
 struct ScanEstimate {
     ScanPlan plan;  // without its clauses
 
+    double tables = 1;
     double pages = 0;
     double tuples = 0;
     double visited_share = 1;  // of the pages, by a BRIN index

@@ -16,11 +16,7 @@
 #include "src/runtime/settings.h"
 
 extern "C" {
-#include "catalog/pg_type.h"
 #include "jit/jit.h"
-#include "nodes/makefuncs.h"
-#include "optimizer/appendinfo.h"
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -31,6 +27,13 @@ extern "C" {
 }
 
 namespace pg_gpu {
+
+struct PartitionedScan {
+    const RelOptInfo* table;
+    const PartitionSet* partitions;
+    ScanPaths paths;  // null if the partitions are to have their own
+};
+
 namespace {
 
 // A scan that costs less than reading this many pages takes about a millisecond, of which a device would save little.
@@ -47,41 +50,6 @@ constexpr const char* kIndexIsCheaper = "an index is cheaper";
 
 set_rel_pathlist_hook_type next_pathlist_hook = nullptr;
 planner_hook_type next_planner_hook = nullptr;
-
-// Whether evaluating a LIMIT or OFFSET once more gives the same, in any process.
-bool is_plain_bound(const Node* bound) {
-    return !contain_mutable_functions(as<Node>(bound)) && !depends_on_executor(bound);
-}
-
-// Only if the query is this table's rows, sorted and cut off. The planner sets limit_tuples only if nothing such as
-// grouping comes between, but locking a row may still drop it.
-std::optional<TopRowsGoal> top_rows_goal(PlannerInfo* root, const RelOptInfo* table) {
-    const Query& query = *root->parse;
-    if (!settings.enable_top_rows || query.sortClause == NIL || query.limitCount == nullptr || query.rowMarks != NIL ||
-        root->limit_tuples < 0 || bms_membership(root->all_baserels) != BMS_SINGLETON ||
-        !is_plain_bound(query.limitCount) || !is_plain_bound(query.limitOffset) ||
-        may_be_volatile(root, as<Node>(root->processed_tlist))) {
-        return std::nullopt;
-    }
-    if (table->reloptkind == RELOPT_OTHER_MEMBER_REL) {
-        AppendRelInfo* link = root->append_rel_array[table->relid];
-        std::optional<TopRowsGoal> goal = top_rows_goal(root, root->simple_rel_array[link->parent_relid]);
-        if (!goal) return std::nullopt;
-        // A branch of UNION ALL may have a collation other than the one that the sort uses.
-        const Oid collation = exprCollation(each(goal->expressions).front());
-        goal->expressions = as<List>(adjust_appendrel_attrs(root, as<Node>(goal->expressions), 1, &link));
-        return exprCollation(each(goal->expressions).front()) == collation ? goal : std::nullopt;
-    }
-    SortGroupClause* order = each<SortGroupClause>(query.sortClause).front();
-    Node* offset = query.limitOffset != nullptr ? query.limitOffset : as<Node>(makeNullConst(INT8OID, -1, InvalidOid));
-    List* expressions = lappend(
-        lappend(lappend(NIL, get_sortgroupclause_expr(order, root->processed_tlist)), query.limitCount), offset);
-    return TopRowsGoal{.expressions = expressions,
-                       .is_parallel_safe = is_parallel_safe(root, as<Node>(expressions)),
-                       .rows = root->limit_tuples,
-                       .sort_operator = order->sortop,
-                       .nulls_first = order->nulls_first};
-}
 
 // How much of a table, and so of each of its partitions, a LIMIT is expected to let its scan read.
 EVERY_QUERY double share_read(const PlannerInfo* root, const RelOptInfo* table) {
@@ -122,34 +90,91 @@ bool reads_few_by_index(const RelOptInfo* table, const Path* path) {
     return selectivity * table->tuples <= kFewIndexedRows;
 }
 
+const char* why_not_after_setback() {
+    std::optional<bool>& setback = statement_state.has_had_setback;
+    if (!setback) setback = !settings.force && has_had_setback(Setback::kScan, statement_state.text);
+    return *setback ? "when it last ran, the device left many rows to the host" : nullptr;
+}
+
+std::optional<TopRowsGoal> top_rows_within_limit(PlannerInfo* root, const RelOptInfo* table) {
+    std::optional<TopRowsGoal> top_rows = top_rows_goal(root, table);
+    if (!top_rows || top_rows->rows <= limits::kTopRows.most) return top_rows;
+    Explanation::note_top_rows(root, table, limits::kTopRows.refusal);
+    return std::nullopt;
+}
+
+void add_scan_paths(RelOptInfo* table, ScanPaths paths) {
+    if (settings.force) table->pathlist = table->partial_pathlist = NIL;
+    add_path(table, paths.whole);
+    if (paths.partial != nullptr) add_partial_path(table, paths.partial);
+}
+
 // Returns why it does not, or null if it does.
 const char* offer_scan(PlannerInfo* root, RelOptInfo* table, const RangeTblEntry* entry) {
     if (const char* reason = why_not_offloading()) return reason;
     if (const char* reason = why_not_scannable(table, entry)) return reason;
-    std::optional<bool>& setback = statement_state.has_had_setback;
-    if (!setback) setback = !settings.force && has_had_setback(Setback::kScan, statement_state.text);
-    if (*setback) return "when it last ran, the device left many rows to the host";
-
-    std::optional<TopRowsGoal> top_rows = top_rows_goal(root, table);
-    if (top_rows && top_rows->rows > limits::kTopRows.most) {
-        Explanation::note_top_rows(root, table, limits::kTopRows.refusal);
-        top_rows.reset();
-    }
+    if (const char* reason = why_not_after_setback()) return reason;
+    const std::optional<TopRowsGoal> top_rows = top_rows_within_limit(root, table);
     if (!top_rows && !settings.force && index_does_most(table)) return kIndexIsCheaper;
-    ScanPaths paths = top_rows ? table_paths(root, table, &*top_rows) : ScanPaths{};
-    if (paths.whole == nullptr && table->baserestrictinfo != NIL) paths = table_paths(root, table, {});
+    ScanPaths paths = top_rows ? table_paths(root, table, &*top_rows, nullptr) : ScanPaths{};
+    if (paths.whole == nullptr && table->baserestrictinfo != NIL) paths = table_paths(root, table, nullptr, nullptr);
     if (paths.whole == nullptr) return "no clause can run on the device";
-    if (settings.force) table->pathlist = table->partial_pathlist = NIL;
-    add_path(table, paths.whole);
-    if (paths.partial != nullptr) add_partial_path(table, paths.partial);
+    add_scan_paths(table, paths);
     return nullptr;
+}
+
+// A scan that may stop early does better with an Append, which starts on each partition only when it gets there.
+ScanPaths paths_of_partitions(PlannerInfo* root, RelOptInfo* table, const PartitionSet& partitions) {
+    const double least_pages = static_cast<double>(kMinimumPartitionPages * partitions.leaves.size());
+    if ((!settings.force && partitions.pages < least_pages) || why_not_after_setback() != nullptr) return {};
+    if (const std::optional<TopRowsGoal> top_rows = top_rows_within_limit(root, table)) {
+        if (const ScanPaths paths = table_paths(root, table, &*top_rows, &partitions); paths.whole != nullptr)
+            return paths;
+    }
+    const bool may_stop_early = root->tuple_fraction > 0 || root->limit_tuples >= 0;
+    return may_stop_early || table->baserestrictinfo == NIL ? ScanPaths{}
+                                                            : table_paths(root, table, nullptr, &partitions);
+}
+
+// The planner comes to a table after its partitions, which get no GpuScans if it is to have one.
+const PartitionedScan& scan_of_partitions(PlannerInfo* root, RelOptInfo* table) {
+    const PartitionedScan*& last = state_of(root).partitioned_scan;
+    if (last != nullptr && last->table == table) return *last;
+    const PartitionSet* partitions = why_not_offloading() == nullptr ? PartitionSet::of(root, table) : nullptr;
+    const ScanPaths paths = partitions != nullptr ? paths_of_partitions(root, table, *partitions) : ScanPaths{};
+    return *(state_of(root).partitioned_scan = make<PartitionedScan>(PartitionedScan{table, partitions, paths}));
+}
+
+bool is_scanned_with_others(PlannerInfo* root, const RelOptInfo* table) {
+    if (table->reloptkind != RELOPT_OTHER_MEMBER_REL) return false;
+    RelOptInfo* top = root->simple_rel_array[bms_singleton_member(table->top_parent_relids)];
+    return scan_of_partitions(root, top).paths.whole != nullptr;
+}
+
+void offer_scan_of_partitions(PlannerInfo* root, RelOptInfo* table) {
+    const PartitionedScan& scan = scan_of_partitions(root, table);
+    const ScanPaths paths = scan.paths;
+    if (paths.whole == nullptr || has_foreign_path(table) ||
+        std::ranges::any_of(scan.partitions->leaves, has_foreign_path))
+        return;
+    const Path* rival = cheapest_plain_path(table);
+    const Path* partial_rival = table->partial_pathlist != NIL ? each<Path>(table->partial_pathlist).front() : nullptr;
+    const auto beats = [](const Path* own, const Path* other) {
+        return own != nullptr && (other == nullptr || own->total_cost < other->total_cost);
+    };
+    if (!settings.force && !beats(paths.whole, rival) && !beats(paths.partial, partial_rival)) return;
+    add_scan_paths(table, paths);
+    keep_paths_of(root, table);
 }
 
 EVERY_QUERY void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, RangeTblEntry* entry) {
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
     if (is_planning_for_device()) return;
     const bool is_table = entry->rtekind == RTE_RELATION && !entry->inh && !IS_DUMMY_REL(table);
-    const bool is_candidate = is_table && !(settings.enabled && is_small_or_indexed(root, table));
+    if (table->part_scheme != nullptr && table->reloptkind == RELOPT_BASEREL && !IS_DUMMY_REL(table))
+        offer_scan_of_partitions(root, table);
+    const bool is_candidate =
+        is_table && !(settings.enabled && (is_small_or_indexed(root, table) || is_scanned_with_others(root, table)));
     const char* reason = is_candidate ? offer_scan(root, table, entry) : nullptr;
     if (!settings.force) keep_sequential_scans(root, table);
     if (!is_table) return;
@@ -220,8 +245,7 @@ EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* 
     const IndexPath* brin = find_brin_path(table);
     if (brin != nullptr && brin->indexselectivity * table->pages < kMinimumBrinPages) return true;
     const bool is_partition = table->reloptkind == RELOPT_OTHER_MEMBER_REL && TableTree(root, table).is_large();
-    const BlockNumber least = std::max(is_partition ? kMinimumPartitionPages : kMinimumPages,
-                                       kMinimumPartitionPages * bms_num_members(table->live_parts));
+    const BlockNumber least = is_partition ? kMinimumPartitionPages : kMinimumPages;
     const Cost cheap = least * seq_page_cost / share_read(root, table);
     const Path* cheapest = cheapest_plain_path(table);
     return cheapest != nullptr && (cheapest->total_cost < cheap || reads_few_by_index(table, cheapest));

@@ -5,6 +5,7 @@
 #include "src/planner/cache_outlook.h"
 #include "src/planner/path_walk.h"
 #include "src/planner/scan_security.h"
+#include "src/planner/scanned_tables.h"
 #include "src/planner/toast_sample.h"
 #include "src/runtime/settings.h"
 
@@ -42,9 +43,15 @@ ColumnSet with_outputs(const RelOptInfo* table, ColumnSet columns) {
 
 class Estimator {
 public:
-    Estimator(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const TopRowsGoal* top_rows,
-              const Prices& prices)
-        : root_(root), table_(table), split_(split), top_rows_(top_rows), prices_(prices), tree_(root, table) {}
+    Estimator(PlannerInfo* root, const ScanSubject& subject, const ClauseSplit& split, const Prices& prices)
+        : root_(root),
+          table_(subject.table),
+          partitions_(subject.partitions),
+          split_(split),
+          top_rows_(subject.top_rows),
+          prices_(prices),
+          sample_(partitions_ != nullptr ? partitions_->sample() : Vector<RelOptInfo*>{table_}),
+          tree_(root, sample_.front()) {}
 
     ScanEstimate estimate(const IndexPath* index) {
         describe_plan();
@@ -57,24 +64,29 @@ public:
         scan_.is_best_indexed = is_best_indexed(table_);
         scan_.may_have_workers = table_->consider_parallel && max_parallel_workers_per_gather > 0;
 
-        Relation relation = table_open(planner_rt_fetch(table_->relid, root_)->relid, NoLock);
+        RelOptInfo* model = sample_[sample_.size() / 2];
+        Relation relation = table_open(oid_of(model), NoLock);
         scan_.copies_pages = !fits_buffers() || !can_read_in_place(relation, settings.chunk_pages);
-        const CacheOutlook outlook = choose_kept_columns(relation);
         // A cost must not tell of hidden rows.
-        if (!plan_.hides_rows)
-            scan_.rechecked_rows =
-                table_->tuples * toasted_share(root_, table_, relation, split_.device, split_.columns);
+        if (!plan_.hides_rows) {
+            const ClauseSplit& split =
+                model == table_ ? split_ : *make<ClauseSplit>(root_, model, in_evaluation_order(root_, model), nullptr);
+            scan_.rechecked_rows = scan_.tuples * toasted_share(root_, model, relation, split.device, split.columns);
+        }
         table_close(relation, NoLock);
 
+        const CacheOutlook outlook = choose_kept_columns();
         plan_.resident_share = outlook.resident_share;
         if (outlook.is_worth_filling)
-            scan_.fill = columns_of_table(planner_rt_fetch(table_->relid, root_)->relid,
+            scan_.fill = columns_of_table(oid_of(table_),
                                           plan_.keeps_outputs ? with_outputs(table_, split_.columns) : split_.columns);
         scan_.earns_fill_credit = outlook.is_worth_filling && (index != nullptr || !scan_.is_best_indexed);
         return scan_;
     }
 
 private:
+    [[nodiscard]] Oid oid_of(const RelOptInfo* table) const { return planner_rt_fetch(table->relid, root_)->relid; }
+
     void describe_plan() {
         if (top_rows_ != nullptr) {
             plan_.keeps_top_rows = true;
@@ -87,8 +99,9 @@ private:
     }
 
     void count_rows() {
-        scan_.pages = table_->pages;
-        scan_.tuples = table_->tuples;
+        scan_.tables = partitions_ != nullptr ? static_cast<double>(partitions_->leaves.size()) : 1;
+        scan_.pages = partitions_ != nullptr ? partitions_->pages : table_->pages;
+        scan_.tuples = partitions_ != nullptr ? partitions_->tuples : table_->tuples;
         scan_.passing_rows = table_->rows;
         scan_.output_bytes = table_->reltarget->width;
         if (top_rows_ != nullptr) {
@@ -97,7 +110,7 @@ private:
             plan_.selected_rows = table_->rows;
         } else {
             const double share = clauselist_selectivity(root_, split_.device, 0, JOIN_INNER, nullptr);
-            plan_.selected_rows = table_->tuples * share;
+            plan_.selected_rows = std::max(scan_.tuples * share, partitions_ != nullptr ? table_->rows : 0);
         }
     }
 
@@ -112,26 +125,40 @@ private:
 
     // Every partition is expected to give at least one row, which says nothing.
     [[nodiscard]] bool returns_many() const {
+        if (partitions_ != nullptr) return plan_.selected_rows > std::max(kHandfulOfRows, scan_.tables);
         return plan_.selected_rows > kHandfulOfRows ||
                (top_rows_ == nullptr && plan_.selected_rows > 1 && tree_.top->rows > kHandfulOfRows);
     }
 
     // Whether it is cheaper to fetch the selected rows than to scan the table, even if every page comes from disk.
     [[nodiscard]] bool fetching_beats_scanning() const {
-        return plan_.selected_rows * prices_.page(0) < table_->pages * prices_.page(1);
+        return plan_.selected_rows * prices_.page(0) < scan_.pages * prices_.page(1);
+    }
+
+    // `columns` begin with the required ones.
+    [[nodiscard]] CacheOutlook outlook_for(const ColumnSet& columns) const {
+        CacheOutlook sum;
+        if (plan_.passes_hidden_rows) return sum;
+        for (const RelOptInfo* table : sample_) {
+            ColumnSet own = columns;
+            own.renumber(
+                [&](AttrNumber attribute) { return attribute_like(oid_of(table), oid_of(table_), attribute); });
+            Relation relation = table_open(oid_of(table), NoLock);
+            const CacheOutlook outlook = cache_outlook(relation, table, tree_, own, split_.columns.size());
+            table_close(relation, NoLock);
+            sum.resident_share += outlook.resident_share / static_cast<double>(sample_.size());
+            sum.is_worth_filling = sum.is_worth_filling || outlook.is_worth_filling;
+        }
+        return sum;
     }
 
     // Decides whether the columns that the scan only returns are cached too, and gives the outlook for that choice.
-    CacheOutlook choose_kept_columns(Relation relation) {
+    CacheOutlook choose_kept_columns() {
         const ColumnSet& required = split_.columns;
         const ColumnSet wanted = returns_many() ? with_outputs(table_, required) : required;
         const double output_bytes = cached_row_bytes(table_, wanted) - cached_row_bytes(table_, required);
         // Forced scans keep their outputs however wide they are.
         const auto outputs_exceed = [&](double bytes) { return output_bytes > bytes && !settings.force; };
-        const auto outlook_for = [&](const ColumnSet& columns) {
-            return plan_.passes_hidden_rows ? CacheOutlook{}
-                                            : cache_outlook(relation, table_, tree_, required, columns);
-        };
         if (!outputs_exceed(prices_.device.widest_outputs)) {
             const CacheOutlook outlook = outlook_for(wanted);
             const bool would_copy_much =
@@ -147,9 +174,11 @@ private:
 
     PlannerInfo* root_;
     RelOptInfo* table_;
+    const PartitionSet* partitions_;
     const ClauseSplit& split_;
     const TopRowsGoal* top_rows_;
     const Prices& prices_;
+    Vector<RelOptInfo*> sample_;  // of the tables that are read
     TableTree tree_;
     ScanEstimate scan_;
     ScanPlan& plan_ = scan_.plan;
@@ -163,9 +192,9 @@ Prices current_prices(const RelOptInfo* table) {
     return prices;
 }
 
-ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const TopRowsGoal* top_rows,
-                           const IndexPath* index, const Prices& prices) {
-    return Estimator(root, table, split, top_rows, prices).estimate(index);
+ScanEstimate estimate_scan(PlannerInfo* root, const ScanSubject& subject, const ClauseSplit& split,
+                           const Prices& prices) {
+    return Estimator(root, subject, split, prices).estimate(subject.index);
 }
 
 }  // namespace pg_gpu

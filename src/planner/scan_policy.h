@@ -3,14 +3,22 @@
 #pragma once
 
 #include "src/planner/clause_split.h"
+#include "src/planner/partition_set.h"
 #include "src/planner/scan_cost.h"
 
 namespace pg_gpu {
 
 Prices current_prices(const RelOptInfo* table);
 
-// `index` may be null.
-ScanEstimate estimate_scan(PlannerInfo* root, RelOptInfo* table, const ClauseSplit& split, const TopRowsGoal* top_rows,
-                           const IndexPath* index, const Prices& prices);
+// What a scan reads, and for what. All but the table may be null.
+struct ScanSubject {
+    RelOptInfo* table;
+    const PartitionSet* partitions;
+    const TopRowsGoal* top_rows;
+    const IndexPath* index;
+};
+
+ScanEstimate estimate_scan(PlannerInfo* root, const ScanSubject& subject, const ClauseSplit& split,
+                           const Prices& prices);
 
 }  // namespace pg_gpu

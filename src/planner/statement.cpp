@@ -14,8 +14,6 @@ namespace pg_gpu {
 StatementState statement_state;
 const Query* query_for_device = nullptr;
 
-namespace {
-
 StatementState& state_of(const PlannerInfo* root) {
     StatementState& state = statement_state;
     if (state.examined != root->glob)
@@ -23,6 +21,8 @@ StatementState& state_of(const PlannerInfo* root) {
                  state.query,          root->glob,          {}};
     return state;
 }
+
+namespace {
 
 // A write may fire triggers. An aggregate's declaration does not cover its functions, nor a domain's its constraints.
 bool may_have_side_effects(Node* node, void* /*context*/) {

@@ -10,6 +10,8 @@ extern "C" {
 
 namespace pg_gpu {
 
+struct PartitionedScan;
+
 // Planning one statement may run a function that plans another, so the planner's hook puts the outer one's aside.
 struct StatementState {
     Cost offloaded_cost = 0;  // in the plans made so far, of work that is not evaluating expressions on the host
@@ -24,9 +26,13 @@ struct StatementState {
     size_t quiet_subqueries = 0;  // how many of the first have no volatile function
     bool has_volatile_subquery = false;
     Vector<MissedTable>* misses = nullptr;
+    const PartitionedScan* partitioned_scan = nullptr;  // the last that was considered
 };
 
 extern StatementState statement_state;
+
+// The same, with nothing in it that an inner statement has left behind.
+StatementState& state_of(const PlannerInfo* root);
 
 // The query of which the second plan is being made (whole_query.h), if any. The planner gets none of our paths for it.
 extern const Query* query_for_device;

@@ -49,12 +49,13 @@ struct Sample {
 
 Sample take_sample(Relation relation, BlockNumber pages, const ColumnSet& columns) {
     Sample sample;
-    HeapReader reader(relation, GetActiveSnapshot(), pages);
+    HeapReader reader({{relation}}, GetActiveSnapshot(), pages);
     std::array<uint16_t, MaxHeapTuplesPerPage> items{};
     for (uint64_t i = 0; i < kSamplePages; ++i) {
-        const Buffer buffer = reader.read_one((2 * i + 1) * pages / (uint64_t{2} * kSamplePages));
+        const BlockNumber block = (2 * i + 1) * pages / (uint64_t{2} * kSamplePages);
+        const Buffer buffer = reader.read_one(block);
         const Page page = BufferGetPage(buffer);
-        for (const uint16_t item : std::span(items.data(), reader.list_visible(buffer, items.data()))) {
+        for (const uint16_t item : std::span(items.data(), reader.list_visible(buffer, block, items.data()))) {
             HeapTupleData tuple{};
             tuple.t_data = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, item)));
             sample.add(tuple, RelationGetDescr(relation), columns);

@@ -17,4 +17,7 @@ struct TopRowsGoal {
     bool nulls_first;
 };
 
+// Only if the query is this table's rows, sorted and cut off.
+std::optional<TopRowsGoal> top_rows_goal(PlannerInfo* root, const RelOptInfo* table);
+
 }  // namespace pg_gpu

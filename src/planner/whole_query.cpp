@@ -103,18 +103,28 @@ bool reads_many_rows(const Plan* plan) {
            (IsA(plan, SeqScan) && plan->total_cost > kLeastPagesForPartition * seq_page_cost);
 }
 
-bool is_worth_planning_again(const PlannedStmt& statement) {
+bool has_parameter(Node* node, void* /*context*/) {
+    if (node == nullptr) return false;
+    if (IsA(node, Param)) return as<Param>(node)->paramkind == PARAM_EXTERN;
+    return IsA(node, Query) ? query_tree_walker(as<Query>(node), node_callback(has_parameter), nullptr, 0)
+                            : expression_tree_walker(node, node_callback(has_parameter), nullptr);
+}
+
+bool is_worth_planning_again(const PlannedStmt& statement, const WholeQuery& whole) {
     const Plan* input = IsA(statement.planTree, ModifyTable) ? statement.planTree->lefttree : statement.planTree;
     bool groups = false;
     for (; IsA(input, Limit) || IsA(input, Sort) || IsA(input, Agg) || IsA(input, Unique); input = input->lefttree)
         groups = groups || IsA(input, Agg) || IsA(input, Unique);
     // A scan is cheap only if it returns as few rows as expected, but grouping on the device is cheap in any case.
     if (is_scan_node(input) && statement.subplans == NIL && (groups || input->plan_rows < kFewRows)) return groups;
+    // A generic plan is made once, and has all the partitions that its parameters will prune.
+    const bool is_generic = whole.parameters == nullptr && has_parameter(as<Node>(whole.query), nullptr);
     double pages = 0;
     for (const RangeTblEntry* entry : each<RangeTblEntry>(statement.rtable)) {
-        if (entry->rtekind == RTE_RELATION)
-            pages += entry->inFromCl && !get_rel_relispartition(entry->relid) ? kLeastPagesForTable
-                                                                              : kLeastPagesForPartition;
+        if (entry->rtekind != RTE_RELATION) continue;
+        const bool is_partition = get_rel_relispartition(entry->relid);
+        if (!is_partition || !is_generic)
+            pages += entry->inFromCl && !is_partition ? kLeastPagesForTable : kLeastPagesForPartition;
     }
     constexpr double kIndexOverprice = 10;
     const bool is_lookup = !any_plan_in(statement, reads_many_rows);
@@ -266,7 +276,7 @@ const char* why_too_large_to_copy(const Query* query) {
 PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     const auto refuse = [&](const char* reason) { return refusal = reason, fallback; };
     if (!settings.force && (fallback->planTree->total_cost < kLeastPagesForPartition * seq_page_cost ||
-                            !is_worth_planning_again(*fallback)))
+                            !is_worth_planning_again(*fallback, *this)))
         return fallback;
     if (const char* reason = why_not_offloading()) return refuse(reason);
     if (fallback->rowMarks != NIL || (query->commandType == CMD_SELECT && may_have_side_effects(query)))

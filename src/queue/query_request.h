@@ -16,12 +16,11 @@ struct MemoryRequest {
     size_t bytes;
 };
 
-// For the rows of one table's segments.
+// For the rows of a scan's segments.
 struct PartsRequest {
     Section<SegmentUse> uses;
     Section<PageMask> masks;
-    uint32_t end_block;
-    ChunkColumns columns;
+    Section<ColumnPosition> positions;  // of the columns, for each table that the uses name
 
     // The answer. The report has the number of parts and of their rows.
     Section<Part> parts;        // without their live pages and positions

@@ -47,12 +47,11 @@ struct StreamedRequest : ScanRequest {
     Section<Strip> strips;  // of the segment: at most one for each column
 };
 
-// The rows of resident segments, in a window of blocks.
+// The rows of resident segments.
 struct ResidentRequest : ScanRequest {
     Section<SegmentUse> uses;
     Section<PageMask> masks;
-    uint32_t first_block;
-    uint32_t end_block;
+    Section<ColumnPosition> positions;  // of the columns in each table, if there are several
     uint32_t output_count;
     std::array<uint8_t, kMaxColumns> outputs;
     Section<uint8_t> result;  // a row set

@@ -40,6 +40,10 @@ struct SegmentUse {
     SegmentHandle handle;
     uint32_t mask;             // of its pages that count, in the chunk's list
     uint32_t masked_rows = 0;  // on the other pages
+    uint32_t first_block = 0;  // nor do the pages outside these blocks count
+    uint32_t end_block = UINT32_MAX;
+    uint32_t table = 0;         // among the request's
+    uint32_t block_offset = 0;  // where a scan's numbers for the table's blocks start
 };
 
 }  // namespace pg_gpu

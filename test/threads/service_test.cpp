@@ -119,7 +119,6 @@ private:
     void scan(const Report& kept) {
         BlockLayout block;
         auto& request = begin<ResidentRequest>(block);
-        request.end_block = kPages;
         request.totals = block.add<RowSetHeader>(1);
         request.input_bytes = block.size();
         request.uses = block.add<SegmentUse>(1);

@@ -7,16 +7,15 @@
 namespace pg_gpu {
 
 struct Overlap {
-    Overlap(const StoredSegment& segment, const SegmentUse& use, const PageMask* masks, uint32_t first_block,
-            uint32_t end_block)
+    Overlap(const StoredSegment& segment, const SegmentUse& use, const PageMask* masks)
         : live(use.mask == SegmentUse::kAllPages ? nullptr : &masks[use.mask]) {
         const std::vector<uint32_t>& blocks = segment.blocks;
-        const bool is_inside = first_block <= blocks.front() && blocks.back() < end_block;
+        const bool is_inside = use.first_block <= blocks.front() && blocks.back() < use.end_block;
         const auto page_at = [&](uint32_t block) {
             return static_cast<uint32_t>(std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin());
         };
-        const uint32_t first = is_inside ? 0 : page_at(first_block);
-        const uint32_t end = is_inside ? static_cast<uint32_t>(blocks.size()) : page_at(end_block);
+        const uint32_t first = is_inside ? 0 : page_at(use.first_block);
+        const uint32_t end = is_inside ? static_cast<uint32_t>(blocks.size()) : page_at(use.end_block);
         first_row = segment.first_rows[first];
         end_row = segment.first_rows[end];
         pages = end - first;

@@ -39,12 +39,13 @@ private:
     void add_part(const SegmentUse& use, const StoredSegment& segment, uint32_t index) {
         uint8_t* buffer = place_.buffer();
         Report& report = place_.slot.report;
-        const Overlap overlap(segment, use, request_.masks.in(buffer), 0, request_.end_block);
+        const Overlap overlap(segment, use, request_.masks.in(buffer));
         report.rows += overlap.rows;
         if (overlap.rows == 0) return;
         Shape* shapes = request_.shapes.in(buffer);
-        for (uint32_t i = 0; i < request_.columns.count; ++i) {
-            const Shape own = Shape::of(segment.columns.at(request_.columns.positions[i]));
+        const ColumnPosition* positions = request_.positions.in(buffer) + use.table * request_.shapes.count;
+        for (size_t i = 0; i < request_.shapes.count; ++i) {
+            const Shape own = Shape::of(segment.columns.at(positions[i]));
             shapes[i] = report.parts == 0 ? own : shapes[i].with(own);
         }
         request_.of_uses.in(buffer)[report.parts] = index;

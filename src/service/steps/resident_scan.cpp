@@ -25,8 +25,8 @@ private:
     uint32_t tile_count_ = 0;
 };
 
-// Fills in the parts, leaving out segments that the range tests rule out whole. Their masks' addresses are for now
-// in the chunk's buffer.
+// Fills in the parts, leaving out segments that the range tests rule out whole. The addresses of their masks and
+// positions are for now in the chunk's buffer.
 bool ResidentScan::list_parts() {
     uint8_t* buffer = place_.buffer();
     Report& report = place_.slot.report;
@@ -34,16 +34,23 @@ bool ResidentScan::list_parts() {
     const std::span tests(program.tests.in(&program), program.tests.count);
     const std::span uses(request_.uses.in(buffer), request_.uses.count);
     return place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
-        const Overlap overlap(segment, use, request_.masks.in(buffer), request_.first_block, request_.end_block);
+        const Overlap overlap(segment, use, request_.masks.in(buffer));
+        const ColumnPosition* own_positions =
+            request_.positions.count == 0 ? nullptr
+                                          : request_.positions.in(buffer) + size_t{use.table} * request_.columns.count;
+        const ColumnPosition* positions = own_positions != nullptr ? own_positions : request_.columns.positions;
         const bool may_match = std::all_of(tests.begin(), tests.end(), [&](const RangeTest& test) {
-            return may_pass(test, segment.columns.at(request_.columns.positions[test.column]));
+            return may_pass(test, segment.columns.at(positions[test.column]));
         });
         (may_match ? report.pages_resident : report.pages_skipped) += overlap.pages;
         report.rows += overlap.rows;
         if (!may_match || overlap.rows == 0) return;
         request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.start(), 0),
                                                   overlap.live == nullptr ? nullptr : overlap.live->words.data(),
-                                                  overlap.first_row, overlap.end_row};
+                                                  overlap.first_row,
+                                                  overlap.end_row,
+                                                  own_positions,
+                                                  use.block_offset};
         request_.first_tiles.in(buffer)[part_count_++] = tile_count_;
         tile_count_ += tiles_spanned(overlap.first_row, overlap.end_row);
     });
@@ -62,9 +69,12 @@ Step::Start ResidentScan::start() {
     if (memory == nullptr) return Start::kRefused;
 
     uint8_t* buffer = place_.buffer();
+    const auto move_to_device = [&]<class T>(const T*& address) {
+        if (address != nullptr) address = at_offset<T>(memory, address_of(address) - address_of(buffer));
+    };
     for (Part& part : std::span(request_.parts.in(buffer), part_count_)) {
-        if (part.live_pages == nullptr) continue;
-        part.live_pages = at_offset<uint32_t>(memory, address_of(part.live_pages) - address_of(buffer));
+        move_to_device(part.live_pages);
+        move_to_device(part.positions);
     }
     *request_.totals.in(buffer) = {};
     uint8_t* delivered = request_.result.in(place_.mapped_buffer());
