@@ -131,7 +131,7 @@ private:
         if (is_load() || !CheckForSerializableConflictOutNeeded(request_.relation, request_.snapshot)) return true;
         // The follower must also read what has been written between the snapshot and now.
         if (this_run().follower_caught_up == true) this_run().follower_caught_up.reset();
-        return outlast_changes_under_way(request_.relation, patience());
+        return outlast_changes_under_way(request_.relation, settings.force ? std::chrono::seconds(1) : patience());
     }
 
     bool wait_for_follower() {

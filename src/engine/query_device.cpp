@@ -51,10 +51,11 @@ std::optional<uint32_t> QueryDevice::choose() {
     return chosen;
 }
 
-QueryDevice::QueryDevice(uint32_t id, ScanStatistics& statistics)
+QueryDevice::QueryDevice(uint32_t id, ScanStatistics& statistics, bool counts_are_secret)
     : id_(id),
       first_use_(directory().clock + 1),
       statistics_(statistics),
+      counts_are_secret_(counts_are_secret),
       next_block_bytes_(std::clamp<size_t>(queue().devices[id].memory_limit / 256, size_t{1} << 20, size_t{32} << 20)) {
     release_with_owner(Resource::kQueryMemory, release_resources);
     {
@@ -229,7 +230,7 @@ void QueryDevice::send() {
             Command* next = std::uninitialized_copy(uploads_.begin(), uploads_.end(), commands.in(buffer));
             next = std::uninitialized_copy(commands_.begin(), commands_.end(), next);
             std::uninitialized_copy(downloads.begin(), downloads.end(), next);
-            return CommandRequest{memory_->blocks.front(), commands};
+            return CommandRequest{memory_->blocks.front(), commands, counts_are_secret_};
         },
         [&](const uint8_t* buffer, const Report& report) {
             statistics_.add(report);

@@ -21,7 +21,7 @@ public:
     // The device on which a query would now run.
     static std::optional<uint32_t> choose();
 
-    QueryDevice(uint32_t id, ScanStatistics& statistics);
+    QueryDevice(uint32_t id, ScanStatistics& statistics, bool counts_are_secret);
     void close();
 
     // Both keep the first reason. The first is for what the query or its data has caused, and so would cause again.
@@ -113,6 +113,7 @@ private:
     uint32_t generation_ = queue().generation;
     uint64_t first_use_;  // of the cache's clock
     ScanStatistics& statistics_;
+    bool counts_are_secret_;
     QueryMemory* memory_;
     ChunkLease lease_;
     const char* failure_ = nullptr;

@@ -174,7 +174,7 @@ Flow Runner::run_inner_join(const QueryNode& node, const Join& join, Filters& fi
     const QueryNode& large = *node.inputs[builds_left ? 1 : 0];
     JoinStep step(engine_, join, builds_left ? Side::kLeft : Side::kRight);
     const BuiltSide& built = step.build(run(small, take_for(small, filters)), small.outputs);
-    if (built.rows() == 0) return no_rows(node);
+    if (built.rows() == 0 && may_skip()) return no_rows(node);
     Filters of_large = take_for(large, filters);
     of_large.push_back(filter_of(step, join, step.looking_side(), built));
     return step.match(run(large, of_large), large.outputs);
@@ -211,7 +211,7 @@ Flow Runner::run(const QueryNode& node, const Join& join, Filters& filters) {
     Filters of_left = take_for(left, filters);
     if (!join.is_dependent && !join.keys.empty() && right.rows <= 2 * left.rows) {
         const BuiltSide& built = step.build(run(right, {}), right.outputs);
-        if (join.kind == Join::kSemi && built.rows() == 0) return no_rows(node);
+        if (join.kind == Join::kSemi && built.rows() == 0 && may_skip()) return no_rows(node);
         if (join.kind == Join::kSemi) of_left.push_back(filter_of(step, join, Side::kLeft, built));
         return step.match(run(left, of_left), left.outputs);
     }
@@ -222,7 +222,7 @@ Flow Runner::run(const QueryNode& node, const Join& join, Filters& filters) {
         looking = keys->flow();
         of_right.push_back(filter_of(step, join, Side::kRight, *keys));
     }
-    if (looking.is_counted && looking.rows == 0) return no_rows(node);
+    if (looking.is_counted && looking.rows == 0 && may_skip()) return no_rows(node);
     Flow other = run(right, of_right);
     if (join.kind == Join::kSingle && join.keys.empty() && join.conditions == NIL &&
         add_as_constants(looking, other, right.outputs))

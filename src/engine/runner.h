@@ -44,6 +44,8 @@ private:
     static Filters take_for(const QueryNode& node, Filters& filters);
     static JoinKeyFilter filter_of(const JoinStep& step, const QueryNode::Join& join, Side side,
                                    const BuiltSide& built);
+    // A join's other side, if one has no rows. Which tables are read must not depend on hidden rows.
+    [[nodiscard]] bool may_skip() const { return !plan_.hides_rows; }
     Flow no_rows(const QueryNode& node);
 
     // Each takes, from `filters`, those that its inputs apply.

@@ -49,14 +49,17 @@ private:
         // A shared tree is shown under its first reader.
         const auto* shared = std::get_if<QueryNode::Shared>(&node.work);
         const bool shows_tree = shared != nullptr && is_shown_[shared->tree]++ == 0;
+        const bool may_hide = shared != nullptr || std::holds_alternative<QueryNode::Filter>(node.work);
+        const bool was_secret = std::exchange(is_secret_, is_secret_ || (plan_.hides_rows && may_hide));
         write_steps("Inputs", shows_tree ? std::span(&plan_.shared_trees[shared->tree], 1) : std::span(node.inputs));
+        is_secret_ = was_secret;
         if (is_text()) --output_->indent;
         ExplainCloseGroup("Step", nullptr, true, output_);
     }
 
     [[nodiscard]] const NodeStatistics* statistics_of(const QueryNode& node) const {
-        return !query_.of_nodes.empty() && query_.of_nodes[node.number].has_run ? &query_.of_nodes[node.number]
-                                                                                : nullptr;
+        const bool has_run = !query_.of_nodes.empty() && query_.of_nodes[node.number].has_run;
+        return has_run && !is_secret_ ? &query_.of_nodes[node.number] : nullptr;
     }
 
     // How much memory a step takes depends on the range of its keys, in hidden rows too.
@@ -88,7 +91,7 @@ private:
             if (output_->timing) appendStringInfo(text, " time=%.3f", milliseconds(actual->time));
             if (shows_memory()) appendStringInfo(text, " memory=%zukB", actual->bytes / 1024);
             appendStringInfoChar(text, ')');
-        } else if (output_->analyze) {
+        } else if (output_->analyze && !is_secret_) {
             appendStringInfoString(text, " (never executed)");
         }
         appendStringInfoChar(text, '\n');
@@ -204,6 +207,7 @@ private:
     const QueryState& query_;
     const QueryPlan& plan_;
     ExplainState* output_;
+    bool is_secret_ = false;  // the step is below a filter that may be a policy's, so its rows may be hidden ones
     List* context_;
     Vector<int> is_shown_;
 };

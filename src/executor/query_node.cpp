@@ -126,7 +126,7 @@ const char* attempt(QueryState& query, bool is_careful) {
     const char* failure = nullptr;
     {
         const InContext in(memory);
-        QueryDevice& device = *make<QueryDevice>(*id, query.statistics);
+        QueryDevice& device = *make<QueryDevice>(*id, query.statistics, query.plan->hides_rows);
         Engine& engine =
             *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), query.plan->hides_rows, is_careful);
         TableReader& tables = *make<TableReader>(engine, *query.plan, executor.es_snapshot, query.statistics);

@@ -1,5 +1,6 @@
 #include "src/planner/lowering.h"
 
+#include "src/compiler/allow_list.h"
 #include "src/compiler/terms.h"
 #include "src/node_forms.h"
 #include "src/plan/partition_pruning.h"
@@ -11,6 +12,7 @@
 extern "C" {
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -26,6 +28,16 @@ Vector<QueryNode::SortKey> sort_keys(const Branch& branch, const auto& node) {
         keys.push_back({with_collation(branch.targets[node.sortColIdx[i] - 1], node.collations[i]),
                         node.sortOperators[i], node.nullsFirst[i]});
     return keys;
+}
+
+bool is_harmless_test(const Node* clause) {
+    return IsA(clause, OpExpr) && find_comparison(as<OpExpr>(clause)->opno) && !depends_on_executor(clause) &&
+           std::ranges::all_of(each(as<OpExpr>(clause)->args),
+                               [](const Node* side) {
+                                   return IsA(side, Const) || IsA(side, Param) ||
+                                          (IsA(side, Var) && get_typbyval(exprType(side)));
+                               }) &&
+           !contain_leaked_vars(as<Node>(clause));
 }
 
 // Without indexes a join or a subquery could take for ever, and the host has no values for the device's parameters.
@@ -161,11 +173,12 @@ Vector<QueryNode::SortKey> Lowering::order_over(const Branch& ordered, const Bra
     return keys;
 }
 
-// Clauses that need no other rows go first, so that a subquery has fewer bindings, and host calls go last. A policy's
-// must keep their places.
+// Clauses that need no other rows go first, so that a subquery has fewer bindings, and host calls go last. Under a
+// policy, only those that can neither raise an error nor need the host may leave their places.
 void Lowering::add_clauses(Branch& branch, const List* clauses, Place place) {
     const auto stage_of = [&](const Node* clause) {
-        if (builder.plan.hides_rows || !depends_on_executor(clause)) return 0;
+        if (builder.plan.hides_rows) return is_harmless_test(clause) ? 0 : 1;
+        if (!depends_on_executor(clause)) return 0;
         return any_node(clause,
                         [&](const Node* node) {
                             return IsA(node, SubPlan) ||

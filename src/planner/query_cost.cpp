@@ -57,6 +57,9 @@ public:
     Cost of(const QueryNode& node, double wanted = HUGE_VAL) {
         Cost cost = std::visit([&](const auto& work) { return this->own(node, work); }, node.work) +
                     host_work_.of(node, wanted);
+        // A pass or two drop the rows that cannot be among the wanted ones.
+        if (const double sorted = std::min(node.rows, wanted); std::holds_alternative<QueryNode::Sort>(node.work))
+            cost += sorted * std::log2(sorted + 1) * row_;
         const auto* limit = std::get_if<QueryNode::Limit>(&node.work);
         for (const QueryNode* input : node.inputs)
             cost += of(*input, limit != nullptr && limit->binding == nullptr ? node.rows : HUGE_VAL);
@@ -98,8 +101,8 @@ private:
             row_bytes += is_string ? std::max(get_attavgwidth(table.relation, form->attnum), 16) : 4;
         }
         bytes += size.tuples * row_bytes;
-        const bool is_cached = why_session_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr &&
-                               may_plan_on_cache();
+        const bool is_cached =
+            why_session_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr && may_plan_on_cache();
         const Residency residency = is_cached ? Residency::of(relation, columns, columns.size()) : Residency{};
         table_close(relation, NoLock);
         double share = 1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
@@ -143,10 +146,6 @@ private:
         constexpr double kColumnShare = 0.25;
         return passing(node) + kColumnShare * static_cast<double>(group.keys.size() + group.aggregates.size()) *
                                    node.inputs[0]->rows * row_;
-    }
-
-    [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Sort& /*sort*/) const {
-        return passing(node) + node.rows * std::log2(node.rows + 1) * row_;
     }
 
     [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Window& window) const {

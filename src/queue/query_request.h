@@ -53,6 +53,7 @@ struct CommandRequest {
     // The first of the query's memory to be released. While this service has it, every address is still good.
     SegmentHandle guard;
     Section<Command> commands;
+    bool is_secret = false;  // its size, and that it is made at all, may depend on rows that the user must not see
 };
 
 }  // namespace pg_gpu

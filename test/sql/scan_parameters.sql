@@ -34,6 +34,11 @@ PREPARE optional(int) AS SELECT id FROM items WHERE id < 4 AND ($1 IS NULL OR k 
 EXECUTE optional(NULL);
 EXECUTE optional(2);
 SELECT check_placement('EXECUTE optional(NULL)');
+PREPARE optional_range(int, boolean) AS SELECT count(*) FROM items WHERE ($1 IS NULL OR id > $1) AND (k = 3 OR $2);
+EXECUTE optional_range(1900, NULL);
+EXECUTE optional_range(NULL, false);
+EXECUTE optional_range(1900, true);
+SELECT figure('EXECUTE optional_range(1900, true)', 'Pages Skipped') > 0;
 
 PREPARE guarded(int, int) AS SELECT id FROM items WHERE CASE WHEN id > $1 THEN k < 10 / $2 END;
 EXECUTE guarded(1995, 1);

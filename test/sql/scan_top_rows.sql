@@ -43,6 +43,15 @@ SELECT check_queries($$
     SELECT id FROM (SELECT id FROM sales ORDER BY price DESC FETCH FIRST 1 ROW WITH TIES) first ORDER BY id
 $$, 'anywhere');
 
+-- A generic plan learns its bounds when it runs.
+SET plan_cache_mode = force_generic_plan;
+PREPARE bounded(int8, int8) AS SELECT id FROM sales ORDER BY id DESC LIMIT $1 OFFSET $2;
+EXECUTE bounded(2, 3);
+SELECT bounds, figure('EXECUTE bounded' || bounds, 'Actual Rows') < (SELECT count(*) / 2 FROM sales)
+FROM unnest(ARRAY['(2, 3)', '(2, NULL)', '(NULL, 3)', '(20000, 0)']) bounds;
+EXECUTE bounded(-1, 0);
+RESET plan_cache_mode;
+
 -- Values that differ only beyond a double's precision, special values, and rows that the device cannot rank or filter.
 CREATE TABLE close AS
 SELECT id, 9223372036854775807 - id * 7 % 1000 AS i, 1e20 + id * 7 % 1000 * 1e-10 AS n,

@@ -62,6 +62,7 @@ public:
     CommandStep(const Workplace& place, const CommandRequest& request)
         : place_(place),
           guard_(request.guard),
+          is_secret_(request.is_secret),
           commands_(request.commands.in(place.buffer()), request.commands.count),
           use_(place.context.store().begin_use()) {}
     ~CommandStep() override { place_.context.store().end_use(use_); }
@@ -86,10 +87,11 @@ public:
     void count() const override {
         DeviceStatus& status = place_.context.status();
         place_.context.has_worked.store(true, std::memory_order_relaxed);
+        status.count(kKernelNanoseconds, std::chrono::nanoseconds(place_.slot.report.timings.kernel).count());
+        if (is_secret_) return;
         status.count(kChunks);
         status.count(kBytesIn, bytes_in_);
         status.count(kBytesOut, bytes_out_);
-        status.count(kKernelNanoseconds, std::chrono::nanoseconds(place_.slot.report.timings.kernel).count());
     }
 
 private:
@@ -118,6 +120,7 @@ private:
 
     Workplace place_;
     SegmentHandle guard_;
+    bool is_secret_;
     std::span<const Command> commands_;
     uint64_t use_;  // of the segment store
     size_t bytes_in_ = 0;
