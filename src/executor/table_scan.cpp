@@ -41,7 +41,10 @@ TableScan::TableScan(ScanState& node, const ScanPlan& plan, ScannedPartitions& t
       columns_(qualifier_.columns()),
       reads_settings_(qualifier.constants().may_change()),
       scan_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan", ALLOCSET_START_SMALL_SIZES)),
-      source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)) {
+      source_memory_(AllocSetContextCreate(CurrentMemoryContext, "GpuScan sources", ALLOCSET_START_SMALL_SIZES)),
+      is_synchronized_(plan.may_stop_early && !settings.force && !node.ps.plan->parallel_aware &&
+                       node.ps.state->es_epq_active == nullptr &&
+                       (node.ps.state->es_top_eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_REWIND)) == 0) {
     choose_columns(targets);
 }
 
@@ -134,9 +137,9 @@ void TableScan::start_sources(BlockNumber first_block) {
     ScanCursors& cursors = shared_ != nullptr ? shared_->cursors : cursors_;
     if (shared_ == nullptr) cursors.start_at(pages, first_block);
     const bool may_stop_early = plan_.may_stop_early || was_cut_short_ || first_block > 0;
-    const auto& scan = *make<ScanContext>(ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload(),
-                                                      counts_are_secret(), plan_.hides_rows,
-                                                      are_few(plan_.selected_rows, pages.end_block)});
+    const auto& scan = *make<ScanContext>(
+        ScanContext{qualifier_, *reader_, statistics, may_stop_early, may_offload(), counts_are_secret(),
+                    plan_.hides_rows, are_few(plan_.selected_rows, pages.end_block), nullptr, stop_block_});
 
     auto& outputs = *make<ScanOutputs>();
     outputs.all = &columns_;
@@ -193,7 +196,7 @@ std::optional<Checked> TableScan::next_merged() {
                 position = own;
             }
         }
-        if (earliest == nullptr) return std::nullopt;
+        if (earliest == nullptr || block_of(position) >= stop_block_) return std::nullopt;
         if (earliest->has_row()) {
             position_ = position;
             const InContext in(node_.ps.ps_ExprContext->ecxt_per_tuple_memory);
@@ -203,6 +206,27 @@ std::optional<Checked> TableScan::next_merged() {
         const InContext in(source_memory_);
         earliest->advance();
     }
+}
+
+std::optional<Checked> TableScan::next_in_circuit() {
+    if (mode_ == Mode::kUnstarted) {
+        const InContext in(scan_memory_);
+        if (head_ == nullptr) head_ = ScanHead::of(node_.ss_currentRelation, node_.ps.state->es_snapshot);
+        if (head_ == nullptr) return next_candidate();
+        if (head_->step(position_, node_.ss_ScanTupleSlot)) return Checked::kNotAtAll;
+        open();
+        expected_rows_ += plan_.selected_rows;
+        position_ = position_of(head_->end) - 1;
+        mode_ = Mode::kWalking;
+    }
+    std::optional<Checked> checked = next_candidate();
+    if (!checked && head_ != nullptr && stop_block_ == InvalidBlockNumber) {
+        stop_block_ = head_->first;
+        position_ = position_of(0);
+        mode_ = Mode::kWalking;
+        checked = next_candidate();
+    }
+    return checked;
 }
 
 std::optional<Checked> TableScan::next_candidate() {
@@ -232,7 +256,7 @@ std::optional<Checked> TableScan::next_on_host() {
         begin_scan();
         position_ = position_of(0);
     }
-    const bool found = walker_->step_forward(position_, node_.ss_ScanTupleSlot);
+    const bool found = walker_->step_forward(position_, node_.ss_ScanTupleSlot) && block_of(position_) < stop_block_;
     mode_ = found ? Mode::kWalking : Mode::kAtEnd;
     return found ? std::optional(Checked::kNotAtAll) : std::nullopt;
 }
@@ -271,7 +295,7 @@ void TableScan::follow_settings() {
     qualifier_.forget();
     if (has_stale_filter) {
         filter_ = nullptr;
-        end();
+        close();
         open();
     }
     if (mode_ == Mode::kStartedEarly) mode_ = Mode::kUnstarted;
@@ -286,7 +310,9 @@ TupleTableSlot* TableScan::next() {
     const bool backward = ScanDirectionIsBackward(node_.ps.state->es_direction);
     for (;;) {
         if (reads_settings_ && settings_may_have_changed()) follow_settings();
-        const std::optional<Checked> checked = backward ? previous_candidate() : next_candidate();
+        const std::optional<Checked> checked = backward           ? previous_candidate()
+                                               : is_synchronized_ ? next_in_circuit()
+                                                                  : next_candidate();
         if (!checked) return ExecClearTuple(node_.ss_ScanTupleSlot);
         if (passes(*checked)) return ++returned_rows_, node_.ss_ScanTupleSlot;
         CHECK_FOR_INTERRUPTS();
@@ -295,11 +321,20 @@ TupleTableSlot* TableScan::next() {
 }
 
 void TableScan::end() {
+    const bool is_under_way =
+        mode_ == Mode::kMerging || mode_ == Mode::kWalking || (mode_ == Mode::kUnstarted && head_ != nullptr);
+    if (is_synchronized_ && is_under_way) ScanHead::note_stop(node_.ss_currentRelation, block_of(position_));
+    close();
+    if (head_ != nullptr) std::exchange(head_, nullptr)->close();
+    stop_block_ = InvalidBlockNumber;
+    MemoryContextReset(scan_memory_);
+}
+
+void TableScan::close() {
     stop_sources();
     if (reader_ != nullptr) std::exchange(reader_, nullptr)->close();
     for (Survey& survey : std::exchange(surveys_, {})) survey.release();
     map_ = nullptr;
-    MemoryContextReset(scan_memory_);
 }
 
 void TableScan::count_use() const {

@@ -11,6 +11,7 @@
 #include "src/executor/scanned_partitions.h"
 #include "src/feed/page_walker.h"
 #include "src/feed/resident_rows.h"
+#include "src/feed/scan_head.h"
 
 namespace pg_gpu {
 
@@ -60,10 +61,12 @@ private:
     [[nodiscard]] const ScanMap& map() const;
     void survey();
     void open();
+    void close();
     void begin_scan();
     void start_sources(BlockNumber first_block);
     void start_siblings();
     void stop_sources();
+    std::optional<Checked> next_in_circuit();
     std::optional<Checked> next_candidate();
     std::optional<Checked> next_merged();
     std::optional<Checked> next_on_host();
@@ -108,6 +111,11 @@ private:
     std::span<RowSource*> sources_;
     Mode mode_ = Mode::kUnstarted;
     Position position_ = 0;  // of the last candidate
+
+    // A scan with a head goes from there to the last page, and then from the first page to the head.
+    bool is_synchronized_;
+    ScanHead* head_ = nullptr;
+    BlockNumber stop_block_ = InvalidBlockNumber;
 };
 
 }  // namespace pg_gpu

@@ -26,7 +26,7 @@ ResidentSource::ResidentSource(const ScanContext& scan, const ScanMap& map, cons
       bytes_per_block_(expected_bytes_per_block_) {
     for (const ScanMap::Resident& resident : map[map.residents]) {
         if (resident.device == device)
-            end_block_ = std::max(end_block_, std::min(resident.last_block + 1, map.end_block));
+            end_block_ = std::max(end_block_, std::min(resident.last_block + 1, scan.stop_block));
     }
     // A GPU is filled by one chunk. The CPU device gives each chunk one core.
     const DeviceStatus& status = queue().devices[device];

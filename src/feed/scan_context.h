@@ -47,7 +47,8 @@ struct ScanContext {
     bool counts_are_secret = false;
     bool hides_rows = false;  // so which buffers it reads must not depend on them
     bool expects_few_rows = false;
-    SegmentOwner* owner = nullptr;  // only for a scan that does not fill the cache
+    SegmentOwner* owner = nullptr;                // only for a scan that does not fill the cache
+    BlockNumber stop_block = InvalidBlockNumber;  // no row from there on is wanted
 
     void count_rechecked(uint32_t device, uint64_t rows) const {
         statistics.add(Measure::kRechecked, rows);
