@@ -140,7 +140,7 @@ def watching_memory(phase: Phase) -> Iterator[None]:
 
 def start_server(server: Server, settings: Settings, megabytes: int) -> None:
     buffers = settings.text("SHARED_BUFFERS", f"{megabytes}MB")
-    own = settings.text("SERVER_SETTINGS").split()
+    own = ["pg_gpu.auto_fill=on"] * settings.is_on("AUTO_FILL") + settings.text("SERVER_SETTINGS").split()
     server.start(
         ([] if buffers == "default" else [f"shared_buffers={buffers}"]) + own, settings.text("SERVER_WRAPPER").split()
     )

@@ -1,11 +1,15 @@
 """The phases that only read, on the main server."""
 
 from dataclasses import replace
+from statistics import geometric_mean
+from time import sleep
 
-from bench.engines import ENGINES, run_timed
+from bench.engines import ENGINES, run_timed, same_answers
 from bench.phase import Phase
 from bench.server import DROP_CACHE
 from bench.settings import CORES
+
+HOT_LIST_SECONDS = 3  # that the list of cached tables may be behind
 
 
 def everything(phase: Phase) -> None:
@@ -76,6 +80,37 @@ def scaling(phase: Phase) -> None:
     growth = database.cache_total("bytes", "lineitem") / database.cache_total("bytes", "tenth.lineitem")
     phase.figure("Cache memory for ten times the rows", f"{growth:.2f}×")
     database.sql("DROP SCHEMA tenth CASCADE")
+
+
+def untended(phase: Phase) -> None:
+    """The passes share a connection. Their answers are compared with those from a cache that was loaded by hand."""
+    server = phase.bench.server
+    count = phase.settings.count("PASSES", 5)
+    phase.bench.await_turn()
+    for suite in phase.bench.suites.values():
+        names = suite.selected(phase.settings.of("gpu_resident"))
+        if not names:
+            continue
+        database = phase.database.having(f"search_path={suite.schema},public")
+        session = phase.engine("gpu_resident").session(database)
+        steps = [("", suite.query(name)) for name in names] * count
+        database.sql(DROP_CACHE)
+        series = {"from an empty cache": run_timed(session, steps)}
+        sleep(HOT_LIST_SECONDS)
+        server.stop()
+        server.start(*server.started_as)
+        series["after a restart"] = run_timed(session, steps)
+        database.on_all_cores(f"SELECT gpu_cache_load('{table}')" for table in suite.tables())
+        loaded = run_timed(session, steps)[-len(names) :]
+        resident = geometric_mean(run.ms for run in loaded)
+        phase.figure(f"{suite.name}, loaded by hand", f"{resident:.2f} ms")
+        for label, runs in series.items():
+            passes = [runs[first : first + len(names)] for first in range(0, len(runs), len(names))]
+            ratios = [geometric_mean(run.ms for run in one) / resident for one in passes]
+            phase.figure(f"{suite.name}, each pass {label}", ", ".join(f"{ratio:.2f}×" for ratio in ratios))
+            for name, run, expected in zip(names * count, runs, loaded * count, strict=True):
+                if not same_answers(suite.is_ordered(name), expected.answer, run.answer):
+                    phase.fail(f"{label}/{name}")
 
 
 def all_columns(phase: Phase) -> None:

@@ -5,8 +5,8 @@
 extern "C" {
 #include "access/xact.h"
 #include "storage/proc.h"
-#include "storage/sinvaladt.h"
 #include "storage/procarray.h"
+#include "storage/sinvaladt.h"
 #include "utils/wait_event.h"
 }
 

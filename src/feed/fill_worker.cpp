@@ -1,6 +1,7 @@
 // The background worker that fills the cache for one database: it loads the tables that are due, or keeps up those that
 // are being written. It waits for no lock, and holds a table and a snapshot only for a short transaction at a time.
 #include "src/cache/upkeep.h"
+#include "src/cache/wal_position.h"
 #include "src/feed/loading.h"
 #include "src/feed/streaming.h"
 #include "src/runtime/background_worker.h"
@@ -115,6 +116,8 @@ WORKER_MAIN(pg_gpu_upkeep_main) {
             with_table(table, keep_up);
             last_work = Clock::now();
         }
+        // Where commits do not flush WAL, the follower finds none to read for a while and rests long.
+        wake_follower();
         rest(std::max<Duration>((Clock::now() - start) * 9, milliseconds(10)));
     }
 }
