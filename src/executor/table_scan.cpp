@@ -96,15 +96,17 @@ void TableScan::survey() {
                          : plan_.passes_hidden_rows                 ? "a clause that hides rows runs on the host"
                                                                     : why_session_bypasses_cache();
     Snapshot snapshot = node_.ps.state->es_snapshot;
+    // After pruning, a rescan may be the first to read a partition.
+    const auto purpose = is_first || plan_.pruning != NIL ? SurveyRequest::kScan : SurveyRequest::kRescan;
     auto& surveys = *make<Vector<Survey>>();
     bypass_ = nullptr;
     for (const ScannedTable& table : tables_.for_next_scan()) {
         // A writer that adds a page after they are counted must find the lock.
         PredicateLockRelation(table.relation, snapshot);
-        surveys.push_back(Survey::take(
-            {table.relation, snapshot, RelationGetNumberOfBlocks(table.relation), table.own_columns(columns_),
-             qualifier_.columns().size(), is_first ? SurveyRequest::kScan : SurveyRequest::kRescan, bypass, filter_},
-            statistics_));
+        surveys.push_back(
+            Survey::take({table.relation, snapshot, RelationGetNumberOfBlocks(table.relation),
+                          table.own_columns(columns_), qualifier_.columns().size(), purpose, bypass, filter_},
+                         statistics_));
         if (bypass_ == nullptr) bypass_ = surveys.back().bypass;
     }
     surveys_ = surveys;
@@ -210,8 +212,8 @@ std::optional<Checked> TableScan::next_merged() {
 
 std::optional<Checked> TableScan::next_in_circuit() {
     if (mode_ == Mode::kUnstarted) {
-        const InContext in(scan_memory_);
-        if (head_ == nullptr) head_ = ScanHead::of(node_.ss_currentRelation, node_.ps.state->es_snapshot);
+        if (const InContext in(scan_memory_); head_ == nullptr)
+            head_ = ScanHead::of(node_.ss_currentRelation, node_.ps.state->es_snapshot);
         if (head_ == nullptr) return next_candidate();
         if (head_->step(position_, node_.ss_ScanTupleSlot)) return Checked::kNotAtAll;
         open();
