@@ -88,7 +88,7 @@ SELECT check_queries(replace($$
     SELECT id FROM events WHERE k = 3 AND day = (SELECT date '2024-01-22' + 1 / (id - id) FROM reordered LIMIT 1)
 $$, 'FAILS', :'fails'), 'anywhere');
 SELECT figure($$SELECT id FROM events WHERE day = (SELECT date '2024-01-03')$$, 'Partitions'),
-       trace($$SELECT id FROM events WHERE day = (SELECT date '2024-01-03')$$);
+       trace($$SELECT id FROM events WHERE day = (SELECT date '2024-01-03')$$) = 'resident ' || heap_pages('events_2');
 
 -- A whole query prunes too.
 SET pg_gpu.enable_query = on;
