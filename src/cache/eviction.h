@@ -31,8 +31,8 @@ void retire_fragments(CachedTable& table, const EndedWriters& ended);
 
 // These two take the lock. They need whole slabs back, which the gaps that single columns leave would not give.
 
-// For a query's sake, it evicts segments of `bytes` from the least recently used tables, other
-// than those that were used at `since` or later. Returns whether there were any.
+// For a query's sake, evicts segments of `bytes` from the least recently used tables, other than those that were used
+// at `since` or later. Returns whether there were any.
 bool evict_for_query(uint32_t device, uint64_t bytes, uint64_t since);
 
 // Evicts the least recently used tables from a device that is over its limit.

@@ -9,6 +9,8 @@ namespace {
 // A query streams this many pages in about the time of a round trip.
 constexpr uint64_t kChangesForRound = 32;
 constexpr uint64_t kChangesForWorker = 2 * kChangesForRound;
+// With more pages missing than this, a table is not all meant to be resident, or its writers are too fast to follow.
+constexpr uint32_t kMostMissing = 16 * kMaxSegmentPages;
 constexpr std::chrono::minutes kInterest(10);  // after a table's last scan
 
 bool needs_upkeep(const CachedTable& table, uint64_t least_changes) {
@@ -64,7 +66,7 @@ std::optional<UpkeepRound> UpkeepRound::begin(Relation relation, Snapshot snapsh
     const EndedWriters ended(snapshot);
     const DirectoryLock lock(LW_SHARED);
     CachedTable* table = find_cached(relation, {});
-    if (table == nullptr || table->live_pages + kMostMissingForUpkeep < end_block) return std::nullopt;
+    if (table == nullptr || table->live_pages + kMostMissing < end_block) return std::nullopt;
     Vector<BlockNumber> blocks = missing_blocks(*table, end_block);
     if (table->last_load.would_be_repeated(snapshot->xmin, blocks.size())) {
         table->upkeep.changes += blocks.size();

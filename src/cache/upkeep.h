@@ -11,9 +11,6 @@ extern "C" {
 
 namespace pg_gpu {
 
-// With more pages missing than this, a table is not all meant to be resident, or its writers are too fast to follow.
-inline constexpr uint32_t kMostMissingForUpkeep = 16 * kMaxSegmentPages;
-
 // Whether a scan may leave the pages that it streams for the worker to keep. It needs the directory's lock.
 bool is_kept_up(const CachedTable& table, BlockNumber end_block);
 
