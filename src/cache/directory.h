@@ -61,8 +61,8 @@ struct CachedColumn {
 // Either may be InvalidTransactionId.
 inline TransactionId newer_of(TransactionId a, TransactionId b) { return TransactionIdFollows(b, a) ? b : a; }
 
-// What one streamed chunk left on a device. Only `live`, `worn_by` and `successor` change after it is published.
-// Followed by its blocks, and their numbers of rows.
+// What one streamed chunk left on a device. Only `live` with its counts, `worn_by` and `successor` change after it is
+// published. Followed by its blocks, and their numbers of rows.
 struct CachedSegment {
     dlist_node node;
     std::atomic<uint32_t> references;  // the directory's, its predecessor's, and one for each scan that uses it

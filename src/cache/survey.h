@@ -28,7 +28,7 @@ protected:
 
 struct SurveyRequest {
     enum Purpose : uint8_t {
-        kScan,  // only this counts as a use
+        kScan,  // this and a load count as a use
         kRescan,
         kBackground,  // these two wait for the follower each time
         kLoad,        // it may evict anything

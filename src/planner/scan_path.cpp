@@ -131,9 +131,8 @@ ScanPaths paths_of_partitions(PlannerInfo* root, RelOptInfo* table, const Partit
         if (const ScanPaths paths = table_paths(root, table, &*top_rows, &partitions); paths.whole != nullptr)
             return paths;
     }
-    const bool may_stop_early = root->tuple_fraction > 0 || root->limit_tuples >= 0;
-    return may_stop_early || table->baserestrictinfo == NIL ? ScanPaths{}
-                                                            : table_paths(root, table, nullptr, &partitions);
+    if (may_stop_early(root) || table->baserestrictinfo == NIL) return {};
+    return table_paths(root, table, nullptr, &partitions);
 }
 
 // The planner comes to a table after its partitions, which get no GpuScans if it is to have one.

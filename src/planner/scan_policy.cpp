@@ -6,6 +6,7 @@
 #include "src/planner/path_walk.h"
 #include "src/planner/scan_security.h"
 #include "src/planner/scanned_tables.h"
+#include "src/planner/statement.h"
 #include "src/planner/toast_sample.h"
 #include "src/runtime/settings.h"
 
@@ -93,7 +94,7 @@ private:
             plan_.sort_operator = top_rows_->sort_operator;
             plan_.nulls_first = top_rows_->nulls_first;
         }
-        plan_.may_stop_early = top_rows_ == nullptr && (root_->tuple_fraction > 0 || root_->limit_tuples >= 0);
+        plan_.may_stop_early = top_rows_ == nullptr && may_stop_early(root_);
         plan_.is_partition = tree_.top != table_;
         note_hidden_rows(root_, split_, plan_);
     }

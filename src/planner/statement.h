@@ -41,6 +41,9 @@ inline bool is_planning_for_device() { return query_for_device != nullptr && sta
 // For a scan that loses to an index only for want of the cache.
 void add_miss(const PlannerInfo* root, const MissedTable& table);
 
+// By a LIMIT, or as a cursor.
+inline bool may_stop_early(const PlannerInfo* root) { return root->tuple_fraction > 0 || root->limit_tuples >= 0; }
+
 bool may_have_side_effects(const Query* query);
 
 // Whether code that may change a setting can run between two rows of a scan. It takes a function at its word: one that
