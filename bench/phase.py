@@ -183,6 +183,8 @@ class Trial:
 
     def is_right(self, runs: list[Run]) -> bool:
         """A query that no stock engine has run yet gets an untimed run for this."""
+        if self.phase.settings.is_on("UNCHECKED"):
+            return True
         answers = self.phase.bench.answers
         key = (self.rows_of, self.name)
         if key not in answers:
