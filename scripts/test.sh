@@ -154,8 +154,7 @@ if wants regress || wants isolation || wants pgtap || wants tap; then
     build all
     stage_postgres
     create_cluster
-    # In huge pages, which a machine may happen to have, shared buffers are not read in place.
-    start_cluster shared_buffers=512MB max_prepared_transactions=10 huge_pages=off pg_gpu.auto_fill=off
+    start_cluster shared_buffers=512MB max_prepared_transactions=10 pg_gpu.auto_fill=off
     step "Testing $(postgres --version) on: $(device_names)"
     gpu_warning=$(check_gpu_in_use 2>&1) || failures+=("REQUIRE_GPU")
     [[ -z $gpu_warning ]] || echo "$gpu_warning"

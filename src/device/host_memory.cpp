@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/device/device.h"
+#include "src/device/mappings.h"
 #include "src/switches/switches.h"
 
 namespace pg_gpu {
@@ -71,6 +72,10 @@ void check_host_has_room(size_t bytes, const char* action) {
 }
 
 size_t untouched_bytes(void* memory, size_t bytes) {
+    const auto is_reserved = [&](const Mapping& mapping) {
+        return mapping.holds(memory) && mapping.is_in_huge_pages();
+    };
+    if (std::ranges::any_of(shared_mappings(), is_reserved)) return 0;
     const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
     std::vector<unsigned char> is_resident(divide_up(bytes, page));
     if (mincore(memory, bytes, is_resident.data()) != 0) return bytes;

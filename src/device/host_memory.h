@@ -12,7 +12,7 @@ size_t available_host_memory();
 // would grant them, and later kill a process, perhaps one of the server's.
 void check_host_has_room(size_t bytes, const char* action);
 
-// The bytes of a mapping that are not in memory yet. It must start at a page.
+// The bytes of a mapping that the host has yet to find room for. It must start at a page.
 size_t untouched_bytes(void* memory, size_t bytes);
 
 // The value on the first line that starts with `key`, in a file such as /proc/cpuinfo. Empty if there is none.

@@ -1,6 +1,7 @@
 #include "src/runtime/shared_state.h"
 
 #include "src/runtime/chunk_lease.h"
+#include "src/runtime/orphan.h"
 #include "src/runtime/setbacks.h"
 #include "src/runtime/settings.h"
 #include "src/runtime/waiting.h"
@@ -41,6 +42,7 @@ void start_up() {
                 errmsg("could not map %d MB of shared memory for pg_gpu: %m", settings.queue_megabytes),
                 errhint("Lower pg_gpu.queue_size."));
     }
+    await_orphan_at_exit();
     bool found = false;
     create_lease_table(ShmemInitStruct("pg_gpu leases", lease_table_bytes(arena_bytes()), &found), arena_bytes(),
                        &GetNamedLWLockTranche("pg_gpu_queue")->lock);

@@ -7,11 +7,11 @@
 
 #include <csignal>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <system_error>
 #include <thread>
 #include <vector>
+
+#include "src/device/mappings.h"
 
 namespace pg_gpu {
 namespace {
@@ -51,32 +51,6 @@ void exit_with_reader(int pipe) {
     }).detach();
 }
 
-struct Mapping {
-    uintptr_t start;
-    uintptr_t end;
-    std::string description;
-
-    [[nodiscard]] bool holds(const void* pointer) const {
-        return start <= reinterpret_cast<uintptr_t>(pointer) && reinterpret_cast<uintptr_t>(pointer) < end;
-    }
-    [[nodiscard]] bool mentions(const char* text) const { return description.find(text) != std::string::npos; }
-};
-
-std::vector<Mapping> shared_mappings() {
-    std::vector<Mapping> mappings;
-    std::ifstream file("/proc/self/maps");
-    check(file ? 0 : -1, "/proc/self/maps");
-    for (std::string line; std::getline(file, line);) {
-        std::istringstream fields(line);
-        Mapping mapping{0, 0, line};
-        char dash = 0;
-        std::string permissions;
-        fields >> std::hex >> mapping.start >> dash >> mapping.end >> permissions;
-        if (permissions.ends_with('s')) mappings.push_back(mapping);
-    }
-    return mappings;
-}
-
 }  // namespace
 
 bool isolate_process(int log_pipe, const void* queue, std::span<uint8_t> shared_buffers) {
@@ -89,11 +63,10 @@ bool isolate_process(int log_pipe, const void* queue, std::span<uint8_t> shared_
         if (mapping.holds(queue)) continue;
         void* start = reinterpret_cast<void*>(mapping.start);
         const size_t size = mapping.end - mapping.start;
-        const bool is_ordinary = mapping.mentions("/dev/zero");  // neither huge pages nor System V
-        if (mapping.holds(shared_buffers.data()) && is_ordinary) {
+        if (mapping.holds(shared_buffers.data()) && mapping.is_anonymous()) {
             check(mprotect(start, size, PROT_READ), "mprotect");
             buffers_mapped = true;
-        } else if (mapping.holds(shared_buffers.data()) || is_ordinary || mapping.mentions("/SYSV") ||
+        } else if (mapping.holds(shared_buffers.data()) || mapping.is_anonymous() || mapping.mentions("/SYSV") ||
                    mapping.mentions("/PostgreSQL.") || mapping.mentions("/pg_dynshmem/") ||
                    mapping.mentions("io_uring")) {
             // While anyone has the System V interlock segment attached, the server refuses to start again.
