@@ -16,7 +16,7 @@ CREATE TABLE users AS
 SELECT key('u', n) AS id, key('t', tenant_of(n)) AS tenant_id, 'user' || n || '@' || ('{mail,post,work,home}'::text[])[1 + n % 4] || '.example' AS email,
        ('{US,DE,IN,BR,GB,JP,FR}'::text[])[1 + n * n % 7] AS country, timestamptz '2023-01-01' + n * 7 % 700 * interval '1 day' AS created_at,
        CASE WHEN n % 23 = 0 THEN timestamptz '2024-12-01' END AS deleted_at, ('{beta,admin,trial,mobile,api}'::text[])[1 + n % 4 : n % 6] AS tags
-FROM generate_series(0, :rows / 100) n;
+FROM generate_series(0, :rows::bigint / 100) n;
 
 CREATE TABLE projects AS
 SELECT key('p', n) AS id, key('t', tenant_of(n)) AS tenant_id, 'Project ' || n AS name, n % 11 = 0 AS is_archived FROM generate_series(0, 10006) n;
