@@ -40,15 +40,34 @@ void set_targets_to_null(Branch& branch) {
     for (Node*& target : branch.targets) target = null_like(target);
 }
 
-// A node above a semi join may compare or sort by a right key, which it knows to equal the left one. It can read no
-// other target.
+// Adds the columns that the keys of a tree's joins make equal to those that are known. Returns whether there were any.
+bool add_joined_columns(const QueryNode& node, List*& known) {
+    check_stack_depth();
+    const int before = list_length(known);
+    const auto* join = std::get_if<QueryNode::Join>(&node.work);
+    if (join != nullptr && join->kind == Kind::kInner) {
+        for (const QueryNode::JoinKey& key : join->keys) {
+            Node* left = as<Node>(without_relabeling(key.left));
+            Node* right = as<Node>(without_relabeling(key.right));
+            if (list_member(known, left) || list_member(known, right))
+                known = list_append_unique(list_append_unique(known, left), right);
+        }
+    }
+    for (const QueryNode* input : node.inputs) add_joined_columns(*input, known);
+    return list_length(known) > before;
+}
+
+// A node above a semi join may compare or sort by a right column that it knows to equal a left key. Others may be among
+// its targets, but the plan is refused if they are read.
 void set_targets_to_left_keys(Branch& branch, const QueryNode::Join& join) {
-    for (Node*& target : branch.targets) {
-        const auto key = std::ranges::find_if(join.keys, [&](const QueryNode::JoinKey& one) {
-            return equal(without_relabeling(one.right), target) &&
-                   exprType(without_relabeling(one.left)) == exprType(target);
-        });
-        target = key != join.keys.end() ? as<Node>(without_relabeling(key->left)) : nullptr;
+    for (const QueryNode::JoinKey& key : join.keys) {
+        Node* left = as<Node>(without_relabeling(key.left));
+        List* equals = list_make1(as<Node>(without_relabeling(key.right)));
+        while (add_joined_columns(*branch.node, equals)) {
+        }
+        for (Node*& target : branch.targets) {
+            if (list_member(equals, target) && exprType(left) == exprType(target)) target = left;
+        }
     }
 }
 

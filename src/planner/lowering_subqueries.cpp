@@ -65,7 +65,7 @@ Node* Lowering::resolve(const Node* expression, Place place) {
         Node* value = values != nullptr && variable.varattno > 0 ? (*values)[variable.varattno - 1] : nullptr;
         // What a parent says of a column's collation holds, as above a UNION ALL whose branches have others.
         if (value != nullptr) return with_collation(value, variable.varcollid);
-        builder.refuse("it uses a whole row, or a column that a semi join does not return");
+        builder.refuse("it uses a whole row");
         return PlanBuilder::number(0);
     }
     // Without grouping sets, every column is a key.

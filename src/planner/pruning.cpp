@@ -11,10 +11,12 @@ public:
     // A tree is made before any that reads it, so all of its readers have been seen when it comes to be pruned.
     void prune_all(QueryNode* root, const Bitmapset* needed) {
         QueryPlan& plan = builder_.plan;
+        require(needed, builder_.columns_of(*root));
         plan.root = prune(root, needed);
         for (size_t tree = of_trees_.size(); tree-- > 0;) {
             // One that nothing reads has no rows instead.
             QueryNode* node = of_trees_[tree] ? plan.shared_trees[tree] : builder_.append({}, 0).node;
+            require(of_trees_[tree].value_or(nullptr), builder_.columns_of(*node));
             plan.shared_trees[tree] = prune(node, of_trees_[tree].value_or(nullptr));
         }
     }
@@ -22,6 +24,10 @@ public:
     List* read_host_plans = NIL;
 
 private:
+    void require(const Bitmapset* read, const Bitmapset* available) {
+        if (!bms_is_subset(read, available)) builder_.refuse("it uses a column that a semi join does not return");
+    }
+
     // Returns the node, or its input if it has nothing left to do.
     QueryNode* prune(QueryNode* node, const Bitmapset* wanted) {
         check_stack_depth();
@@ -33,6 +39,9 @@ private:
             return prune(node->inputs[0], needed);
         Bitmapset* read = bms_copy(needed);
         std::visit([&](auto& work) { this->trim(work, read); }, node->work);
+        Bitmapset* available = bms_copy(builder_.columns_of(*node));
+        for (const QueryNode* input : node->inputs) available = bms_add_members(available, builder_.columns_of(*input));
+        require(read, available);
         for (QueryNode*& input : node->inputs) input = prune(input, read);
         const auto* filter = std::get_if<QueryNode::Filter>(&node->work);
         const auto* project = std::get_if<QueryNode::Project>(&node->work);

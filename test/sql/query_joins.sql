@@ -19,6 +19,9 @@ SELECT check_whole($$
     SELECT s.id, p.id FROM sales s FULL JOIN products p ON p.id = s.product AND s.id < 3 * p.id
     SELECT a.id FROM sales a LEFT JOIN sales b ON b.id = a.id + 1 JOIN stores t ON t.id = COALESCE(b.store, 1)
     SELECT id FROM sales WHERE product IN (SELECT id FROM products WHERE family = 7)
+    SELECT id FROM stores WHERE name < 'store 2' AND id IN (SELECT p.id FROM products p, sales WHERE p.id = product) AND id IN (SELECT a.store FROM sales a, sales b WHERE a.store = b.store AND b.id < 9)
+    SELECT id FROM stores WHERE name < 'store 2' AND id IN (SELECT wide_id FROM products p, sales WHERE wide_id = product) AND id IN (SELECT a.store FROM sales a, sales b WHERE a.store = b.store AND b.id < 9)
+    SELECT id FROM stores WHERE name < 'store 2' AND id IN (SELECT a.product FROM sales a, sales b WHERE a.product = b.product) AND id IN (SELECT a.store FROM sales a, products b WHERE a.store = b.family)
     SELECT id FROM sales s WHERE EXISTS (SELECT FROM products WHERE id = s.product AND family <> s.quantity)
     SELECT id FROM sales s WHERE NOT EXISTS (SELECT FROM products WHERE id = s.product AND family = 7)
     SELECT name FROM stores t WHERE NOT EXISTS (SELECT FROM sales WHERE store = t.id)
