@@ -110,6 +110,19 @@ bool has_parameter(Node* node, void* /*context*/) {
                             : expression_tree_walker(node, node_callback(has_parameter), nullptr);
 }
 
+// Whether it reads all of its input before a LIMIT can stop it.
+bool reads_everything(const Plan* plan) {
+    while (plan != nullptr && (IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, GatherMerge))) plan = plan->lefttree;
+    return plan != nullptr && IsA(plan, Sort);
+}
+
+// Such a plan is cheap only because a device does a part of it, and its joins may meet far more rows than expected.
+bool takes_many_rows_from_device(const PlannedStmt& statement) {
+    constexpr double kManyRows = 10000;
+    return (!IsA(statement.planTree, Limit) || reads_everything(statement.planTree)) &&
+           any_plan_in(statement, [](const Plan* plan) { return is_scan_node(plan) && plan->plan_rows > kManyRows; });
+}
+
 bool is_worth_planning_again(const PlannedStmt& statement, const WholeQuery& whole) {
     const Plan* input = IsA(statement.planTree, ModifyTable) ? statement.planTree->lefttree : statement.planTree;
     bool groups = false;
@@ -126,6 +139,7 @@ bool is_worth_planning_again(const PlannedStmt& statement, const WholeQuery& who
         if (!is_partition || !is_generic)
             pages += entry->inFromCl && !is_partition ? kLeastPagesForTable : kLeastPagesForPartition;
     }
+    if (takes_many_rows_from_device(statement)) return true;
     constexpr double kIndexOverprice = 10;
     const bool is_lookup = !any_plan_in(statement, reads_many_rows);
     return fair_cost(statement) > pages * seq_page_cost * (is_lookup ? kIndexOverprice : 1);
@@ -181,12 +195,6 @@ bool read_same_tables(const PlannedStmt& first, const PlannedStmt& second) {
         return tables;
     };
     return equal(tables_of(first), tables_of(second));
-}
-
-// Whether it reads all of its input before a LIMIT can stop it.
-bool reads_everything(const Plan* plan) {
-    while (plan != nullptr && (IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, GatherMerge))) plan = plan->lefttree;
-    return plan != nullptr && IsA(plan, Sort);
 }
 
 // The host's nodes above a GpuQuery might compute what a LIMIT spares the fallback, and meet an error there.
