@@ -39,7 +39,8 @@ like($cluster->query(q{SET pg_gpu.enabled = on; SELECT check_query('SELECT id FR
     qr/^ok, 1 rows/, 'a padded value is stripped once for a whole array');
 
 sub clauses { return join ' AND ', map { "t NOT LIKE '%b$_%'" } 1 .. $_[0] }
-my $ON = 'SET pg_gpu.enabled = on; SET pg_gpu.force = on';
+# A whole query would spread these few rows over all of a card's warps, and search each distinct value only once.
+my $ON = "$SCAN; SET pg_gpu.force = on";
 my $session = $cluster->session;
 my $backend = $session->query("$ON; SELECT pg_backend_pid()");
 my $watcher = $cluster->session;
