@@ -78,6 +78,7 @@ public:
         lease_.submit(static_cast<int32_t>(id_));
         const bool has_succeeded = lease_.wait();
         if (has_succeeded) read(lease_.buffer(), lease_.slot().report);
+        if (!lease_.slot().is_pending() && lease_.slot().report.lacks_memory) fail_for_memory();
         lease_.release();
         return has_succeeded;
     }

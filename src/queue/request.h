@@ -101,6 +101,7 @@ struct Report {
     SegmentHandle segment;   // if it was kept. It is released with the slot, unless the backend clears this
     uint64_t segment_bytes;  // that it takes or would have taken
     uint8_t* address;        // of a block of query memory, whose handle is `segment`
+    bool lacks_memory;       // and that is why its commands were refused
 };
 
 // Places arrays one after another in a block of bytes.

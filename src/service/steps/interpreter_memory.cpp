@@ -16,16 +16,23 @@ uint32_t choose_batch_rows(const DeviceDescription& device, const Program& progr
     return rows;
 }
 
+// All the warps of a large card would take more than a low pg_gpu.memory_limit allows.
+uint32_t affordable_workers(Context& context, uint32_t wanted, size_t bytes_for_each) {
+    constexpr size_t kShareOfLimit = 8;
+    const size_t affordable = context.status().memory_limit / kShareOfLimit / bytes_for_each;
+    return std::min<size_t>(wanted, std::max<size_t>(affordable, kMaxBlockWarps));
+}
+
 }  // namespace
 
-InterpreterMemory::InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers,
-                                     BlockLayout& layout, bool is_sink)
+InterpreterMemory::InterpreterMemory(Context& context, const Program& program, uint32_t workers, BlockLayout& layout,
+                                     bool is_sink)
     : repertoire_(program.repertoire),
-      workers_(workers),
-      batch_rows_(choose_batch_rows(device, program, is_sink)),
-      shared_bytes_(evaluate_shared_bytes(program, batch_rows_)) {
+      batch_rows_(choose_batch_rows(context.device().description(), program, is_sink)),
+      shared_bytes_(evaluate_shared_bytes(program, batch_rows_)),
+      workers_(affordable_workers(context, workers, shared_bytes_ + (program.makes_strings ? Scratch::kBytes : 0))) {
     // A launch is rounded up to whole blocks.
-    const size_t provided = program.instructions.count > 0 ? workers + kMaxBlockWarps : 0;
+    const size_t provided = program.instructions.count > 0 ? workers_ + kMaxBlockWarps : 0;
     scratch_ = layout.add<uint8_t>(program.makes_strings ? provided * Scratch::kBytes : 0, Workplace::kAlignment);
     saved_workspaces_ = layout.add<uint8_t>(provided * shared_bytes_, Workplace::kAlignment);
 }

@@ -8,7 +8,7 @@ namespace pg_gpu {
 class InterpreterMemory {
 public:
     // Adds what it needs to the layout. `workers` is the most that the launch may have.
-    InterpreterMemory(const DeviceDescription& device, const Program& program, uint32_t workers, BlockLayout& layout,
+    InterpreterMemory(Context& context, const Program& program, uint32_t workers, BlockLayout& layout,
                       bool is_sink = false);
 
     // Completes the task. `memory` is where the layout starts.
@@ -16,9 +16,9 @@ public:
 
 private:
     Repertoire repertoire_;
-    uint32_t workers_;
     uint32_t batch_rows_;
     uint32_t shared_bytes_;
+    uint32_t workers_;
     Section<uint8_t> scratch_{};
     Section<uint8_t> saved_workspaces_{};
 };

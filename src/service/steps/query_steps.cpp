@@ -73,10 +73,11 @@ public:
         size_t bytes = 0;
         for (const Command& command : commands_) {
             BlockLayout layout;
-            if (const auto* interpret = std::get_if<Interpret>(&command)) static_cast<void>(plan(*interpret, layout));
+            if (const auto* interpret = std::get_if<Interpret>(&command)) plans_.push_back(plan(*interpret, layout));
             bytes = std::max(bytes, layout.size());
         }
-        if (bytes > 0 && place_.memory.reserve(bytes) == nullptr) return Start::kRefused;
+        place_.slot.report.lacks_memory = bytes > 0 && place_.memory.reserve(bytes) == nullptr;
+        if (place_.slot.report.lacks_memory) return Start::kRefused;
         place_.stream.mark(Stream::kStart);
         for (const Command& command : commands_) std::visit([this](const auto& one) { issue(one); }, command);
         return Start::kIssued;
@@ -96,9 +97,9 @@ public:
 
 private:
     [[nodiscard]] InterpreterMemory plan(const Interpret& interpret, BlockLayout& layout) const {
-        const DeviceDescription& device = place_.context.device().description();
         const uint32_t items = interpret.task.tiles.count << interpret.task.query.slice_shift;
-        return {device, interpret.header, std::min(items, device.pooled_workers), layout, interpret.task.query.is_sink};
+        const uint32_t workers = std::min(items, place_.context.device().description().pooled_workers);
+        return {place_.context, interpret.header, workers, layout, interpret.task.query.is_sink};
     }
 
     void issue(const Upload& upload) {
@@ -112,8 +113,7 @@ private:
     }
 
     void issue(const Interpret& interpret) {
-        BlockLayout layout;
-        place_.stream.launch(plan(interpret, layout).launch(interpret.task, place_.memory.get()));
+        place_.stream.launch(plans_[issued_plans_++].launch(interpret.task, place_.memory.get()));
     }
 
     void issue(const Launch& launch) { place_.stream.launch(launch); }
@@ -123,6 +123,8 @@ private:
     bool is_secret_;
     std::span<const Command> commands_;
     uint64_t use_;  // of the segment store
+    std::vector<InterpreterMemory> plans_;
+    size_t issued_plans_ = 0;
     size_t bytes_in_ = 0;
     size_t bytes_out_ = 0;
 };

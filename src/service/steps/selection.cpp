@@ -8,7 +8,7 @@ Selection::Selection(const Workplace& place, const ScanRequest& request, uint32_
       program_(program_in(place)),
       tile_count_(tile_count),
       bitmaps_(layout.add<uint32_t>(size_t{2} * tile_count * kTileWords, Workplace::kAlignment)),
-      interpreter_(place.context.device().description(), program_,
+      interpreter_(place.context, program_,
                    std::min(tile_count, place.context.device().description().evaluating_workers), layout),
       top_scores_(layout.add<uint64_t>(program_.top_rows != 0 ? top_bucket_count(program_.top_rows) + 1 : 0)) {}
 
