@@ -189,4 +189,23 @@ PORTABLE T claim_together(T* counter, T amount) {
     return warp::read_lane(start, 0) + share.before;
 }
 
+// The same for a pooled launch's lanes that are here at one moment, with one counter. Not a collective: any may call
+// it.
+PORTABLE uint64_t claim_with_neighbours(uint64_t* counter, uint32_t amount) {
+#ifdef __CUDA_ARCH__
+    const uint32_t lanes = __activemask();
+    uint64_t before = 0;
+    uint64_t total = 0;
+    NO_UNROLL
+    for (uint32_t rest = lanes; rest != 0; rest &= rest - 1) {
+        if (lowest_bit(rest) == warp::lane()) before = total;
+        total += __shfl_sync(lanes, amount, lowest_bit(rest));
+    }
+    const uint64_t start = warp::lane() == lowest_bit(lanes) ? atomic::add(counter, total) : 0;
+    return __shfl_sync(lanes, start, lowest_bit(lanes)) + before;
+#else
+    return atomic::add<kPooled>(counter, uint64_t{amount});
+#endif
+}
+
 }  // namespace pg_gpu

@@ -127,16 +127,23 @@ private:
         return accumulator.kind == Accumulator::kCount ? 1 : value.low ^ accumulator.bias();
     }
 
-    // Nearly every decimal is such, and the sum of a batch of them fits 64 bits.
+    // Nearly every decimal is such, and the sum of a batch of them fits 64 bits. One of a lower scale is most often the
+    // zero of a CASE.
     PORTABLE static bool is_plain(Accumulator accumulator, Value value) {
-        return accumulator.kind == Accumulator::kDecimalSum && value.tag == accumulator.base && value.high == 0 &&
-               value.low >> 55 == value.low >> 63;
+        constexpr uint32_t kMostZeros = 9;
+        const uint32_t zeros = accumulator.base - value.tag;
+        const int bits = zeros == 0 ? 55 : 25;
+        return zeros <= kMostZeros && value.high == 0 && value.low >> bits == value.low >> 63;
+    }
+
+    PORTABLE static int64_t plain_units(Accumulator accumulator, Value value) {
+        return value.tag == accumulator.base ? value.low : value.low * small_power_of_ten(accumulator.base - value.tag);
     }
 
     // In signed halves, so that a small number of either sign takes one update.
-    PORTABLE static void add_units(Accumulator accumulator, int64_t units, uint64_t* words) {
+    PORTABLE static void add_units(uint64_t flags, int64_t units, uint64_t* words) {
         const int64_t lower = static_cast<int32_t>(units);
-        flag(words, uint64_t{1} << accumulator.base);
+        flag(words, flags);
         add(words + 1, lower);
         add(words + 2, (units - lower) >> 32);
     }
@@ -188,10 +195,12 @@ private:
     PORTABLE void add_alone(uint32_t index, uint32_t row, uint64_t* cell) {
         const Accumulator accumulator = table_.accumulators[index];
         const Value value = input(accumulator, row);
+        if (!value.is_present()) return;
         uint64_t* words = cell + accumulator.word;
         if (accumulator.kind <= Accumulator::kSum) return add(words, word_of(accumulator, value));
         if (accumulator.kind <= Accumulator::kGreatest) return raise(words, word_of(accumulator, value));
-        if (is_plain(accumulator, value)) return add_units(accumulator, value.low, words);
+        if (accumulator.kind == Accumulator::kDecimalSum && is_plain(accumulator, value))
+            return add_units(uint64_t{1} << value.tag, plain_units(accumulator, value), words);
         if (accumulator.kind <= Accumulator::kParity) return add_bits(accumulator, word_of(accumulator, value), words);
         const Addend own = addend(index, value);
         flag(words, own.flags);
@@ -218,19 +227,31 @@ private:
             if (groups.writes()) add_bits(accumulator, bits, words);
             return;
         }
+        if (accumulator.kind == Accumulator::kDecimalSum) return add_decimals_together(index, groups, words);
+        const uint64_t total = groups.sum([&](uint32_t row) { return word_of(accumulator, input(accumulator, row)); });
+        if (groups.writes()) add(words, total);
+    }
+
+    PORTABLE void add_decimals_together(uint32_t index, const CommonGroups& groups, uint64_t* words) {
+        const Accumulator accumulator = table_.accumulators[index];
         bool are_plain = true;
-        const uint64_t total = groups.sum([&](uint32_t row) {
+        bool are_alike = true;
+        const uint64_t total = groups.sum([&](uint32_t row) -> uint64_t {
             const Value value = input(accumulator, row);
-            are_plain = are_plain && (accumulator.kind <= Accumulator::kSum || is_plain(accumulator, value));
-            return word_of(accumulator, value);
+            are_alike = are_alike && value.tag == accumulator.base;
+            if (is_plain(accumulator, value)) return plain_units(accumulator, value);
+            are_plain = are_plain && !value.is_present();
+            return 0;
         });
-        if (accumulator.kind <= Accumulator::kSum) {
-            if (groups.writes()) add(words, total);
-        } else if (warp::any(!are_plain)) {
-            add_limbs_together(index, groups, words);
-        } else if (groups.writes()) {
-            add_units(accumulator, static_cast<int64_t>(total), words);
-        }
+        if (warp::any(!are_plain)) return add_limbs_together(index, groups, words);
+        const auto flag_of = [&](uint32_t row) {
+            const Value value = input(accumulator, row);
+            return value.is_present() ? uint64_t{1} << value.tag : 0;
+        };
+        const uint64_t flags = warp::any(!are_alike)
+                                   ? groups.combine(flag_of, [](uint64_t a, uint64_t b) { return a | b; })
+                                   : uint64_t{1} << accumulator.base;
+        if (groups.writes()) add_units(flags, static_cast<int64_t>(total), words);
     }
 
     PORTABLE void add_limbs_together(uint32_t index, const CommonGroups& groups, uint64_t* words) {

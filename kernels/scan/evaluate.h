@@ -13,6 +13,7 @@ struct QueryPass {
     const uint32_t* candidates;      // a bitmap of the rows that it starts with, or null for all
     const uint32_t* first_ordinals;  // of each tile; null if the rows are all those of one part
     uint64_t* is_undecided;          // set if a sink has met such a value
+    const uint64_t* is_in_vain;      // null, or a word that a sink sets once its work is of no use
     uint32_t slice_shift;   // a tile is cut into two to this power of slices, so that few rows keep many warps busy
     bool is_sink;           // so it leaves no bitmaps
     bool starts_undecided;  // some rows may, by the bitmap
@@ -364,6 +365,8 @@ PORTABLE TileMask query_candidates(const EvaluateTask& task, Slice slice, TileWo
 template <class Slice>
 PORTABLE bool begin_tile(const EvaluateTask& task, Slice slice, TileWorkspace& workspace) {
     const bool is_query = !Slice::kIsWhole && task.query.is_undecided != nullptr;
+    if (is_query && task.query.is_in_vain != nullptr && warp::any(atomic::read(task.query.is_in_vain) != 0))
+        return false;
     const uint32_t index = slice.tile;
     const TileMask selected =
         is_query ? query_candidates(task, slice, workspace) : TileMask::load(task.bitmaps.selected, index);

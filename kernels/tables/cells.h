@@ -31,14 +31,20 @@ struct StringHeap {
     uint8_t* memory;
     uint64_t* used;  // if it ends above the capacity, the strings are wrong and this is how much they need
     uint64_t capacity;
+
+    // Strings are copied a word at a time.
+    PORTABLE static uint64_t room_for(uint64_t size) { return align_up<uint64_t>(size, sizeof(uint64_t)); }
 };
 
 PORTABLE Value keep_bytes(Value value, Table<StringHeap> table) {
     if (!value.is_present()) return value;
     const StringHeap& heap = *table.data;
     const Bytes text = unpack<Bytes>(value);
-    const uint64_t start = atomic::add<kPooled>(heap.used, uint64_t{text.size});
-    if (start + text.size <= heap.capacity) append(heap.memory + start, text);
+    const auto room = static_cast<uint32_t>(StringHeap::room_for(text.size));
+    const uint64_t start = claim_with_neighbours(heap.used, room);
+    NO_UNROLL
+    for (uint32_t i = 0; i < room && start + room <= heap.capacity; i += sizeof(uint64_t))
+        *at_offset<uint64_t>(heap.memory, start + i) = word_at(text, i);
     return {address_of(heap.memory) + static_cast<int64_t>(start), value.high, value.tag};
 }
 

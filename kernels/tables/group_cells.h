@@ -12,16 +12,20 @@
 namespace pg_gpu {
 
 struct GroupHash {
-    uint64_t* codes;  // of each cell, or 0. The code 0 has the cell after these
+    uint64_t* codes;  // of each cell, or 0. The code 0 has the cell after these, and NULL the next
     uint32_t mask;
     uint32_t most_tries;
     uint64_t seed;
     uint64_t* overflowed;
+    bool null_is_code;
 };
 
 // Once some code has found no room, the cells are of no use, and rows need not look long.
-PORTABLE Maybe<int64_t> group_cell(int64_t code, Table<GroupHash> table) {
+PORTABLE Maybe<int64_t> group_cell(Value key, Table<GroupHash> table) {
     const GroupHash& hash = *table.data;
+    if (key.is_undecided()) return undecided;
+    if (key.is_null()) return hash.null_is_code ? Maybe<int64_t>(int64_t{hash.mask} + 2) : null;
+    const int64_t code = key.low;
     if (code == 0) return int64_t{hash.mask} + 1;
     const auto start = static_cast<uint32_t>(mix_hash(mix_hash(hash.seed, code), 0));
     NO_UNROLL

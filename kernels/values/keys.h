@@ -102,17 +102,14 @@ PORTABLE Maybe<int64_t> place_key(int64_t word, Value key, Table<BitField> table
 
 PORTABLE Decimal with_scale(int64_t units, Immediate scale) { return {units, 0, static_cast<uint8_t>(scale.value)}; }
 
-// The first eight bytes, as a number that sorts as they do.
-PORTABLE int64_t bytes_rank(Bytes text) {
+// Eight bytes, of which the first is lowest, as a number that sorts as they do.
+PORTABLE int64_t rank_of_word(uint64_t word) {
     uint64_t rank = 0;
-    for (uint32_t i = 0; i < 8; ++i) rank = rank << 8 | (i < text.size ? text.data[i] : 0);
+    for (uint32_t i = 0; i < 8; ++i) rank = rank << 8 | static_cast<uint8_t>(word >> (8 * i));
     return static_cast<int64_t>(rank ^ (uint64_t{1} << 63));
 }
-PORTABLE int64_t uuid_rank(Uuid a) {
-    uint64_t rank = 0;
-    for (uint32_t i = 0; i < 8; ++i) rank = rank << 8 | static_cast<uint8_t>(a.first >> (8 * i));
-    return static_cast<int64_t>(rank ^ (uint64_t{1} << 63));
-}
+PORTABLE int64_t bytes_rank(Bytes text) { return rank_of_word(text.size == 0 ? 0 : word_at(text, 0)); }
+PORTABLE int64_t uuid_rank(Uuid a) { return rank_of_word(a.first); }
 
 // An integer whose order never contradicts the number's: its ten-thousandths, cut off and kept within 64 bits.
 PORTABLE int64_t decimal_rank(Decimal a) {

@@ -213,7 +213,7 @@ const uint32_t* Engine::first_ordinals(Flow& flow) {
     return flow.counts->counts;
 }
 
-void Engine::sink(Flow& flow, const Terms& effects) {
+void Engine::sink(Flow& flow, const Terms& effects, const uint64_t* is_in_vain) {
     constexpr size_t kEffectsInProgram = 16;
     narrow(flow);
     for (size_t first = 0; first < effects.size() && flow.rows > 0 && device.is_working(); first += kEffectsInProgram) {
@@ -221,6 +221,7 @@ void Engine::sink(Flow& flow, const Terms& effects) {
         const CompiledTerms compiled = compile_sink({some.begin(), some.end()}, constants.all());
         EvaluateTask task{};
         task.query.is_sink = true;
+        task.query.is_in_vain = is_in_vain;
         if (compiled.program != nullptr && has_ordinals(*compiled.program))
             task.query.first_ordinals = first_ordinals(flow);
         interpret(flow, compiled, task);

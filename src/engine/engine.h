@@ -33,8 +33,8 @@ public:
     void narrow(Flow& flow);
     // The same, and then counts its rows.
     void settle(Flow& flow);
-    // Computes the effects for each of its rows.
-    void sink(Flow& flow, const Terms& effects);
+    // Computes the effects for each of its rows. Once they have set `is_in_vain`, it may leave out the rest.
+    void sink(Flow& flow, const Terms& effects, const uint64_t* is_in_vain = nullptr);
 
     // Some terms of a flow.
     struct Piece {
@@ -58,8 +58,8 @@ public:
     // The same for a count in each of the flow's rows. The result's last row has the total.
     StoredRows sum_prefixes(Flow& flow, const Term* count, uint32_t& total);
     // Stores the number of a row for each of the flow's rows, and returns the term that reads it. That is NULL for the
-    // other rows of the flow's source.
-    const Term* remember(Flow& flow, const Term* number);
+    // other rows of the flow's source. `is_in_vain` as for sink.
+    const Term* remember(Flow& flow, const Term* number, const uint64_t* is_in_vain = nullptr);
     // Fails the query if any of a stored column's values is undecided.
     void require_decided(const StoredRows& stored, size_t column);
     // Whether a step may have so many rows. If not, the query fails.

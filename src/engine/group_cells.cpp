@@ -29,7 +29,7 @@ bool suits_array(Bounds codes, size_t keys, uint64_t rows, double expected) {
 
 Accumulators::Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_t cell_count,
                            std::span<const Accumulated> values, const uint64_t* overflowed)
-    : cells_{nullptr, 0, std::max(cell_count, 1U), 1} {
+    : cells_{nullptr, 0, std::max(cell_count, 1U), 1}, overflowed_(overflowed) {
     bool has_limbs = false;
     for (const Accumulated& value : values) {
         const bool is_float = value.kind == Accumulator::kFloatSum;
@@ -69,7 +69,7 @@ void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<
         }
         effects.push_back(make<Term>(Term{Term::Accumulate{table}, inputs, {}}));
     }
-    engine.sink(flow, effects);
+    engine.sink(flow, effects, overflowed_);
     if (cells_.replicas == 1) return;
     const FoldCellsTask folding{cells_, device.upload(folds_.data(), folds_.size())};
     device.launch(folding, folding.items());
@@ -120,7 +120,10 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
     }
     engine.settle(flow);
     const KeyCoding coding(keys, engine.seed);
-    const Term* code = coding.code_of(keys);
+    // NULL has a cell of its own in a hash table, so one integer of any size needs no fingerprint.
+    const bool is_own_code = !coding.is_exact() && keys.size() == 1 && keys[0].form == KeyForm::kInteger;
+    const bool is_exact = is_own_code || coding.is_exact();
+    const Term* code = is_own_code ? keys[0].term : coding.code_of(keys);
     values.push_back({Accumulator::kLeast, flow.position()});
     if (const Bounds codes = code->shape.low; suits_array(codes, keys.size(), flow.rows, expected)) {
         cell_count = static_cast<uint32_t>(codes.spread() + 1);
@@ -137,13 +140,17 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
         uint64_t size = std::bit_ceil(static_cast<uint64_t>(
             std::clamp(2 * expected, std::min<double>(kFewestCells, most), static_cast<double>(most))));
         for (;; size = std::min(size * kGrowth, most)) {
-            const GroupHash hash{device.allocate_zeros<uint64_t>(size), static_cast<uint32_t>(size - 1),
-                                 size == most ? 4096U : 32U, engine.seed, device.counters()};
-            cell_count = static_cast<uint32_t>(size + 1);
+            const GroupHash hash{device.allocate_zeros<uint64_t>(size),
+                                 static_cast<uint32_t>(size - 1),
+                                 size == most ? 4096U : 32U,
+                                 engine.seed,
+                                 device.counters(),
+                                 is_own_code};
+            cell_count = static_cast<uint32_t>(size + 2);
             cell = table_term(op<group_cell>, {code}, Shape::integers(0, cell_count), hash);
             // A fingerprint costs more to compute again, for each later pass, than its cell does to read.
-            if (!coding.is_exact() && flow.rows >= kFewestRemembered) {
-                cell = with_shape(engine.remember(flow, cell), cell->shape);
+            if (!is_exact && flow.rows >= kFewestRemembered) {
+                cell = with_shape(engine.remember(flow, cell, hash.overflowed), cell->shape);
                 if (device.read(hash.overflowed) != 0 && size != most) continue;
             }
             accumulators = make<Accumulators>(engine, flow, cell, cell_count, values, hash.overflowed);
@@ -154,7 +161,7 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
             if (size == most) device.fail("the groups found no room");
         }
     }
-    if (flow.rows > 0 && !coding.is_exact()) verify(engine, flow, keys);
+    if (flow.rows > 0 && !is_exact) verify(engine, flow, keys);
 }
 
 void Groups::find_firsts(QueryDevice& device, const Flow& flow, size_t accumulator) {

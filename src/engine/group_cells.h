@@ -34,6 +34,7 @@ private:
     Vector<Accumulator> accumulators_;
     Vector<Fold> folds_;  // of each word of a cell
     GroupCells cells_;
+    const uint64_t* overflowed_;  // the hash table that gives the cells
 };
 
 struct Cells {

@@ -41,7 +41,8 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
             Shape shape = piece.terms[i]->shape;
             if (is_copied(piece.terms[i])) {
                 shape.low = Bounds::all();
-                storage.heap.capacity += piece.flow->rows * std::min<uint64_t>(shape.high.most, kGuessedStringBytes);
+                storage.heap.capacity +=
+                    piece.flow->rows * StringHeap::room_for(std::min<uint64_t>(shape.high.most, kGuessedStringBytes));
             }
             if (&piece == pieces.data()) stored.shapes.push_back(shape);
             stored.shapes[i] = stored.shapes[i].with(shape);
@@ -112,7 +113,7 @@ StoredRows Engine::store(Flow& flow, const Terms& terms) {
 }
 
 // Each number is stored plus one, among zeros.
-const Term* Engine::remember(Flow& flow, const Term* number) {
+const Term* Engine::remember(Flow& flow, const Term* number, const uint64_t* is_in_vain) {
     const Term* position = flow.position();
     const Bounds range{0, number->shape.low.most + 1};
     const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width()), 0, range.most,
@@ -120,7 +121,8 @@ const Term* Engine::remember(Flow& flow, const Term* number) {
     const StoredRows stored{0, {{plane, {}, {}, {}, false}}, {Shape::integers(0, range.most)}};
     const Term* next = plus(number, 1);
     sink(flow,
-         {directive_term(kRequire, {}, {next}), table_term(op<store_cell>, {next, position}, {}, stored.columns[0])});
+         {directive_term(kRequire, {}, {next}), table_term(op<store_cell>, {next, position}, {}, stored.columns[0])},
+         is_in_vain);
     const Term* found = stored.gather(0, position);
     return only_if(found, up_to(plus(found, -1), range.most - 1));
 }

@@ -28,6 +28,9 @@ SELECT n, percentile_cont(0.5) WITHIN GROUP (ORDER BY x), mode() WITHIN GROUP (O
 SELECT n, s, sum(id) FROM few GROUP BY ROLLUP (n, s) ORDER BY 1, 2, 3
 SELECT tag, count(*), max(initcap(s)) FROM few, unnest(tags) tag GROUP BY tag ORDER BY 1
 SELECT id FROM many ORDER BY h, id DESC
+SELECT id % 3, sum(CASE WHEN n < 9 THEN id * 0.25 WHEN n < 30 THEN -id WHEN n < 40 THEN 0.5 END) FROM few GROUP BY 1 ORDER BY 1
+SELECT id / 40, sum(CASE WHEN id % 170 = 0 THEN id * 0.001 WHEN id < 900 THEN 0 END) FROM few GROUP BY 1 ORDER BY 1
+SELECT count(*), sum(c) FROM (SELECT count(*) c FROM many GROUP BY nullif(id / 2, 7) * 1000003::int8) g
 SELECT regexp_replace(s || id, '(\d)(\d*)', '\2-\1', 'g'), substring(s FROM 'w(.)$') FROM few GROUP BY 1, 2 ORDER BY 1, 2
 SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY id % 9 ORDER BY h, id) n FROM many WHERE id < 5000) r WHERE n < 4 ORDER BY 1
 SQL
@@ -36,5 +39,12 @@ for my $query (@QUERIES) {
     ok($ours eq $stock, $query) or diag substr $ours, 0, 300;
 }
 is($cluster->query('SELECT kind, queries, query_fallbacks FROM pg_stat_gpu'), 'cuda|' . @QUERIES . '|0', 'each ran on the card');
+
+$cluster->restart(stand_in_driver(1));
+$cluster->reload('pg_gpu.memory_limit' => '16MB');
+$cluster->wait_for_service;
+$cluster->poll('SELECT memory_limit = 16 << 20 FROM pg_stat_gpu');
+$cluster->query(q{SET pg_gpu.force = on; SELECT max(md5(id::text)) FROM many});
+is($cluster->query('SELECT queries, query_fallbacks FROM pg_stat_gpu'), '1|0', 'under a low memory limit, fewer warps do the work');
 
 done_testing;
