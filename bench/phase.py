@@ -19,6 +19,12 @@ from bench.suites import Suite
 MOST_WARM_UPS = 6
 
 
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    is_exact: bool = True
+
+
 @dataclass
 class Bench:
     """What lasts from phase to phase."""
@@ -29,8 +35,8 @@ class Bench:
     results: Results
     duckdb: DuckDB
     await_turn: Callable[[], None]
-    # Stock's, by whose rows and by query. None if it was stopped at its suite's cap.
-    answers: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    # By whose rows and by query. None if stock was stopped at its suite's cap, and no other engine has run yet.
+    answers: dict[tuple[str, str], Answer | None] = field(default_factory=dict)
     known_times: dict[str, Time] = field(default_factory=dict)  # by all that they depend on
 
 
@@ -182,20 +188,20 @@ class Trial:
         return runs
 
     def is_right(self, runs: list[Run]) -> bool:
-        """A query that no stock engine has run yet gets an untimed run for this."""
-        if self.phase.settings.is_on("UNCHECKED"):
-            return True
+        """A query that no stock engine has run yet gets an untimed run. Without stock's answer, the first one stands."""
         answers = self.phase.bench.answers
         key = (self.rows_of, self.name)
-        if key not in answers:
+        if key not in answers and self.engine.baselines and not self.phase.settings.is_on("WITHOUT_STOCK"):
             with suppress(CappedError):
-                stock = replace(self, engine=ENGINES["stock"]).run(1) if self.engine.baselines else runs
-                answers[key] = stock[0].answer
-        expected = answers[key]
-        return expected is None or all(
-            same_answers(self.suite.is_ordered(self.name), expected, one, self.engine.name != "duckdb")
-            for one in {run.answer for run in runs}
-        )
+                answers[key] = Answer(replace(self, engine=ENGINES["stock"]).run(1)[0].answer)
+        is_exact = self.engine.name != "duckdb"
+        expected = answers[key] = answers.get(key) or Answer(runs[0].answer, is_exact)
+        for found in {run.answer for run in runs}:
+            if not same_answers(self.suite.is_ordered(self.name), expected.text, found, is_exact and expected.is_exact):
+                for label, text in ("expected", expected.text), (self.engine.name, found):
+                    (self.phase.bench.results.folder / f"{self.name}.{label}.txt").write_text(text)
+                return False
+        return True
 
     def counters(self) -> list[float]:
         totals = "sum(fallbacks + query_fallbacks), sum(pages_streamed), sum(kernel_time)"

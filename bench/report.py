@@ -11,7 +11,7 @@ MARKS = {
     "not_offloaded": ("†", "The plan has no Gpu node."),
     "fell_back": ("‡", "The host took over some of the device's work."),
     "streamed": ("§", "Some pages were streamed."),
-    "capped": ("¶", "Stock was stopped at this time, so the query's answers were not checked."),
+    "capped": ("¶", "Stock was stopped at this time, so the query's answers were not compared with its own."),
 }
 
 

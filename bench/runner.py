@@ -157,7 +157,7 @@ def describe_server(phase: Phase) -> None:
         settings.text("SESSION_SETTINGS"),
     ]
     facts += [f"under {settings.text('SERVER_WRAPPER')}"] if settings.text("SERVER_WRAPPER") else []
-    facts += ["answers not checked"] if settings.is_on("UNCHECKED") else []
+    facts += ["answers not compared with stock's"] if settings.is_on("WITHOUT_STOCK") else []
     link = f"; measured host-to-device bandwidth {database.bandwidth()}" if database.bandwidth() else ""
     phase.results.notes += [", ".join(filter(None, facts)), f"Device: {database.device_names()}{link}"]
 
