@@ -212,6 +212,15 @@ private:
     PORTABLE void add_together(uint32_t index, const CommonGroups& groups, uint64_t* cell) {
         const Accumulator accumulator = table_.accumulators[index];
         uint64_t* words = cell + accumulator.word;
+        if (accumulator.kind == Accumulator::kCount && accumulator.operand >= kMaxRegisters) {
+            if (groups.writes()) add(words, word_of(accumulator, input(accumulator, 0)) * groups.own_rows());
+            return;
+        }
+        if (accumulator.kind == Accumulator::kFirst) {
+            warp::sync();  // for the first lane's row
+            const uint64_t earliest = word_of(accumulator, input(accumulator, 0));
+            if (!warp::any(groups.writes() && atomic::read(words) < earliest)) return;
+        }
         if (accumulator.bias() != 0) {
             const uint64_t best =
                 groups.combine([&](uint32_t row) { return word_of(accumulator, input(accumulator, row)); },

@@ -11,7 +11,7 @@ namespace pg_gpu {
 class CommonGroups {
 public:
     static constexpr uint32_t kGroups = 4;
-    static constexpr uint32_t kMostBatchRows = 32 / kGroups * 32;
+    static constexpr uint32_t kMostBatchRows = 128;  // so that a byte can count them
 
     // A set of a lane's own rows has this bit for each.
     PORTABLE static uint32_t bit_of(uint32_t row) { return 1U << (row / 32 * kGroups); }
@@ -31,14 +31,16 @@ public:
                 members |= cell_of(first_of(rest)) == cell ? rest & -rest : 0;
             candidates &= ~members;
             members_ |= members << group;
+            sizes_ |= count_bits(members) << (8 * group);
             if (warp::lane() == group * (32 / kGroups)) own_cell_ = cell;
         }
+        sizes_ = warp::sum(sizes_);
     }
 
     // Whether they have enough rows, or all of `all_rows`. With fewer it is cheaper to update a cell for each.
     [[nodiscard]] PORTABLE bool are_worth_it(uint32_t all_rows) const {
         constexpr uint32_t kFewestRows = 20;
-        return warp::sum(count_bits(members_)) >= lesser(all_rows, kFewestRows);
+        return sizes_ * 0x01010101 >> 24 >= lesser(all_rows, kFewestRows);
     }
 
     // The lane's rows that are in one of them.
@@ -49,6 +51,7 @@ public:
     // One lane writes for each group.
     [[nodiscard]] PORTABLE bool writes() const { return own_cell_ != kNoCell; }
     [[nodiscard]] PORTABLE uint32_t own_cell() const { return writes() ? own_cell_ : 0; }
+    [[nodiscard]] PORTABLE uint32_t own_rows() const { return (sizes_ >> warp::lane()) & 0xFF; }  // if it writes
 
     // Returns the total of this lane's group. Zero must be neutral for `join`.
     template <class WordOf, class Join>
@@ -86,6 +89,7 @@ private:
     PORTABLE static uint32_t first_of(uint32_t rows) { return lowest_bit(rows) / kGroups * 32 + warp::lane(); }
 
     uint32_t members_ = 0;  // for each of the lane's rows, a bit for each group
+    uint32_t sizes_ = 0;    // a byte for each group
     uint32_t own_cell_ = kNoCell;
 };
 

@@ -53,6 +53,7 @@ struct Accumulator {
         kCount,  // of the values that are not NULL
         kSum,    // of integers that cannot overflow it
         kLeast,
+        kFirst,  // the least of values that rise from row to row, and are all present
         kGreatest,
         kUnion,  // of bits
         kParity,
@@ -83,7 +84,7 @@ struct Accumulator {
 
     // An extreme is kept as a maximum that starts at zero.
     [[nodiscard]] PORTABLE uint64_t bias() const {
-        return kind == kLeast ? INT64_MAX : kind == kGreatest ? uint64_t{1} << 63 : 0;
+        return kind == kLeast || kind == kFirst ? INT64_MAX : kind == kGreatest ? uint64_t{1} << 63 : 0;
     }
 };
 

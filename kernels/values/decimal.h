@@ -210,6 +210,11 @@ PORTABLE Decimal subtract_plain(int64_t a, int64_t b, Immediate scale) {
 PORTABLE Decimal multiply_plain(int64_t a, int64_t b, Immediate scale) {
     return {a * b, 0, static_cast<uint8_t>(scale.value)};
 }
+// Rates are applied so, as in price * (1 - discount).
+template <int kSign>
+PORTABLE Decimal multiply_plain_by_sum(int64_t a, int64_t b, int64_t c, Immediate scale) {
+    return multiply_plain(a, b + kSign * c, scale);
+}
 
 // Rounds to `scale` digits after the point, which may be negative.
 OUTLINED Maybe<Decimal> round_decimal(Decimal a, int64_t scale) {

@@ -43,6 +43,11 @@ PORTABLE int64_t short_bytes_code(Bytes text) {
     return static_cast<int64_t>((text.size == 0 ? 0 : word_at(text, 0)) | uint64_t{1} << (8 * text.size));
 }
 
+// Both of those in one instruction.
+PORTABLE Maybe<int64_t> append_short_key(int64_t code, Value key, Table<KeyRange> table) {
+    return append_key(code, key.is_present() ? pack(short_bytes_code(unpack<Bytes>(key))) : key, table);
+}
+
 // The immediate of the two primitives below is a KeyForm, and this bit if NULL equals NULL.
 constexpr int64_t kNullIsKey = 0x100;
 

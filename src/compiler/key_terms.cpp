@@ -136,8 +136,10 @@ const Term* KeyCoding::code_of(const KeyTerms& keys) const {
             code = operation_term(op<mix_key>, {code, keys[i].term}, Shape::any_integer(), keys[i].how());
         } else {
             codes *= static_cast<int64_t>(ranges_[i].values());
-            code =
-                table_term(op<append_key>, {code, keys[i].term}, {{0, codes - 1}, {0, 0}, Shape::kAnyTag}, ranges_[i]);
+            const bool is_short = keys[i].term->applies(op<short_bytes_code>);
+            code = table_term(is_short ? op<append_short_key> : op<append_key>,
+                              {code, is_short ? keys[i].term->inputs[0] : keys[i].term},
+                              {{0, codes - 1}, {0, 0}, Shape::kAnyTag}, ranges_[i]);
         }
     }
     return code;

@@ -55,10 +55,16 @@ const Term* PlainDecimals::combine(Primitive primitive, const Term* left, const 
     const std::optional<Bounds> range = range_of(primitive, left->shape.low, right->shape.low);
     if (!range) return nullptr;
     if (is_literal(left) && is_literal(right)) return literal_term(Value{range->least, 0, scale});
+    Terms inputs{left, right};
+    for (const auto& [factor, sum] : {std::pair(left, right), std::pair(right, left)}) {
+        const bool is_sum = sum->applies(op<add_plain>);
+        if (primitive != op<multiply_plain> || (!is_sum && !sum->applies(op<subtract_plain>))) continue;
+        primitive = is_sum ? op<multiply_plain_by_sum<1>> : op<multiply_plain_by_sum<-1>>;
+        inputs = {factor, sum->inputs[0], sum->inputs[1]};
+    }
     for (const Term* term : std::span(recent_).last(std::min(recent_.size(), kRecentTerms))) {
-        const auto& operation = std::get<Term::Operation>(term->how);
-        if (operation.step.operation == primitive && operation.immediate == scale && are_same(term->inputs[0], left) &&
-            are_same(term->inputs[1], right))
+        if (term->applies(primitive) && term->shape.tag.least == scale &&
+            std::ranges::equal(term->inputs, inputs, are_same))
             return term;
     }
     Shape shape{*range, {0, 0}, {scale, scale}, true};
@@ -66,7 +72,7 @@ const Term* PlainDecimals::combine(Primitive primitive, const Term* left, const 
     if (!left->shape.is_always_present() || !right->shape.is_always_present())
         shape.tag.most =
             left->shape.may_be_undecided() || right->shape.may_be_undecided() ? Shape::kAnyTag.most : kNullTag;
-    return recent_.emplace_back(operation_term(primitive, {left, right}, shape, scale));
+    return recent_.emplace_back(operation_term(primitive, inputs, shape, scale));
 }
 
 const Term* PlainDecimals::at_scale(const Term* value, uint8_t scale) {

@@ -46,6 +46,11 @@ struct Term {
     Shape shape;
     bool is_in_scratch = false;  // it may be a string that lasts only for its clause
     uint32_t built_rows = 0;     // if it reads a column of a join's built side, none of whose values is undecided
+
+    [[nodiscard]] bool applies(Primitive primitive) const {
+        const auto* operation = std::get_if<Operation>(&how);
+        return operation != nullptr && operation->step.operation == primitive;
+    }
 };
 
 const Term* source_term(uint32_t index, const Shape& shape, bool is_of_table);

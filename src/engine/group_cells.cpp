@@ -124,7 +124,7 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
     const bool is_own_code = !coding.is_exact() && keys.size() == 1 && keys[0].form == KeyForm::kInteger;
     const bool is_exact = is_own_code || coding.is_exact();
     const Term* code = is_own_code ? keys[0].term : coding.code_of(keys);
-    values.push_back({Accumulator::kLeast, flow.position()});
+    values.push_back({Accumulator::kFirst, flow.position()});
     if (const Bounds codes = code->shape.low; suits_array(codes, keys.size(), flow.rows, expected)) {
         cell_count = static_cast<uint32_t>(codes.spread() + 1);
         cell = codes.least == 0 ? code

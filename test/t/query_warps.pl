@@ -15,6 +15,8 @@ $cluster->query(q{
     SELECT id, nullif(hashint4(id) & 63, 7) AS n, (hashint4(id + 1) & 1023) / 4::float8 AS x, 'w' || id % 30 AS s,
            ARRAY['a', 'b' || id % 3] AS tags
     FROM generate_series(1, 1500) id;
+    CREATE TABLE priced AS
+    SELECT n, 'w' || id % 2 AS s, nullif(chr(65 + id % 3), 'B') AS t, x::numeric(8, 2) AS p, (n / 100.0)::numeric(3, 2) AS q FROM few;
     CREATE TABLE many AS SELECT id, hashint4(id) & 4095 AS h FROM generate_series(1, 70000) id;
     ANALYZE});
 $cluster->wait_for_service;
@@ -28,6 +30,9 @@ SELECT n, percentile_cont(0.5) WITHIN GROUP (ORDER BY x), mode() WITHIN GROUP (O
 SELECT n, s, sum(id) FROM few GROUP BY ROLLUP (n, s) ORDER BY 1, 2, 3
 SELECT tag, count(*), max(initcap(s)) FROM few, unnest(tags) tag GROUP BY tag ORDER BY 1
 SELECT id FROM many ORDER BY h, id DESC
+SELECT left(s, 2)::char(2), n > 9, count(*), sum(p * (1 - q) * (q + 1)) FROM priced GROUP BY 1, 2 ORDER BY 1, 2
+SELECT s, t, count(*), count(NULL::int), sum((1 - q) * (1 - q)) FROM priced GROUP BY 1, 2 ORDER BY 1, 2
+SELECT DISTINCT ON (h % 3) id FROM many WHERE id < 9000 ORDER BY h % 3, h, id
 SELECT id % 3, sum(CASE WHEN n < 9 THEN id * 0.25 WHEN n < 30 THEN -id WHEN n < 40 THEN 0.5 END) FROM few GROUP BY 1 ORDER BY 1
 SELECT id / 40, sum(CASE WHEN id % 170 = 0 THEN id * 0.001 WHEN id < 900 THEN 0 END) FROM few GROUP BY 1 ORDER BY 1
 SELECT count(*), sum(c) FROM (SELECT count(*) c FROM many GROUP BY nullif(id / 2, 7) * 1000003::int8) g

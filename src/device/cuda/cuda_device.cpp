@@ -42,7 +42,7 @@ public:
         description_.most_workers =
             multiprocessors_ * attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize;
         description_.evaluating_workers = description_.pooled_workers = 28 * multiprocessors_;
-        description_.max_batch_rows = std::min(128U, CommonGroups::kMostBatchRows);
+        description_.max_batch_rows = CommonGroups::kMostBatchRows;
         description_.preferred_shared_bytes =
             attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / kResidentWarps -
             kReservedBytes;
