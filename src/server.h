@@ -50,7 +50,10 @@ struct ContextAllocator {
     template <class Other>
     ContextAllocator(const ContextAllocator<Other>& other) : context(other.context) {}  // NOLINT
 
-    T* allocate(size_t count) { return static_cast<T*>(MemoryContextAllocHuge(context, count * sizeof(T))); }
+    T* allocate(size_t count) {
+        static_assert(alignof(T) <= MAXIMUM_ALIGNOF);
+        return static_cast<T*>(MemoryContextAllocHuge(context, count * sizeof(T)));
+    }
     void deallocate(T* memory, size_t /*count*/) { pfree(memory); }
     bool operator==(const ContextAllocator& /*other*/) const { return true; }
 

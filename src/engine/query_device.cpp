@@ -156,12 +156,13 @@ uint8_t* QueryDevice::allocate_zero_bytes(size_t bytes) {
 }
 
 void QueryDevice::stage(uint8_t* to, std::span<const uint8_t> bytes) {
-    if (staged_.size() > kMostCopiedBytes || uploads_.size() == kMaxCommands) send();
+    if (staged_.size() > kMostCopiedBytes / sizeof(WideWord) || uploads_.size() == kMaxCommands) send();
+    const size_t offset = staged_.size() * sizeof(WideWord);
     if (uploads_.empty() || uploads_.back().to + uploads_.back().from.count != to)
-        uploads_.push_back({to, {staged_.size(), 0}});
-    staged_.insert(staged_.end(), bytes.begin(), bytes.end());
-    staged_.resize(align_up(staged_.size(), sizeof(WideWord)));
-    uploads_.back().from.count = staged_.size() - uploads_.back().from.offset;
+        uploads_.push_back({to, {offset, 0}});
+    staged_.resize(staged_.size() + divide_up(bytes.size(), sizeof(WideWord)));
+    std::ranges::copy(bytes, at_offset<uint8_t>(staged_.data(), offset));
+    uploads_.back().from.count += align_up(bytes.size(), sizeof(WideWord));
 }
 
 uint8_t* QueryDevice::upload_bytes(std::span<const uint8_t> bytes) {
@@ -218,7 +219,7 @@ void QueryDevice::send() {
     deliveries_.push_back(
         {at_offset<uint8_t>(counts_.data(), 0), at_offset<uint8_t>(counters_, 0), counts_.size() * sizeof(uint64_t)});
     BlockLayout layout;
-    layout.add<uint8_t>(staged_.size());
+    const size_t staged_bytes = layout.add<WideWord>(staged_.size()).bytes();
     Vector<Download> downloads;
     for (const Delivery& delivery : deliveries_)
         downloads.push_back({layout.add<uint8_t>(delivery.bytes), delivery.from});
@@ -226,7 +227,7 @@ void QueryDevice::send() {
     const bool has_succeeded = exchange(
         layout.size(),
         [&](uint8_t* buffer) {
-            std::ranges::copy(staged_, buffer);
+            std::copy_n(at_offset<uint8_t>(staged_.data(), 0), staged_bytes, buffer);
             Command* next = std::uninitialized_copy(uploads_.begin(), uploads_.end(), commands.in(buffer));
             next = std::uninitialized_copy(commands_.begin(), commands_.end(), next);
             std::uninitialized_copy(downloads.begin(), downloads.end(), next);

@@ -130,7 +130,7 @@ private:
     Vector<uint64_t> counts_;
 
     // Of the next step.
-    Vector<uint8_t> staged_;
+    Vector<std::array<uint64_t, 2>> staged_;  // wide words, since such a vector copies element by element
     Vector<Upload> uploads_;
     Vector<Command> commands_;
     Vector<Delivery> deliveries_;

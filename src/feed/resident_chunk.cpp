@@ -62,7 +62,8 @@ bool ResidentChunk::submit(Window window, size_t row_bytes, LeaseHolder& holder)
     return true;
 }
 
-void ResidentChunk::count_rows_of_tables() const {
+void ResidentChunk::count_rows_of_tables(uint64_t all_rows) const {
+    if (scan_.reader.tables().size() == 1) return count_rows_read(scan_.reader.tables()[0].relation, all_rows);
     for (const ScanMap::Resident& resident : map_[map_.residents]) {
         if (!overlaps(resident, window_)) continue;
         count_rows_read(scan_.reader.tables()[resident.use.table].relation,
@@ -94,7 +95,7 @@ ResidentChunk::Outcome ResidentChunk::harvest() {
     scan_.count_rechecked(device_, undecided_rows);
     queue().devices[device_].count(kRowsScanned, report.rows);
     queue().devices[device_].count(kPagesResident, report.pages_resident + report.pages_skipped);
-    count_rows_of_tables();
+    count_rows_of_tables(report.rows);
     scan_.statistics.add(Measure::kRemovedByDevice, report.rows - header.rows);
     scan_.statistics.add(Measure::kPagesResident, report.pages_resident);
     scan_.statistics.add(Measure::kPagesSkipped, report.pages_skipped);

@@ -42,7 +42,7 @@ private:
 
     // Within the window, in its table's own numbers for the blocks.
     static SegmentUse use_in(const ScanMap::Resident& resident, Window window);
-    void count_rows_of_tables() const;
+    void count_rows_of_tables(uint64_t all_rows) const;
 
     const ScanContext& scan_;
     const ScanMap& map_;
