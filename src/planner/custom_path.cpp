@@ -35,6 +35,7 @@ struct PathDetails {
     Cost offloaded;
     List* top_rows_expressions;
     const PartitionSet* partitions;
+    CostGap gap;
 };
 
 // A path is never deep-copied or sent to a worker, so a node can hold the address.
@@ -71,7 +72,21 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
     for (Plan* child : each<Plan>(children)) scan->custom_plans = lappend(scan->custom_plans, brin_child_plan(child));
     scan->methods = &kScanPlanMethods;
     scan->custom_exprs = list_concat(split.all, details.top_rows_expressions);
+    Vector<ReplacedScan>*& replaced = state_of(root).replaced_scans;
+    if (replaced == nullptr) replaced = make<Vector<ReplacedScan>>();
+    replaced->push_back({&scan->scan.plan, details.gap});
     return &scan->scan.plan;
+}
+
+// The planner may not have made a partitioned table's paths yet.
+CostGap gap_to_stock(const Path& own, const ScanEstimate& scan) {
+    const RelOptInfo* table = own.parent;
+    const Path* stock = own.parallel_aware && table->partial_pathlist != NIL
+                            ? each<Path>(table->partial_pathlist).front()
+                            : cheapest_plain_path(table);
+    if (stock == nullptr)
+        return {-own.startup_cost, scan.pages * seq_page_cost + scan.tuples * cpu_tuple_cost - own.total_cost};
+    return {stock->startup_cost - own.startup_cost, stock->total_cost - own.total_cost};
 }
 
 const CustomPathMethods kPathMethods = {"GpuScan", make_plan, nullptr};
@@ -93,8 +108,9 @@ Path* make_path(const ScanSubject& subject, const ScanEstimate& scan, const Pric
     path.startup_cost = cost.startup;
     path.total_cost = cost.total;
     custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    custom->custom_private = as_private(make<PathDetails>(
-        PathDetails{scan.plan, cost.offloaded, top_rows != nullptr ? top_rows->expressions : NIL, subject.partitions}));
+    custom->custom_private = as_private(
+        make<PathDetails>(PathDetails{scan.plan, cost.offloaded, top_rows != nullptr ? top_rows->expressions : NIL,
+                                      subject.partitions, gap_to_stock(path, scan)}));
     custom->custom_paths = children;
     custom->methods = &kPathMethods;
     return &path;

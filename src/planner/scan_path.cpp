@@ -9,7 +9,6 @@
 #include "src/planner/custom_path.h"
 #include "src/planner/explanation.h"
 #include "src/planner/path_walk.h"
-#include "src/planner/plan_walk.h"
 #include "src/planner/probed_partitions.h"
 #include "src/planner/statement.h"
 #include "src/planner/whole_query.h"
@@ -193,19 +192,6 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
     if (cost <= jit_inline_above_cost) statement.jitFlags &= ~PGJIT_INLINE;
 }
 
-// A hash join tries its outer side first if that starts more cheaply than the hash table is built, and without a row
-// from there it never meets the inner side's errors. A GpuScan's round trip must not change that.
-void keep_order_of_join_sides(const Plan* tree) {
-    any_plan(tree, [](const Plan* join) {
-        const Plan* first = IsA(join, HashJoin) ? join->lefttree : nullptr;
-        while (first != nullptr && !is_scan_node(first))
-            first = children_of(first).empty() ? nullptr : children_of(first).front();
-        if (first != nullptr)
-            join->lefttree->startup_cost = std::max(join->lefttree->startup_cost - first->startup_cost, 0.0);
-        return false;
-    });
-}
-
 EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, ParamListInfo parameters) {
     const StatementState outer_state = std::exchange(statement_state, {});
     statement_state.is_for_device = query == query_for_device;
@@ -217,11 +203,8 @@ EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, 
     const StatementState own = std::exchange(statement_state, outer_state);
     const bool has_misses = own.query == query && own.misses != nullptr;
     if (!own.is_for_device) remember_misses(*statement, has_misses ? *own.misses : std::span<MissedTable>());
-    if (const Cost offloaded = own.offloaded_cost; offloaded > 0) {
-        discount_for_jit(*statement, offloaded);
-        keep_order_of_join_sides(statement->planTree);
-        std::ranges::for_each(each<Plan>(statement->subplans), keep_order_of_join_sides);
-    }
+    if (own.offloaded_cost > 0) discount_for_jit(*statement, own.offloaded_cost);
+    if (own.query == query && own.replaced_scans != nullptr) keep_order_of_join_sides(*statement, *own.replaced_scans);
     Explanation::end_planning(outer_explanation);
     return statement;
 }

@@ -1,6 +1,7 @@
 // What is known of the whole statement that is being planned. A scan of each of its partitions may ask.
 #pragma once
 
+#include "src/planner/join_sides.h"
 #include "src/runtime/setbacks.h"
 #include "src/runtime/wanted_tables.h"
 
@@ -26,6 +27,7 @@ struct StatementState {
     size_t quiet_subqueries = 0;  // how many of the first have no volatile function
     bool has_volatile_subquery = false;
     Vector<MissedTable>* misses = nullptr;
+    Vector<ReplacedScan>* replaced_scans = nullptr;
     const PartitionedScan* partitioned_scan = nullptr;  // the last that was considered
 };
 

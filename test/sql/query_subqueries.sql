@@ -55,3 +55,11 @@ VACUUM ANALYZE facts, dimension;
 SET pg_gpu.enable_query = off;
 \set query 'SELECT count(*) FROM facts WHERE word LIKE ''zz%'' AND k IN (SELECT id FROM dimension WHERE 1 / (id - 5) < 100)'
 SELECT check_query(:'query', 'offloaded');
+
+-- Nor does one whose inner side has no rows read the other, where PostgreSQL would build first.
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+CREATE TABLE handful AS SELECT generate_series(1, 12) AS id;
+ANALYZE handful;
+SELECT check_query($$SELECT count(*) FROM (SELECT id FROM handful ORDER BY id LIMIT 10 OFFSET 50) h
+    JOIN (SELECT id % 300 AS id FROM dimension GROUP BY 1 HAVING 1 / (min(id) - min(id)) < 100) d USING (id)$$, 'anywhere');
