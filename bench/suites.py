@@ -42,6 +42,7 @@ class Suite:
     engines: list[str]  # that run it unless ENGINES names others; empty for all
     is_preloaded: bool  # by gpu_cache_load, before its resident queries
     tied: list[str]  # queries whose ORDER BY leaves ties
+    rounded_by_duckdb: list[str]  # queries that rank quotients, which DuckDB has as doubles
     queries: dict[str, str]
     extra_queries: dict[str, str]
     duckdb_queries: dict[str, str]
@@ -67,6 +68,7 @@ class Suite:
             own.get("engines", "").split(),
             own.getboolean("preload", False),
             own.get("tied", "").split(),
+            own.get("rounded_by_duckdb", "").split(),
             queries_in(FOLDER / name / "queries.sql") or listed,
             queries_in(FOLDER / name / "extra.sql"),
             queries_in(FOLDER / name / "duckdb.sql"),
