@@ -94,6 +94,7 @@ public:
     // Refuses a count that is past its limit. Returns whether nothing has been refused.
     bool check(const Limit& limit, size_t count);
     [[nodiscard]] const char* refusal() const { return refusal_; }
+    [[nodiscard]] bool makes_strings() const { return string_makers_ > 0; }
 
     // For taking back a clause that was refused.
     struct Checkpoint {

@@ -99,7 +99,13 @@ private:
 
     Operand emit(const Term::Directive& directive, const Term& term) {
         if (term.inputs.empty()) return builder.load(directive.opcode, 0);
-        builder.consume(directive.opcode, compile(term.inputs[0]));
+        const Operand input = compile(term.inputs[0]);
+        if (directive.is_for_scratch) {
+            if (builder.makes_strings() && !input.is_constant())
+                builder.consume(directive.opcode, builder.share(input));
+            return input;
+        }
+        builder.consume(directive.opcode, input);
         return Operand::of(absent(null));
     }
 

@@ -34,7 +34,8 @@ struct Term {
         std::span<const uint8_t> table;  // if it has one, it is applied only on the device
     };
     struct Directive {
-        Opcode opcode;  // kPosition, kOrdinal or kRequire
+        Opcode opcode;                // kPosition, kOrdinal or kRequire
+        bool is_for_scratch = false;  // so it passes its input on, and only a program that makes strings needs it
     };
     // Its inputs are the cell and then each accumulator's value.
     struct Accumulate {
@@ -58,6 +59,11 @@ const Term* literal_term(Value value);  // that is not bytes
 const Term* literal_term(const Const* node);
 inline const Term* integer_term(int64_t value) { return literal_term(pack(value)); }
 const Term* directive_term(Opcode opcode, const Shape& shape, const Terms& inputs = {});
+// The same value, for a term that is taken to be decided because it was in an earlier pass. It gives the query up if it
+// is not: whether a row's strings find room in scratch memory depends on the other rows of its batch.
+inline const Term* still_decided(const Term* term) {
+    return make<Term>(Term{Term::Directive{kRequire, true}, {term}, {}});
+}
 const Term* operation_term(const RecipeStep& step, const Terms& inputs, const Shape& shape, int64_t immediate = 0,
                            Oid type = InvalidOid);
 // For a primitive whose result is true or false.

@@ -68,7 +68,7 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
         uint32_t first = 0;
         for (const Piece& piece : pieces) {
             const StoredRows target = stored.slice(first, 0);
-            const Term* row = piece.row != nullptr ? piece.row : piece.flow->ordinal();
+            const Term* row = piece.row != nullptr ? still_decided(piece.row) : piece.flow->ordinal();
             Terms effects;
             for (size_t i = 0; i < piece.terms.size(); ++i) {
                 const Shape& shape = stored.shapes[i];
@@ -76,6 +76,7 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
                 if (shape.low.width() + shape.high.width() + shape.tag.width() == 0) continue;
                 const Term* term = piece.terms[i];
                 if (is_copied(term)) term = table_term(op<keep_bytes>, {term}, term->shape, storage.heap);
+                if (!shape.may_be_undecided()) term = still_decided(term);
                 effects.push_back(table_term(op<store_cell>, {term, row}, {}, target.columns[i]));
             }
             sink(*piece.flow, effects);

@@ -89,3 +89,14 @@ SELECT check_whole($$
     SELECT sum(amount * amount) FROM notes
     SELECT id, pg_column_size(body) FROM notes JOIN products USING (id)
 $$, 'fallback');
+
+-- Long strings find room among short ones, but not when only the first row of each group is computed again.
+CREATE TABLE mixed (id int, s text);
+ALTER TABLE mixed ALTER s SET STORAGE PLAIN;
+INSERT INTO mixed SELECT id, repeat('a', CASE WHEN id % 8 = 0 THEN 3000 + id ELSE 1 END) FROM generate_series(1, 1000) id;
+ANALYZE mixed;
+SET pg_gpu.force = on;
+SELECT count(*) FROM mixed GROUP BY length(s || 'x') ORDER BY 1 LIMIT 2;
+SELECT count(*) FROM mixed GROUP BY length(s || 'x')::int2 ORDER BY 1 LIMIT 2;
+SELECT DISTINCT rank() OVER (ORDER BY count(*)) FROM mixed GROUP BY length(s || 'x')::int2 ORDER BY 1;
+SELECT min(length(initcap(s || 'x'))), count(DISTINCT length(initcap(s || 'x'))) FROM mixed;
