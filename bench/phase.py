@@ -188,7 +188,7 @@ class Trial:
         return runs
 
     def is_right(self, runs: list[Run]) -> bool:
-        """A query that no stock engine has run yet gets an untimed run. Without stock's answer, the first one stands."""
+        """A query that no stock engine has run yet gets an untimed run. Failing that, the first answer stands."""
         if self.engine.name == "duckdb" and self.name in self.suite.rounded_by_duckdb:
             return True
         answers = self.phase.bench.answers
