@@ -123,6 +123,7 @@ sub _agrees {
     my $stock = $probe->{outcomes}{stock}{result};
     return 1 if $ours eq $stock;
     return 0 if $stock !~ /^ERROR/ || !$probe->{errors};
+    return 1 if $probe->{may_be_spared} && $stock eq 'ERROR 22003';
     return $ours =~ /^ERROR 2/ if $probe->{errors} eq 'of any row';
     return $ours !~ /^ERROR [^02]/ && ($self->_execute(_call('has_several_clauses', $probe->{sql})))[0] eq 't';
 }

@@ -51,6 +51,12 @@ sub query {
     return $self->printing($self->{tree}->sql(\%words) . " $self->{order}", $self->{order}, 0, @ambiguous{qw(a b x)});
 }
 
+# The spread of a group's values is not guarded against overflow, and a join that discards the group need not raise that.
+sub probes {
+    my ($self, @answers) = @_;
+    return map { +{ %$_, may_be_spared => scalar $_->{sql} =~ /\Qmax(r.x) - min(r.x)/ } } $self->SUPER::probes(@answers);
+}
+
 sub is_droppable { return 0 }
 
 sub simplifications {

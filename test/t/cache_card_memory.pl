@@ -24,7 +24,8 @@ ok($loaded > 0 && $loaded < 2800, 'loading says how much fits') or diag "$loaded
 is($cluster->query('SELECT state, service_pid FROM pg_stat_gpu'), "ready|$service", 'the device stays in use');
 
 $cluster->query("SELECT gpu_cache_drop('large')");
-$cluster->poll('SELECT cache_bytes = 0 FROM pg_stat_gpu');
+# The channels' too, since on a busy machine enough of them come into use to fill this card.
+$cluster->poll('SELECT memory_bytes = 0 FROM pg_stat_gpu');
 trace_is($cluster, 'not cached 100, kept 100', 'memory that is given back serves another table');
 
 done_testing;
