@@ -130,6 +130,7 @@ bool is_worth_planning_again(const PlannedStmt& statement, const WholeQuery& who
         groups = groups || IsA(input, Agg) || IsA(input, Unique);
     // A scan is cheap only if it returns as few rows as expected, but grouping on the device is cheap in any case.
     if (is_scan_node(input) && statement.subplans == NIL && (groups || input->plan_rows < kFewRows)) return groups;
+    if (takes_many_rows_from_device(statement)) return true;
     // A generic plan is made once, and has all the partitions that its parameters will prune.
     const bool is_generic = whole.parameters == nullptr && has_parameter(as<Node>(whole.query), nullptr);
     double pages = 0;
@@ -139,7 +140,6 @@ bool is_worth_planning_again(const PlannedStmt& statement, const WholeQuery& who
         if (!is_partition || !is_generic)
             pages += entry->inFromCl && !is_partition ? kLeastPagesForTable : kLeastPagesForPartition;
     }
-    if (takes_many_rows_from_device(statement)) return true;
     constexpr double kIndexOverprice = 10;
     const bool is_lookup = !any_plan_in(statement, reads_many_rows);
     return fair_cost(statement) > pages * seq_page_cost * (is_lookup ? kIndexOverprice : 1);
