@@ -14,6 +14,7 @@ namespace {
 
 bool planned_without_device = false;
 bool planned_without_cache = false;
+uint64_t calls = 0;
 
 bool has_device() { return queue().any_device(DeviceState::kReady); }
 bool has_cache() { return !directory().follower_lags; }
@@ -27,11 +28,14 @@ bool remember(bool answer, bool& refusal) {
 
 void replan() {
     static Instant last_time;
+    ++calls;
     if (IsParallelWorker() || Clock::now() < last_time + std::chrono::milliseconds(200)) return;
     last_time = Clock::now();
     planned_without_device = planned_without_cache = false;
     ResetPlanCache();
 }
+
+uint64_t calls_for_replanning() { return calls; }
 
 bool may_plan_on_device() { return remember(has_device(), planned_without_device); }
 

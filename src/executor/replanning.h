@@ -16,6 +16,7 @@ namespace pg_gpu {
 
 // Declines if it has just been done, so that a state that flaps cannot make every statement be planned.
 void replan();
+uint64_t calls_for_replanning();  // so far, including those that were declined
 
 // For the planner: whether a device is ready, and whether the follower keeps up. A "no" is remembered.
 bool may_plan_on_device();

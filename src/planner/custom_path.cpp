@@ -63,6 +63,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* ta
     plan.clauses = split.placements;
     plan.has_side_effects = has_side_effects(root);
     statement_state.offloaded_cost += details.offloaded;
+    statement_state.has_scan = true;
 
     CustomScan* scan = makeNode(CustomScan);
     scan->scan.plan.targetlist = targets;

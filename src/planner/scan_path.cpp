@@ -192,7 +192,8 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
     if (cost <= jit_inline_above_cost) statement.jitFlags &= ~PGJIT_INLINE;
 }
 
-EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, ParamListInfo parameters) {
+EVERY_QUERY FreshPlan plan_once(const PlanRequest& request) {
+    const auto [query, text, options, parameters] = request;
     const StatementState outer_state = std::exchange(statement_state, {});
     statement_state.is_for_device = query == query_for_device;
     statement_state.text = {text, query->stmt_location};
@@ -206,18 +207,22 @@ EVERY_QUERY PlannedStmt* plan_once(Query* query, const char* text, int options, 
     if (own.offloaded_cost > 0) discount_for_jit(*statement, own.offloaded_cost);
     if (own.query == query && own.replaced_scans != nullptr) keep_order_of_join_sides(*statement, *own.replaced_scans);
     Explanation::end_planning(outer_explanation);
-    return statement;
+    return {statement, own.has_scan};
 }
 
 // Planning changes a query, so the copy for the second plan is made first.
+EVERY_QUERY FreshPlan plan_both_ways(const PlanRequest& request) {
+    if (!may_be_whole_query(request.query)) return plan_once(request);
+    WholeQuery whole{request, plan_once, why_too_large_to_copy(request.query)};
+    if (whole.refusal == nullptr) whole.query = as<Query>(copyObjectImpl(request.query));
+    const FreshPlan first = plan_once(request);
+    PlannedStmt* statement = whole.refusal == nullptr ? whole.choose(first.statement) : first.statement;
+    Explanation::note_whole_query(request.query, whole.scanned, whole.refusal);
+    return {statement, first.uses_device || statement != first.statement};
+}
+
 EVERY_QUERY PlannedStmt* plan(Query* query, const char* text, int options, ParamListInfo parameters) {
-    if (!may_be_whole_query(query)) return plan_once(query, text, options, parameters);
-    WholeQuery whole{nullptr, text, options, parameters, plan_once, why_too_large_to_copy(query)};
-    if (whole.refusal == nullptr) whole.query = as<Query>(copyObjectImpl(query));
-    PlannedStmt* statement = plan_once(query, text, options, parameters);
-    if (whole.refusal == nullptr) statement = whole.choose(statement);
-    Explanation::note_whole_query(query, whole.scanned, whole.refusal);
-    return statement;
+    return kept_or_fresh_plan({query, text, options, parameters}, plan_both_ways);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct PartitionedScan;
 // Planning one statement may run a function that plans another, so the planner's hook puts the outer one's aside.
 struct StatementState {
     Cost offloaded_cost = 0;  // in the plans made so far, of work that is not evaluating expressions on the host
+    bool has_scan = false;
     bool is_for_device = false;
     StatementText text{};
     std::optional<bool> has_had_setback;  // in a scan

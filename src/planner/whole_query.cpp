@@ -20,6 +20,7 @@ extern "C" {
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planmain.h"
+#include "optimizer/planner.h"
 #include "utils/array.h"
 }
 
@@ -172,7 +173,10 @@ PlannedStmt* plan_for_device(const WholeQuery& whole) {
     const auto identifier = std::exchange(whole.query->queryId, 0);  // so that its planning is not counted twice
     PlannedStmt* volatile statement = nullptr;
     PG_TRY();
-    { statement = whole.planner(whole.query, whole.text, whole.options & ~CURSOR_OPT_PARALLEL_OK, whole.parameters); }
+    {
+        statement = whole.planner({whole.query, whole.text, whole.options & ~CURSOR_OPT_PARALLEL_OK, whole.parameters})
+                        .statement;
+    }
     PG_FINALLY();
     {
         enable_mergejoin = merges;

@@ -5,13 +5,7 @@
 // fallback.
 #pragma once
 
-#include "src/server.h"
-
-extern "C" {
-#include "nodes/params.h"
-#include "nodes/plannodes.h"
-#include "optimizer/planner.h"
-}
+#include "src/planner/kept_plans.h"
 
 namespace pg_gpu {
 
@@ -22,13 +16,9 @@ bool may_be_whole_query(const Query* query);
 // null.
 const char* why_too_large_to_copy(const Query* query);
 
-struct WholeQuery {
-    // `query` must not have been planned. `planner` makes a plan as PostgreSQL would.
-    Query* query;
-    const char* text;
-    int options;
-    ParamListInfo parameters;
-    planner_hook_type planner;
+// Its query must not have been planned.
+struct WholeQuery : PlanRequest {
+    FreshPlan (*planner)(const PlanRequest&);  // makes a plan as PostgreSQL would
 
     const char* refusal = nullptr;  // why the device does not run all of it
     Vector<Oid> scanned{};          // the tables that it does read

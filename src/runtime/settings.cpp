@@ -5,7 +5,9 @@
 #include "src/switches/switches.h"
 
 extern "C" {
+#include "common/hashfn.h"
 #include "utils/guc.h"
+#include "utils/guc_tables.h"
 }
 
 namespace pg_gpu {
@@ -55,7 +57,45 @@ constexpr config_enum_entry kSchedulers[] = {{"round_robin", Settings::kRoundRob
                                              {"least_loaded", Settings::kLeastLoaded, false},
                                              {nullptr, 0, false}};
 
+// Without the placeholders for libraries that are not loaded, which are freed when those are.
+Vector<const config_generic*> list_all_settings() {
+#if PG_VERSION_NUM >= 160000
+    int count = 0;
+    config_generic** all = get_guc_variables(&count);
+#else
+    const int count = GetNumConfigOptions();
+    config_generic** all = get_guc_variables();
+#endif
+    const InContext in(TopMemoryContext);
+    Vector<const config_generic*> listed;
+    std::copy_if(all, all + count, std::back_inserter(listed), [](const config_generic* setting) {
+        return (setting->flags & GUC_CUSTOM_PLACEHOLDER) == 0 && setting->context > PGC_POSTMASTER;
+    });
+    return listed;
+}
+
+uint64_t hash_of_value(const config_generic* setting) {
+    switch (setting->vartype) {
+    case PGC_BOOL: return static_cast<uint64_t>(*as<config_bool>(setting)->variable);
+    case PGC_INT: return *as<config_int>(setting)->variable;
+    case PGC_ENUM: return *as<config_enum>(setting)->variable;
+    case PGC_REAL: return std::bit_cast<uint64_t>(*as<config_real>(setting)->variable);
+    case PGC_STRING: break;
+    }
+    const char* text = *as<config_string>(setting)->variable;
+    return text == nullptr ? 0 : hash_bytes_extended(as<unsigned char>(text), static_cast<int>(strlen(text)), 0);
+}
+
 }  // namespace
+
+uint64_t hash_of_all_settings() {
+    static const Vector<const config_generic*>* all = nullptr;
+    if (const InContext in(TopMemoryContext); all == nullptr)
+        all = make<Vector<const config_generic*>>(list_all_settings());
+    uint64_t hash = 0;
+    for (const config_generic* setting : *all) hash = hash_combine64(hash, hash_of_value(setting));
+    return hash;
+}
 
 void define_settings() {
     define_switch("pg_gpu.enabled", "Lets the planner run WHERE clauses on a device.", &settings.enabled, true);
@@ -102,6 +142,8 @@ void define_settings() {
                              nullptr, &settings.auto_fill, true, PGC_SIGHUP, 0, nullptr, nullptr, nullptr);
     define_number("pg_gpu.device_timeout", "How long a device may make no progress before the service is restarted.",
                   &settings.device_timeout_ms, {10000, 100, 3600000}, PGC_SIGHUP, GUC_UNIT_MS);
+    define_number("pg_gpu.plan_lifetime", "How long the plan of a repeated statement is kept: 0 for not at all.",
+                  &settings.plan_lifetime_seconds, {60, 0, 86400}, PGC_USERSET, GUC_UNIT_S);
     define_test_settings();
     MarkGUCPrefixReserved("pg_gpu");
 }

@@ -29,10 +29,14 @@ struct Settings {
     char* prewarm;
     bool auto_fill;
     int device_timeout_ms;
+    int plan_lifetime_seconds;
 };
 
 extern Settings settings;
 
 void define_settings();
+
+// Of the values of the server's settings and ours.
+uint64_t hash_of_all_settings();
 
 }  // namespace pg_gpu
