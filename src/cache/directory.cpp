@@ -75,7 +75,6 @@ CachedTable* Directory::add(const FileKey& file, Oid relation, Oid root) {
     table.root = root;
     table.id = ++tables_added_;
     table.created = end_of_wal();
-    dlist_init(&table.segments);
     // With nothing cached the follower rests, and nothing before now can matter.
     if (is_empty()) {
         followed = table.created;
@@ -88,23 +87,21 @@ CachedTable* Directory::add(const FileKey& file, Oid relation, Oid root) {
 
 void Directory::count_in(CachedTable& table, const CachedSegment& segment) {
     bytes_[segment.device] += segment.bytes;
-    ++table.segment_count;
     segment.positions.for_each([&](uint32_t position) { ++table.columns[position].holders; });
 }
 
-void Directory::remove(CachedTable& table, CachedSegment& segment) {
+void Directory::count_out(CachedTable& table, CachedSegment& segment) {
     bytes_[segment.device] -= segment.bytes;
-    --table.segment_count;
     segment.positions.for_each([&](uint32_t position) { --table.columns[position].holders; });
-    dlist_delete(&segment.node);
     segment.release();
 }
 
 void Directory::drop(CachedTable& table) {
-    for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) { remove(table, segment); });
+    table.segments.for_each([&](CachedSegment& segment) { count_out(table, segment); });
+    table.segments.release();
     directory_memory::release(table.columns.data());
-    for (PageRange* range : std::span(table.ranges, table.range_count)) directory_memory::release(range);
-    directory_memory::release(table.ranges);
+    for (const RangeEntry& entry : table.ranges) directory_memory::release(entry.range);
+    directory_memory::release(table.ranges.data());
     dlist_delete(&table.node);
     Bucket** link = &buckets_[bucket_of(table.file)];
     while (&(*link)->table != &table) link = &(*link)->next;
@@ -128,23 +125,21 @@ bool Directory::add_columns(CachedTable& table, std::span<const ColumnKey> keys)
 
 bool Directory::track(CachedTable& table, BlockNumber block) {
     const uint32_t index = block / PageRange::kPages;
-    if (index >= table.range_count) {
+    if (index >= table.ranges.size()) {
         const uint32_t count = std::bit_ceil(index + 1);
-        auto* ranges = static_cast<PageRange**>(directory_memory::allocate(count * sizeof(PageRange*)));
+        auto* ranges = static_cast<RangeEntry*>(directory_memory::allocate(count * sizeof(RangeEntry)));
         if (ranges == nullptr) return false;
-        std::copy_n(table.ranges, table.range_count, ranges);
-        directory_memory::release(std::exchange(table.ranges, ranges));
-        table.range_count = count;
+        std::ranges::copy(table.ranges, ranges);
+        directory_memory::release(std::exchange(table.ranges, {ranges, count}).data());
     }
-    if (table.ranges[index] == nullptr) {
-        table.ranges[index] = static_cast<PageRange*>(directory_memory::allocate(sizeof(PageRange)));
-    }
-    return table.ranges[index] != nullptr;
+    PageRange*& range = table.ranges[index].range;
+    if (range == nullptr) range = static_cast<PageRange*>(directory_memory::allocate(sizeof(PageRange)));
+    return range != nullptr;
 }
 
 // For pages that no longer exist.
 void Directory::forget_stale_from(CachedTable& table, BlockNumber first) {
-    for (uint64_t block = first; block < uint64_t{table.range_count} * PageRange::kPages; ++block) {
+    for (uint64_t block = first; block < table.ranges.size() * PageRange::kPages; ++block) {
         if (PageRange* range = table.range_of(block)) clear_stale(table, *range, block % PageRange::kPages);
     }
 }
@@ -174,6 +169,7 @@ void Directory::disown(CachedTable& table, BlockNumber block, bool is_stale) {
     PageRange& range = *table.range_of(block);
     const uint32_t page = block % PageRange::kPages;
     range.owned.clear(page);
+    --table.ranges[block / PageRange::kPages].owned_pages;
     --table.live_pages;
     if (is_stale) {
         range.stale.set(page);
@@ -184,7 +180,9 @@ void Directory::disown(CachedTable& table, BlockNumber block, bool is_stale) {
     const size_t index = std::lower_bound(blocks.begin(), blocks.end(), block) - blocks.begin();
     segment->live.clear(index);
     segment->live_rows -= segment->page_rows()[index];
-    if (--segment->live_count == 0) remove(table, *segment);
+    if (--segment->live_count > 0) return;
+    table.segments.erase(*segment);
+    count_out(table, *segment);
 }
 
 void Directory::evict(CachedTable& table, CachedSegment& segment) {
@@ -227,10 +225,10 @@ uint64_t Directory::evict_columns(CachedTable& table, CachedSegment& segment, co
         if (rest->live.has(page))
             table.range_of(block)->owners[block % PageRange::kPages] = directory_memory::compress(rest);
     }
-    dlist_insert_after(&segment.node, &rest->node);
+    table.segments.replace(segment, *rest);
     count_in(table, *rest);
     segment.successor = rest;
-    remove(table, segment);
+    count_out(table, segment);
     return bytes;
 }
 
@@ -243,7 +241,8 @@ CachedSegment* Directory::allocate_segment(uint32_t pages) {
     return segment;
 }
 
-void Directory::publish(CachedTable& table, CachedSegment& segment) {
+bool Directory::publish(CachedTable& table, CachedSegment& segment) {
+    if (!table.segments.make_room_for_one()) return false;
     for (uint32_t index = 0; index < segment.page_count; ++index) {
         if (!segment.live.has(index)) continue;
         const BlockNumber block = segment.blocks()[index];
@@ -252,6 +251,7 @@ void Directory::publish(CachedTable& table, CachedSegment& segment) {
         const uint32_t page = block % PageRange::kPages;
         clear_stale(table, range, page);
         range.owned.set(page);
+        ++table.ranges[block / PageRange::kPages].owned_pages;
         range.owners[page] = directory_memory::compress(&segment);
         ++segment.live_count;
         segment.live_rows += segment.page_rows()[index];
@@ -259,7 +259,8 @@ void Directory::publish(CachedTable& table, CachedSegment& segment) {
     segment.number = ++table.publications;
     table.live_pages += segment.live_count;
     count_in(table, segment);
-    dlist_push_tail(&table.segments, &segment.node);
+    table.segments.append(segment);
+    return true;
 }
 
 }  // namespace pg_gpu

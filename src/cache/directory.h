@@ -8,6 +8,7 @@
 
 #include "src/cache/horizon.h"
 #include "src/cache/position_set.h"
+#include "src/cache/segment_list.h"
 #include "src/queue/queue.h"
 
 extern "C" {
@@ -64,7 +65,6 @@ inline TransactionId newer_of(TransactionId a, TransactionId b) { return Transac
 // What one streamed chunk left on a device. Only `live` with its counts, `worn_by` and `successor` change after it is
 // published. Followed by its blocks, and their numbers of rows.
 struct CachedSegment {
-    dlist_node node;
     std::atomic<uint32_t> references;  // the directory's, its predecessor's, and one for each scan that uses it
     uint32_t device;
     SegmentHandle handle;
@@ -97,6 +97,12 @@ struct CachedSegment {
         return sizeof(CachedSegment) + pages * (sizeof(BlockNumber) + sizeof(uint16_t));
     }
     void release();  // needs no lock
+
+    // What a survey reads: up to the first of the positions.
+    void prefetch() const {
+        for (size_t offset = 0; offset < offsetof(CachedSegment, positions) + 16 + 63; offset += 64)
+            __builtin_prefetch(at_offset<uint8_t>(this, offset));
+    }
 };
 
 // Consecutive heap pages. It exists from before any of them is first read for keeping.
@@ -109,6 +115,12 @@ struct PageRange {
     std::array<XLogRecPtr, kPages> last_changes;
 };
 
+// The count spares a look at a range that lacks no page.
+struct RangeEntry {
+    PageRange* range;  // or null
+    uint32_t owned_pages;
+};
+
 struct CachedTable {
     dlist_node node;
     FileKey file;
@@ -119,10 +131,8 @@ struct CachedTable {
 
     std::span<CachedColumn> columns;  // by position
 
-    PageRange** ranges;  // by block number; any may be null
-    uint32_t range_count;
-    dlist_head segments;
-    uint32_t segment_count;
+    std::span<RangeEntry> ranges;  // by block number
+    SegmentList<CachedSegment> segments;
     uint64_t publications;
     uint64_t live_pages;
     std::array<uint64_t, kMaxDevices> stale_pages;
@@ -151,7 +161,10 @@ struct CachedTable {
     } upkeep;
 
     [[nodiscard]] PageRange* range_of(BlockNumber block) const {
-        return block / PageRange::kPages < range_count ? ranges[block / PageRange::kPages] : nullptr;
+        return block / PageRange::kPages < ranges.size() ? ranges[block / PageRange::kPages].range : nullptr;
+    }
+    [[nodiscard]] bool owns_all_of_range(uint32_t index) const {
+        return index < ranges.size() && ranges[index].owned_pages == PageRange::kPages;
     }
 };
 
@@ -198,7 +211,7 @@ public:
 
     // A segment is made outside the lock. Its `live` pages, which must be tracked, pass to it.
     static CachedSegment* allocate_segment(uint32_t pages);
-    void publish(CachedTable& table, CachedSegment& segment);
+    bool publish(CachedTable& table, CachedSegment& segment);
 
     std::atomic<uint64_t> clock{0};  // counts uses of tables
 
@@ -215,7 +228,7 @@ private:
     explicit Directory(LWLock* lock);
     [[nodiscard]] static size_t bucket_of(const FileKey& file);
     void count_in(CachedTable& table, const CachedSegment& segment);
-    void remove(CachedTable& table, CachedSegment& segment);
+    void count_out(CachedTable& table, CachedSegment& segment);
 
     LWLock* lock_;
     uint32_t generation_ = 0;  // of the service that holds the segments

@@ -13,8 +13,8 @@ constexpr uint32_t kMaxTinySegments = 32;
 template <class Evict>
 uint64_t evict_from(CachedTable& table, uint32_t device, uint64_t bytes, Evict evict) {
     uint64_t freed = 0;
-    for (dlist_node* node = table.segments.head.prev; node != &table.segments.head && freed < bytes;) {
-        auto& segment = *reinterpret_cast<CachedSegment*>(std::exchange(node, node->prev));
+    for (uint32_t i = table.segments.size(); i > 0 && freed < bytes;) {
+        CachedSegment& segment = table.segments[--i];
         if (segment.device == device) freed += evict(segment);
     }
     return freed;
@@ -97,7 +97,7 @@ bool make_room(CachedTable& table, uint32_t device, uint64_t bytes, const Claim&
 Vector<BlockNumber> fragment_blocks(const CachedTable& table, uint64_t missing, const EndedWriters& ended) {
     Vector<CachedSegment*> worn;
     Vector<CachedSegment*> tiny;
-    for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
+    table.segments.for_each([&](CachedSegment& segment) {
         if (is_tiny(segment)) {
             tiny.push_back(&segment);
         } else if (segment.is_worn() && ended.include(segment.worn_by)) {
@@ -105,7 +105,9 @@ Vector<BlockNumber> fragment_blocks(const CachedTable& table, uint64_t missing, 
         }
     });
     std::sort(worn.begin(), worn.end(), [](auto* a, auto* b) { return a->live_count < b->live_count; });
-    if (tiny.size() > kMaxTinySegments) worn.insert(worn.begin(), tiny.begin(), tiny.end());
+    // A large table can wait for enough of them to make a full segment.
+    if (tiny.size() > std::clamp(table.segments.size() / 8, kMaxTinySegments, 8 * kMaxTinySegments))
+        worn.insert(worn.begin(), tiny.begin(), tiny.end());
 
     // A segment is worn with a quarter of its pages lost, so this keeps pace.
     const uint64_t enough = std::max<uint64_t>(4 * missing, kMaxSegmentPages);

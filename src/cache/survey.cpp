@@ -71,7 +71,7 @@ std::optional<PositionSet> column_positions(const CachedTable& table, std::span<
 // In any of its segments.
 bool lacks_any(const CachedTable& table, const PositionSet& positions) {
     bool lacks = false;
-    positions.for_each([&](uint32_t position) { lacks |= table.columns[position].holders < table.segment_count; });
+    positions.for_each([&](uint32_t position) { lacks |= table.columns[position].holders < table.segments.size(); });
     return lacks;
 }
 
@@ -224,7 +224,9 @@ private:
         uint64_t too_new = 0;
         uint64_t lacking = 0;
         bool overshoots = false;
-        for_each_in<CachedSegment>(table.segments, [&](CachedSegment& segment) {
+        pins_->segments.reserve(table.segments.size());
+        draft_.residents.reserve(table.segments.size());
+        table.segments.for_each([&](CachedSegment& segment) {
             overshoots = overshoots || segment.last_block >= request_.end_block;
             const bool is_within_reach = segment.device == request_.device.value_or(segment.device);
             if (suits_snapshot(segment) && segment.positions.covers(positions) && is_within_reach) return use(segment);
@@ -254,6 +256,7 @@ private:
         ++segment.references;
         const bool is_whole = segment.live_count == segment.page_count;
         const uint32_t mask = is_whole ? SegmentUse::kAllPages : static_cast<uint32_t>(draft_.masks.size());
+        if (mask == 0) draft_.masks.reserve(draft_.residents.capacity() - draft_.residents.size());
         if (!is_whole) draft_.masks.push_back(segment.live);
         const SegmentUse use{segment.handle, mask, segment.rows - segment.live_rows, 0, request_.end_block};
         draft_.residents.push_back(
@@ -262,29 +265,29 @@ private:
 
     void list_streamed(const CachedTable& table, const Vector<const CachedSegment*>& unusable) {
         const uint32_t tracked =
-            std::min(table.range_count, divide_up<uint32_t>(request_.end_block, PageRange::kPages));
-        Vector<PageMask> served(tracked);
-        for (uint32_t i = 0; i < tracked; ++i) {
-            if (table.ranges[i] != nullptr) served[i] = table.ranges[i]->owned;
-        }
+            std::min<uint32_t>(table.ranges.size(), divide_up<uint32_t>(request_.end_block, PageRange::kPages));
+        Vector<PageMask> withheld(unusable.empty() ? 0 : tracked);
         for (const CachedSegment* segment : unusable) {
             for (uint32_t page = 0; page < segment->page_count; ++page) {
                 const BlockNumber block = segment->blocks()[page];
                 if (!segment->live.has(page) || block >= request_.end_block) continue;
-                served[block / PageRange::kPages].clear(block % PageRange::kPages);
+                withheld[block / PageRange::kPages].set(block % PageRange::kPages);
             }
         }
-        BlockNumber first = 0;
         for (uint32_t i = 0; i < tracked; ++i) {
-            const uint32_t count = std::min(PageRange::kPages, request_.end_block - first);
-            const PageRange* range = table.ranges[i];
-            served[i].for_each_clear(0, count, [&](uint32_t page) {
+            if (unusable.empty() && table.owns_all_of_range(i)) continue;
+            const BlockNumber first = i * PageRange::kPages;
+            const PageRange* range = table.ranges[i].range;
+            PageMask served = range != nullptr ? range->owned : PageMask{};
+            if (!unusable.empty()) served.clear(withheld[i]);
+            served.for_each_clear(0, std::min(PageRange::kPages, request_.end_block - first), [&](uint32_t page) {
                 draft_.streamed.add(first + page, 1);
                 changed_ += range != nullptr && range->stale.has(page) ? 1 : 0;
             });
-            first += count;
         }
-        draft_.streamed.add(first, request_.end_block - first);
+        const auto rest =
+            static_cast<BlockNumber>(std::min<uint64_t>(uint64_t{tracked} * PageRange::kPages, request_.end_block));
+        draft_.streamed.add(rest, request_.end_block - rest);
     }
 
     const SurveyRequest& request_;
@@ -335,7 +338,7 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     const std::optional<PositionSet> positions = column_positions(*table, {keys.data(), required});
     if (!positions) return residency;
     if (!lacks_any(*table, *positions)) return {table->live_pages, residency.free_bytes};
-    for_each_in<CachedSegment>(table->segments, [&](const CachedSegment& segment) {
+    table->segments.for_each([&](const CachedSegment& segment) {
         if (segment.positions.covers(*positions)) residency.pages += segment.live_count;
     });
     return residency;

@@ -6,12 +6,19 @@
 namespace pg_gpu {
 namespace {
 
-// A query streams this many pages in about the time of a round trip.
+// A query takes up to 40 us for each page that it streams, if its process has not touched that buffer before.
 constexpr uint64_t kChangesForRound = 32;
+constexpr uint64_t kChangesForEagerRound = 3;
 constexpr uint64_t kChangesForWorker = 2 * kChangesForRound;
 // With more pages missing than this, a table is not all meant to be resident, or its writers are too fast to follow.
 constexpr uint32_t kMostMissing = 16 * kMaxSegmentPages;
 constexpr std::chrono::minutes kInterest(10);  // after a table's last scan
+constexpr std::chrono::seconds kKeenInterest(5);
+
+bool is_in_demand(const CachedTable& table) {
+    const Instant last_scan = table.upkeep.last_scan;
+    return can_spare_a_core() && last_scan != Instant() && Clock::now() < last_scan + kKeenInterest;
+}
 
 bool needs_upkeep(const CachedTable& table, uint64_t least_changes) {
     const Instant last_scan = table.upkeep.last_scan;
@@ -19,9 +26,14 @@ bool needs_upkeep(const CachedTable& table, uint64_t least_changes) {
            Clock::now() < last_scan + kInterest && directory().is_current();
 }
 
+bool has_had_round_lately(const CachedTable& table) {
+    return Clock::now() < table.upkeep.last_round.load() + std::chrono::seconds(1);
+}
+
 Vector<BlockNumber> missing_blocks(const CachedTable& table, BlockNumber end_block) {
     Vector<BlockNumber> blocks;
     for (uint64_t first = 0; first < end_block; first += PageRange::kPages) {
+        if (table.owns_all_of_range(first / PageRange::kPages)) continue;
         const PageRange* range = table.range_of(first);
         (range != nullptr ? range->owned : PageMask{})
             .for_each_clear(0, std::min<uint64_t>(PageRange::kPages, end_block - first),
@@ -33,8 +45,7 @@ Vector<BlockNumber> missing_blocks(const CachedTable& table, BlockNumber end_blo
 }  // namespace
 
 bool is_kept_up(const CachedTable& table, BlockNumber end_block) {
-    return table.live_pages + kMaxSegmentPages >= end_block &&
-           Clock::now() < table.upkeep.last_round.load() + std::chrono::seconds(1);
+    return table.live_pages + kMaxSegmentPages >= end_block && has_had_round_lately(table);
 }
 
 Oid database_needing_upkeep() {
@@ -48,16 +59,20 @@ Oid database_needing_upkeep() {
     return first != nullptr ? first->file.database : InvalidOid;
 }
 
-Vector<Oid> tables_needing_upkeep() {
-    Vector<Oid> tables;
+UpkeepTurn UpkeepTurn::take() {
+    UpkeepTurn turn;
     const DirectoryLock lock(LW_SHARED);
     directory().for_each_table([&](CachedTable& table) {
-        if (table.file.database != MyDatabaseId || !needs_upkeep(table, kChangesForRound)) return;
+        if (table.file.database != MyDatabaseId) return;
+        const bool is_eager = is_in_demand(table);
+        const bool is_due = needs_upkeep(table, is_eager ? kChangesForEagerRound : kChangesForRound);
+        turn.is_eager = turn.is_eager || (is_eager && (is_due || has_had_round_lately(table)));
+        if (!is_due) return;
         table.upkeep.last_turn = Clock::now();
         table.upkeep.changes = 0;
-        tables.push_back(table.relation);
+        turn.tables.push_back(table.relation);
     });
-    return tables;
+    return turn;
 }
 
 // Worn segments go on serving until their pages are published again.

@@ -17,8 +17,13 @@ bool is_kept_up(const CachedTable& table, BlockNumber end_block);
 // The database of the table that has waited longest, or InvalidOid.
 Oid database_needing_upkeep();
 
-// In this database.
-Vector<Oid> tables_needing_upkeep();
+// What is due in this database.
+struct UpkeepTurn {
+    static UpkeepTurn take();
+
+    Vector<Oid> tables;
+    bool is_eager = false;  // a table is being both written and scanned, and the machine has cores to spare
+};
 
 // One round for one table. If it is never finished, as after an error, the table waits for its next scan.
 struct UpkeepRound {

@@ -114,8 +114,8 @@ void WalChanges::apply() const {
             continue;
         }
         ++table->upkeep.changes;
-        const uint64_t end = change.scope == Scope::kBlock ? change.block + uint64_t{1}
-                                                           : uint64_t{table->range_count} * PageRange::kPages;
+        const uint64_t end =
+            change.scope == Scope::kBlock ? change.block + uint64_t{1} : table->ranges.size() * PageRange::kPages;
         for (uint64_t block = change.block; block < end; ++block)
             cache.note_change(*table, block, change.position, change.writer);
         if (change.scope == Scope::kBlocksFrom) cache.forget_stale_from(*table, change.block);

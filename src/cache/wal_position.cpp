@@ -12,6 +12,8 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
+constexpr std::chrono::microseconds kSpin(500);
+
 size_t page_header_bytes(XLogRecPtr position) {
     return XLogSegmentOffset(position, wal_segment_size) < XLOG_BLCKSZ ? SizeOfXLogLongPHD : SizeOfXLogShortPHD;
 }
@@ -58,6 +60,7 @@ bool catch_up_follower(Duration limit, bool is_patient) {
             return false;
         }
         wake_follower();
+        if (can_spare_a_core() && MyBackendType == B_BACKEND && cache.follower_progress.spin(seen, kSpin)) continue;
         doze(cache.follower_progress, seen, WaitReason::kFollower, std::chrono::milliseconds(2));
     }
 }

@@ -168,6 +168,10 @@ void TableScan::start_sources(BlockNumber first_block) {
     if (pages.streamed_pages > 0)
         sources.push_back(make<StreamSource>(scan, *make<BlockSupply>(pages[pages.runs], cursors.streamed), &pages));
     sources_ = sources;
+    // The few pages that have changed are read while the device scans the others.
+    if (pages.streamed_pages > 0 && sources.size() > 1 && !may_stop_early && !plan_.is_partition &&
+        !qualifier_.is_provisional())
+        static_cast<StreamSource*>(sources.back())->start();
 }
 
 // Only resident windows are put in flight, which reads no page and evaluates nothing that could raise. It would take a

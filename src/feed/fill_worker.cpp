@@ -104,21 +104,26 @@ WORKER_MAIN(pg_gpu_fill_main) {
     }
 }
 
-// It works a tenth of the time, and leaves now and then so that other databases get their turn.
+// It works a tenth of the time, or a third when it is eager. It leaves now and then so that other databases get their
+// turn.
 WORKER_MAIN(pg_gpu_upkeep_main) {
     connect(argument, "keeping changed pages in the cache");
     const Instant end = Clock::now() + std::chrono::seconds(10);
+    bool is_eager = false;
     for (Instant last_work = Clock::now(); Clock::now() < std::min(end, last_work + std::chrono::seconds(2));) {
         if (has_due_tables()) return;
         const Instant start = Clock::now();
         MemoryContextSwitchTo(TopMemoryContext);
-        for (const Oid table : tables_needing_upkeep()) {
+        // Where commits do not flush WAL, the follower finds none to read for a while and rests long.
+        if (is_eager) catch_up_follower(milliseconds(0), false);
+        const UpkeepTurn turn = UpkeepTurn::take();
+        for (const Oid table : turn.tables) {
             with_table(table, keep_up);
             last_work = Clock::now();
         }
-        // Where commits do not flush WAL, the follower finds none to read for a while and rests long.
-        wake_follower();
-        rest(std::max<Duration>((Clock::now() - start) * 9, milliseconds(10)));
+        is_eager = turn.is_eager;
+        if (!is_eager) wake_follower();
+        rest(std::max<Duration>((Clock::now() - start) * (is_eager ? 2 : 9), milliseconds(is_eager ? 3 : 10)));
     }
 }
 

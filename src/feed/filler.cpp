@@ -115,8 +115,7 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
         segment->live.set(index);
         ++kept;
     }
-    if (kept == 0) return segment->release();
-    directory().publish(*table, *segment);
+    if (kept == 0 || !directory().publish(*table, *segment)) return segment->release();
     statistics_.add(Measure::kPagesKept, kept);
 }
 

@@ -12,6 +12,9 @@ public:
     // `filled` is the scan's map, or null if nothing is to be kept.
     StreamSource(const ScanContext& scan, BlockSupply& supply, const ScanMap* filled);
 
+    // Puts the first chunk in flight.
+    void start() { start_chunk(); }
+
     // Whether the last pages that it took found no room in the cache, or were not to be kept.
     [[nodiscard]] bool has_stopped_filling() const { return table_ != nullptr && !fills(); }
 

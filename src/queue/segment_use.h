@@ -19,6 +19,9 @@ struct PageMask {
     [[nodiscard]] bool has(uint32_t page) const { return ((words[page / 32] >> (page % 32)) & 1) != 0; }
     void set(uint32_t page) { words[page / 32] |= 1U << (page % 32); }
     void clear(uint32_t page) { words[page / 32] &= ~(1U << (page % 32)); }
+    void clear(const PageMask& pages) {
+        for (size_t i = 0; i < words.size(); ++i) words[i] &= ~pages.words[i];
+    }
     [[nodiscard]] uint32_t count() const {
         return std::transform_reduce(words.begin(), words.end(), 0U, std::plus(), std::popcount<uint32_t>);
     }

@@ -124,8 +124,8 @@ std::vector<SlabPool::Piece> SegmentStore::allocate_apart(std::span<const size_t
 }
 
 bool SegmentStore::holds(SegmentHandle handle) {
-    const SegmentUse use{handle, 0};
-    return queue_.segments.is_in_use(handle) && visit({&use, 1}, [](const SegmentUse&, const StoredSegment&) {});
+    const std::shared_lock lock(mutex_);
+    return queue_.segments.is_in_use(handle) && find(handle) != nullptr;
 }
 
 bool SegmentStore::make_room_for_channel(size_t bytes) {
@@ -164,6 +164,7 @@ StoredSegment* SegmentStore::create(std::span<const size_t> sizes, Tenant tenant
     if (tenant == Tenant::kQuery) query_indexes_.push_back(index);
     segments_[index] = std::make_unique<StoredSegment>();
     segments_[index]->handle = queue_.segments.issue(index * stride_ + device_id_);
+    segments_[index]->start = pieces.front().start;
     segments_[index]->tenant = tenant;
     segments_[index]->pieces = std::move(pieces);
     return segments_[index].get();

@@ -17,16 +17,21 @@
 namespace pg_gpu {
 
 // What the host knows of a segment.
-struct StoredSegment {
+struct alignas(64) StoredSegment {
+    // A scan of the whole segment reads only this first cache line, and its columns.
     SegmentHandle handle;
+    uint8_t* start;
+    uint32_t first_block = 0;
+    uint32_t last_block = 0;
+    uint32_t page_count = 0;
+    uint32_t rows = 0;
+    std::vector<Column> columns;  // by position, as the device has them
+
     Tenant tenant;
     std::vector<SlabPool::Piece> pieces;  // the first starts with the Segment, and the others are its strips
     Strip::Mask freed_strips = 0;         // whose pieces are now empty
-    std::vector<Column> columns;          // by slot, as the device has them
     std::vector<uint32_t> blocks;         // of each page
     std::vector<uint32_t> first_rows;     // of each page, and then the number of rows
-
-    [[nodiscard]] uint8_t* start() const { return pieces.front().start; }
 };
 
 class SegmentStore {
@@ -45,16 +50,19 @@ public:
     // Whether pg_gpu.memory_limit leaves room for so many more bytes of the channels' memory.
     [[nodiscard]] bool make_room_for_channel(size_t bytes);
 
-    // Calls `visit(use, segment)` for each. Returns false if one of them is gone.
-    template <class Visit>
-    bool visit(std::span<const SegmentUse> uses, Visit visit) {
+    // Calls `visit(use, segment)` for each, and a little earlier `prefetch(use, segment)`, since they may all have left
+    // the processor's caches. Returns false if one of them is gone.
+    template <class Prefetch, class Visit>
+    bool visit(std::span<const SegmentUse> uses, Prefetch prefetch, Visit visit) {
+        constexpr size_t kAhead = 6;
         const std::shared_lock lock(mutex_);
-        for (const SegmentUse& use : uses) {
-            const size_t index = (SegmentHandles::index_of(use.handle) - device_id_) / stride_;
-            if (index >= segments_.size() || segments_[index] == nullptr || segments_[index]->handle != use.handle) {
-                return false;
-            }
-            visit(use, *segments_[index]);
+        for (size_t i = 0; i < uses.size(); ++i) {
+            if (i + 2 * kAhead < uses.size()) __builtin_prefetch(in_place_of(uses[i + 2 * kAhead].handle));
+            if (const StoredSegment* next = i + kAhead < uses.size() ? find(uses[i + kAhead].handle) : nullptr)
+                prefetch(uses[i + kAhead], *next);
+            const StoredSegment* segment = find(uses[i].handle);
+            if (segment == nullptr) return false;
+            visit(uses[i], *segment);
         }
         return true;
     }
@@ -63,6 +71,14 @@ public:
     void tend();
 
 private:
+    [[nodiscard]] const StoredSegment* in_place_of(SegmentHandle handle) const {
+        const size_t index = (SegmentHandles::index_of(handle) - device_id_) / stride_;
+        return index < segments_.size() ? segments_[index].get() : nullptr;
+    }
+    [[nodiscard]] const StoredSegment* find(SegmentHandle handle) const {
+        const StoredSegment* segment = in_place_of(handle);
+        return segment != nullptr && segment->handle == handle ? segment : nullptr;
+    }
     void collect(bool only_queries = false);
     void update_status();
     std::optional<SlabPool::Piece> allocate(size_t bytes, Tenant tenant);

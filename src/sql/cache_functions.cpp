@@ -85,7 +85,7 @@ Vector<Holding> list_holdings() {
                             0,
                             static_cast<int64>(table.stale_pages[device])};
             PositionSet positions;
-            for_each_in<CachedSegment>(table.segments, [&](const CachedSegment& segment) {
+            table.segments.for_each([&](const CachedSegment& segment) {
                 if (segment.device != device) return;
                 segment.positions.for_each([&](uint32_t position) { positions.add(position); });
                 holding.bytes += static_cast<int64>(segment.bytes);

@@ -13,7 +13,7 @@ public:
         const StoredSegment* block = place_.context.store().create({&request_.bytes, 1}, Tenant::kQuery);
         if (block == nullptr) return Start::kRefused;
         place_.slot.report.segment = block->handle;
-        place_.slot.report.address = block->start();
+        place_.slot.report.address = block->start;
         return Start::kFinished;
     }
 
@@ -28,14 +28,21 @@ public:
 
     Start start() override {
         const std::span uses(request_.uses.in(place_.buffer()), request_.uses.count);
+        const auto prefetch = [&](const SegmentUse& use, const StoredSegment& segment) {
+            for (const ColumnPosition position : positions_of(use)) prefetch_column(segment, position);
+        };
         const bool has_all =
-            place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
+            place_.context.store().visit(uses, prefetch, [&](const SegmentUse& use, const StoredSegment& segment) {
                 add_part(use, segment, static_cast<uint32_t>(&use - uses.data()));
             });
         return has_all ? Start::kFinished : Start::kRefused;
     }
 
 private:
+    [[nodiscard]] std::span<const ColumnPosition> positions_of(const SegmentUse& use) const {
+        return {request_.positions.in(place_.buffer()) + use.table * request_.shapes.count, request_.shapes.count};
+    }
+
     void add_part(const SegmentUse& use, const StoredSegment& segment, uint32_t index) {
         uint8_t* buffer = place_.buffer();
         Report& report = place_.slot.report;
@@ -43,13 +50,13 @@ private:
         report.rows += overlap.rows;
         if (overlap.rows == 0) return;
         Shape* shapes = request_.shapes.in(buffer);
-        const ColumnPosition* positions = request_.positions.in(buffer) + use.table * request_.shapes.count;
+        const std::span<const ColumnPosition> positions = positions_of(use);
         for (size_t i = 0; i < request_.shapes.count; ++i) {
             const Shape own = Shape::of(segment.columns.at(positions[i]));
             shapes[i] = report.parts == 0 ? own : shapes[i].with(own);
         }
         request_.of_uses.in(buffer)[report.parts] = index;
-        request_.parts.in(buffer)[report.parts++] = {at_offset<Segment>(segment.start(), 0), nullptr, overlap.first_row,
+        request_.parts.in(buffer)[report.parts++] = {at_offset<Segment>(segment.start, 0), nullptr, overlap.first_row,
                                                      overlap.end_row};
     }
 

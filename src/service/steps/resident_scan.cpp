@@ -33,23 +33,31 @@ bool ResidentScan::list_parts() {
     const Program& program = program_in(place_);
     const std::span tests(program.tests.in(&program), program.tests.count);
     const std::span uses(request_.uses.in(buffer), request_.uses.count);
-    return place_.context.store().visit(uses, [&](const SegmentUse& use, const StoredSegment& segment) {
+    const auto own_positions_of = [&](const SegmentUse& use) -> const ColumnPosition* {
+        return request_.positions.count == 0
+                   ? nullptr
+                   : request_.positions.in(buffer) + size_t{use.table} * request_.columns.count;
+    };
+    const auto positions_of = [&](const SegmentUse& use) {
+        return request_.positions.count == 0 ? request_.columns.positions : own_positions_of(use);
+    };
+    const auto prefetch = [&](const SegmentUse& use, const StoredSegment& segment) {
+        for (const RangeTest& test : tests) prefetch_column(segment, positions_of(use)[test.column]);
+    };
+    return place_.context.store().visit(uses, prefetch, [&](const SegmentUse& use, const StoredSegment& segment) {
         const Overlap overlap(segment, use, request_.masks.in(buffer));
-        const ColumnPosition* own_positions =
-            request_.positions.count == 0 ? nullptr
-                                          : request_.positions.in(buffer) + size_t{use.table} * request_.columns.count;
-        const ColumnPosition* positions = own_positions != nullptr ? own_positions : request_.columns.positions;
+        const ColumnPosition* positions = positions_of(use);
         const bool may_match = std::all_of(tests.begin(), tests.end(), [&](const RangeTest& test) {
             return may_pass(test, segment.columns.at(positions[test.column]));
         });
         (may_match ? report.pages_resident : report.pages_skipped) += overlap.pages;
         report.rows += overlap.rows;
         if (!may_match || overlap.rows == 0) return;
-        request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.start(), 0),
+        request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.start, 0),
                                                   overlap.live == nullptr ? nullptr : overlap.live->words.data(),
                                                   overlap.first_row,
                                                   overlap.end_row,
-                                                  own_positions,
+                                                  own_positions_of(use),
                                                   use.block_offset};
         request_.first_tiles.in(buffer)[part_count_++] = tile_count_;
         tile_count_ += tiles_spanned(overlap.first_row, overlap.end_row);

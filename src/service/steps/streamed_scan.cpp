@@ -150,11 +150,15 @@ bool StreamedScan::follow_up() {
         segment->first_rows.push_back(page.first_row);
     }
     segment->first_rows.push_back(rows());
+    segment->first_block = segment->blocks.front();
+    segment->last_block = segment->blocks.back();
+    segment->page_count = page_count();
+    segment->rows = rows();
 
     const PackTask task{fresh_, request_.pages.in(place_.memory.get()), page_count(),
-                        at_offset<Segment>(segment->start(), 0)};
+                        at_offset<Segment>(segment->start, 0)};
     place_.stream.mark(Stream::kStart);
-    place_.stream.copy_in(segment->start(), &header, Segment::header_bytes(position_count(shape.columns)));
+    place_.stream.copy_in(segment->start, &header, Segment::header_bytes(position_count(shape.columns)));
     place_.stream.launch({task, std::max(fresh_.slice_count(), divide_up(rows(), kSliceRows))});
     return true;
 }
