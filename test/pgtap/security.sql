@@ -63,7 +63,7 @@ SELECT is(as_tenant('SHOW pg_gpu.prewarm'), '42501', 'nor does the list of table
 
 SELECT bag_eq($$SELECT substr(name, 8) FROM pg_settings WHERE name LIKE 'pg\_gpu.%' AND context = 'user'$$,
               '{enabled, force, enable_query, enable_aggregate, enable_top_rows, enable_join_filter, enable_cache,
-                read_in_place, chunk_size}'::text[], 'a role can change only how its own queries run');
+                read_in_place, chunk_size, plan_lifetime}'::text[], 'a role can change only how its own queries run');
 
 -- Each of these fills the queue's buffers and the device's with secrets, and abandons some of them.
 CREATE FUNCTION after_secrets(query text, settings jsonb) RETURNS text LANGUAGE sql AS $$

@@ -52,6 +52,7 @@ SELECT check_whole('SELECT k, sum(100 / rest) FROM countdown GROUP BY k ORDER BY
 CREATE TABLE facts AS SELECT id % 30000 AS k, md5(id::text) AS word FROM generate_series(1, 100000) id;
 CREATE TABLE dimension AS SELECT generate_series(1, 2000) AS id;
 VACUUM ANALYZE facts, dimension;
+SELECT FROM wait_for_older_writers(), gpu_cache_load('dimension');
 SET pg_gpu.enable_query = off;
 \set query 'SELECT count(*) FROM facts WHERE word LIKE ''zz%'' AND k IN (SELECT id FROM dimension WHERE 1 / (id - 5) < 100)'
 SELECT check_query(:'query', 'offloaded');
