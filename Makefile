@@ -73,7 +73,8 @@ COMMON_FLAGS := -std=c++20 -I. -fPIC -pthread -fvisibility=hidden -fno-strict-al
 # Only these sources see PostgreSQL's headers. An ereport jumps over their frames, so they have no exceptions.
 SERVER_INCLUDES := -isystem $(includedir_server) -idirafter $(includedir) -idirafter src/compat
 SERVER_FLAGS := $(SERVER_INCLUDES) -fno-exceptions
-SERVER_SOURCES := $(wildcard src/*.cpp $(patsubst %,src/%/*.cpp,sql planner executor feed cache compiler plan runtime engine))
+SERVER_FOLDERS := sql planner executor feed cache compiler compiler/kinds compiler/kinds/* plan runtime engine
+SERVER_SOURCES := $(wildcard src/*.cpp $(SERVER_FOLDERS:%=src/%/*.cpp))
 CUDA_SOURCES := $(wildcard src/device/cuda/*.cpp src/device/cuda/*.S)
 CPU_ONLY_SOURCES := kernels/host.cpp $(wildcard $(patsubst %,src/%/*.cpp,queue service service/steps device switches))
 PLAIN_SOURCES := $(if $(WITH_CUDA),$(filter-out %/no_cuda.cpp,$(CPU_ONLY_SOURCES)) $(CUDA_SOURCES),$(CPU_ONLY_SOURCES))
@@ -141,7 +142,7 @@ $(PLAIN_BUILD)/%.S.o: %.S $(KERNEL_IMAGE)
 	@mkdir -p $(@D)
 	$(HOST_CXX) -c -DKERNEL_IMAGE='"$(KERNEL_IMAGE)"' -o $@ $<
 
-$(KERNEL_IMAGE): kernels/entry_points.cu $(wildcard kernels/*.h kernels/*/*.h) $(BUILD)/cuda.flags
+$(KERNEL_IMAGE): kernels/entry_points.cu $(wildcard kernels/*.h kernels/*/*.h kernels/kinds/*/*.h) $(BUILD)/cuda.flags
 	$(NVCC) -std=c++20 -I. -O3 --fmad=false --threads 0 $(if $(WERROR),-Werror all-warnings) -fatbin \
 		$(foreach code,compute_$(OLDEST_CAPABILITY) $(CUDA_ARCHS:%=sm_%), \
 			-gencode arch=compute_$(OLDEST_CAPABILITY),code=$(code)) -o $@ $<

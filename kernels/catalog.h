@@ -16,6 +16,7 @@
 #include "kernels/scan/evaluate.h"
 #include "kernels/scan/narrow.h"
 #include "kernels/scan/pack.h"
+#include "kernels/scan/toasted.h"
 #include "kernels/sort/merge.h"
 #include "kernels/sort/radix.h"
 #include "kernels/sort/threshold.h"
@@ -31,11 +32,12 @@ struct KernelList {
     static constexpr std::array kNames = {Tasks::kName...};
 };
 
-using Kernels = KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask,
-                           CountTask, EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask,
-                           SumBlocksTask, ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask,
-                           CountPairsTask, ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask,
-                           MergeRunsTask, CountDigitsTask, PlaceDigitsTask, FoldPairsTask, FoldFramesTask>;
+using Kernels =
+    KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask, CountTask,
+               EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask, SumBlocksTask,
+               ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask, CountPairsTask,
+               ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask, MergeRunsTask, CountDigitsTask,
+               PlaceDigitsTask, FoldPairsTask, FoldFramesTask, PlaceToastedTask>;
 
 struct Launch {
     Kernels::Task task;

@@ -29,6 +29,7 @@ __device__ __forceinline__ Worker this_worker(uint32_t shared_bytes) {
 
 ENTRY_POINT(gather, GatherTask, 8)
 ENTRY_POINT(deform, DeformTask, 4)
+ENTRY_POINT(place_toasted, PlaceToastedTask, 8)
 ENTRY_POINT(select_rows, SelectTask, 8)
 ENTRY_POINT(evaluate_basic, BasicEvaluateTask, 6)
 ENTRY_POINT(evaluate, EvaluateTask, 7)

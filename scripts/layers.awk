@@ -6,7 +6,7 @@ BEGIN {
                   " src/runtime src/node_forms.h src/node_walk.h src/server.h src/compat" \
                   " src/service src/device src/queue src/switches" \
                   " kernels kernels/scan kernels/join kernels/window kernels/group kernels/sort kernels/expression" \
-                  " kernels/tables kernels/values kernels/base", layers)
+                  " kernels/kinds kernels/tables kernels/values kernels/base", layers)
     for (i = 1; i <= count; i++) depth[layers[i]] = i
 }
 

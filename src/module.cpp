@@ -1,6 +1,7 @@
 // The library's entry point.
 #include "src/cache/directory.h"
 #include "src/cache/follower.h"
+#include "src/compiler/kinds/extensions.h"
 #include "src/executor/query_node.h"
 #include "src/executor/scan_node.h"
 #include "src/feed/background_fill.h"
@@ -29,6 +30,7 @@ void _PG_init() {
     pg_gpu::install_lease_hooks();
     pg_gpu::register_scan_node();
     pg_gpu::install_planner_hooks();
+    pg_gpu::watch_extensions();
 }
 }
 #pragma GCC visibility pop

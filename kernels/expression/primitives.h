@@ -4,6 +4,14 @@
 // that whole queries add have another.
 #pragma once
 
+#include "kernels/kinds/collation/order.h"
+#include "kernels/kinds/jsonpath/tests.h"
+#include "kernels/kinds/long_text/shared_automaton.h"
+#include "kernels/kinds/places/figure.h"
+#include "kernels/kinds/places/globe.h"
+#include "kernels/kinds/text_search/match.h"
+#include "kernels/kinds/trigrams/similarity.h"
+#include "kernels/kinds/vectors/distance.h"
 #include "kernels/tables/group_cells.h"
 #include "kernels/tables/key_index.h"
 #include "kernels/tables/searches.h"
@@ -60,6 +68,7 @@ using Primitives = PrimitiveList<
 
     read_decimal_sum, read_float_sum<float>, read_float_sum<double>, decimal_rank, uuid_rank,
     is_undecided, place_key, search_sorted, locate_row,
+    unless_toasted, of_any_size, ranks_of_bounded, ranks_in_order, earliest_rank,
     interval_part, interval_of_parts, decimal_root, pair_floats, float_bucket, decimal_bucket,
 
     divide_integers<int16_t>, negate_integer<int16_t>, negate_integer<int32_t>, negate_integer<int64_t>,
@@ -118,7 +127,20 @@ using Primitives = PrimitiveList<
 
     json_field, json_element, json_step, json_to_decimal, json_to_bool, json_to_text, json_text_is_null,
     json_to_word, parse_json_text<true>, parse_json_text<false>, json_type_name,
-    json_contains, json_within, json_has, compare_json, json_length, json_as_document>;
+    json_contains, json_within, json_has, compare_json, json_length, json_as_document,
+
+    // Those of kernels/kinds/.
+    share_automaton, compare_alphabetically, alphabetical_ranks,
+    // From here on, a row may take microseconds.
+    matches_search, trigram_similarity, is_similar, json_path_exists, json_path_matches,
+
+    sum_vectors<Metric::kEuclidean, false>, sum_vectors<Metric::kEuclidean, true>, vector_distance<Metric::kEuclidean>,
+    sum_vectors<Metric::kTaxicab, false>, sum_vectors<Metric::kTaxicab, true>, vector_distance<Metric::kTaxicab>,
+    sum_vectors<Metric::kInnerProduct, false>, sum_vectors<Metric::kInnerProduct, true>, vector_distance<Metric::kInnerProduct>,
+    sum_vectors<Metric::kCosine, false>, sum_vectors<Metric::kCosine, true>, vector_distance<Metric::kCosine>,
+
+    boxes_overlap, is_within, intersect, are_near, locate_in_figure, locate_in_listed_figure, cell_of_point,
+    are_near_on_globe, globe_boxes_overlap>;
 // clang-format on
 
 }  // namespace pg_gpu

@@ -43,6 +43,7 @@ enum Opcode : uint16_t {
     kFilter,           // drops the rows for which operand 0 is false or NULL; no register survives it
     kRetireUndecided,  // passes rows that are undecided so far straight to the result; no register survives it
     kKeepTop,          // operand 0 is a rank: notes it or, on the second pass, drops the rows that miss the threshold
+    kKeepRoughTop,     // the same for Ranks. They are costly, so the first pass drops the rows that it can
     kMayPause,         // lets the launch pause here, if it has run for long (kernels/base/pace.h)
     // The rest are for whole queries.
     kEnd,         // of a sink's program, which has no other clause
@@ -79,11 +80,25 @@ struct Program {
     Repertoire repertoire;
     bool makes_strings;  // so it needs scratch memory
     bool searches;       // it has a primitive that takes an Effort
+    bool reads_strings;  // it has one whose time depends on its operands' size
+    bool is_costly;      // so that a tile is too much work for one warp
+    uint32_t longest;    // string that it may read, if that is a long one
     uint32_t top_rows;   // how many are wanted, or 0
     uint32_t top_start;  // the instruction at which their second pass starts
     Section<RangeTest, uint32_t> tests;
     Section<Instruction, uint32_t> instructions;
     Section<Constant, uint32_t> constants;
+
+    // The header by which it is launched on columns that have strings of up to so many bytes.
+    [[nodiscard]] Program for_strings_of(int64_t bytes) const {
+        constexpr int64_t kLongestInHeap = 2048;  // as a rule
+        Program header = *this;
+        if (!reads_strings || bytes <= kLongestInHeap) return header;
+        header.repertoire = Repertoire::kAll;
+        header.is_costly = true;
+        header.longest = static_cast<uint32_t>(bytes);
+        return header;
+    }
 };
 
 }  // namespace pg_gpu

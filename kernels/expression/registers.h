@@ -53,6 +53,7 @@ struct Batch {
     const Program* program;
     uint32_t rows;
     const Scratch* scratch;
+    bool shares_row = false;  // among all lanes
 };
 
 template <class T>
@@ -63,6 +64,17 @@ struct Parameter {
     }
     PORTABLE static T get(const Batch& batch, uint32_t operand, uint32_t row, int64_t /*immediate*/) {
         return unpack<T>(batch.registers.read(operand, row));
+    }
+};
+
+template <class Contents>
+struct Parameter<Long<Contents>> {
+    PORTABLE static uint8_t state(const Batch& batch, uint32_t operand, uint32_t row) {
+        const uint8_t tag = batch.registers.tag()[batch.registers.cell(operand, row)];
+        return tag == kOversizedTag ? 0 : tag & kStateMask;
+    }
+    PORTABLE static Long<Contents> get(const Batch& batch, uint32_t operand, uint32_t row, int64_t /*immediate*/) {
+        return {unpack<Contents>(batch.registers.read(operand, row))};
     }
 };
 
@@ -98,30 +110,79 @@ struct Parameter<Effort> : ParameterOfInstruction {
     }
 };
 
+template <uint32_t kBytes>
+struct Parameter<Team<kBytes>> : ParameterOfInstruction {
+    PORTABLE static Team<kBytes> get(const Batch& batch, uint32_t /*operand*/, uint32_t /*row*/,
+                                     int64_t /*immediate*/) {
+        return {batch.shares_row};
+    }
+};
+
+template <class T>
+constexpr uint32_t kSharedBytes = 0;
+template <uint32_t kBytes>
+constexpr uint32_t kSharedBytes<Team<kBytes>> = kBytes;
+
 template <auto kFunction, class Signature = decltype(kFunction)>
 struct Application;
 
 template <auto kFunction, class Result, class... Parameters>
 struct Application<kFunction, Result (*)(Parameters...)> {
+    static constexpr uint32_t kLeastSharedBytes = warp::kLanes == 1 ? 0 : (kSharedBytes<Parameters> | ...);
+
     template <size_t... kIndex>
     ROW_LOOP static void run(const Batch batch, const Instruction instruction, std::index_sequence<kIndex...>) {
         const uint32_t operands[] = {(kIndex < 3 ? instruction.operands[kIndex % 3] : 0U)...};
-        NO_UNROLL
-        for (uint32_t row = warp::lane(); row < batch.rows; row += warp::kLanes) {
-            Value result{0, 0,
-                         static_cast<uint8_t>((Parameter<Parameters>::state(batch, operands[kIndex], row) | ...))};
-            if (result.tag == 0) {
-                result = pack<Result>(
-                    kFunction(Parameter<Parameters>::get(batch, operands[kIndex], row, instruction.immediate)...));
+        const auto state = [&](uint32_t row) {
+            return static_cast<uint8_t>((Parameter<Parameters>::state(batch, operands[kIndex], row) | ...));
+        };
+        const auto apply = [&](const Batch& some, uint32_t row) {
+            return pack<Result>(
+                kFunction(Parameter<Parameters>::get(some, operands[kIndex], row, instruction.immediate)...));
+        };
+        if constexpr (kLeastSharedBytes == 0) {
+            NO_UNROLL
+            for (uint32_t row = warp::lane(); row < batch.rows; row += warp::kLanes) {
+                Value result{0, 0, state(row)};
+                if (result.tag == 0) result = apply(batch, row);
+                batch.registers.write<Codec<Result>::kWide>(instruction.result * batch.registers.batch_rows + row,
+                                                            result);
             }
-            batch.registers.write<Codec<Result>::kWide>(instruction.result * batch.registers.batch_rows + row, result);
+        } else {
+            run_with_teams(batch, instruction, state, apply);
         }
     }
+
+    // A lane's registers are otherwise its own, so the others wait before they read them and before it writes.
+    template <class State, class Apply>
+    PORTABLE static void run_with_teams(const Batch& batch, const Instruction& instruction, State state, Apply apply) {
+        const Batch shared{batch.registers, batch.program, batch.rows, batch.scratch, true};
+        warp::sync();
+        NO_UNROLL
+        for (uint32_t first = 0; first < batch.rows; first += warp::kLanes) {
+            const uint32_t row = first + warp::lane();
+            Value result{0, 0, row < batch.rows ? state(row) : kNullTag};
+            const bool is_long =
+                result.tag == 0 && batch.registers.read(instruction.operands[0], row).high >= kLeastSharedBytes;
+            if (result.tag == 0 && !is_long) result = apply(batch, row);
+            NO_UNROLL
+            for (uint32_t rest = warp::ballot(is_long); rest != 0; rest &= rest - 1) {
+                const Value found = apply(shared, first + lowest_bit(rest));
+                if (warp::lane() == lowest_bit(rest)) result = found;
+            }
+            warp::sync();
+            if (row < batch.rows)
+                batch.registers.write<Codec<Result>::kWide>(instruction.result * batch.registers.batch_rows + row,
+                                                            result);
+        }
+    }
+
     ROW_LOOP static void run(const Batch& batch, const Instruction& instruction) {
         run(batch, instruction, std::index_sequence_for<Parameters...>{});
     }
     OUTLINED static void call(Batch batch, const Instruction instruction) {
         batch.registers.low = as_shared(batch.registers.low);
+        batch.shares_row = false;
         run(batch, instruction);
     }
 };
@@ -155,6 +216,7 @@ constexpr int kBasicPrimitives = PrimitiveTable<Primitives>::index_of<in_bytes_s
 constexpr int kQueryPrimitives = PrimitiveTable<Primitives>::index_of<same_key>() + 1;
 
 constexpr Repertoire repertoire_of(uint16_t opcode) {
+    if (opcode == kKeepRoughTop) return Repertoire::kAll;
     if (opcode < kFirstPrimitive) return opcode < kEnd ? Repertoire::kBasic : Repertoire::kQuery;
     return opcode < kFirstPrimitive + kBasicPrimitives   ? Repertoire::kBasic
            : opcode < kFirstPrimitive + kQueryPrimitives ? Repertoire::kQuery
@@ -166,6 +228,9 @@ constexpr bool may_be_slow(uint16_t opcode) {
     return opcode >= kOpcode<like> || (opcode >= kOpcode<in_integer_set> && opcode <= kOpcode<in_bytes_set>) ||
            (opcode >= kOpcode<keep_bytes> && opcode <= kOpcode<same_key>);
 }
+
+constexpr bool reads_strings(uint16_t opcode) { return opcode >= kOpcode<like> || opcode == kOpcode<run_automaton>; }
+constexpr bool is_costly(uint16_t opcode) { return opcode >= kOpcode<matches_search>; }
 
 template <int kIndex, auto kFunction>
 Application<kFunction> application_at(const Listed<kIndex, kFunction>* table);

@@ -53,6 +53,7 @@ public:
     // Call it for each attribute in turn. The value means nothing if the attribute has no column.
     PORTABLE Value next(const Attribute* attributes, uint32_t index) {
         const Attribute& attribute = attributes[index];
+        toasted_ = nullptr;
         if (!sound_) return absent(undecided);
         if (index >= stored_) return attribute.missing.in(attributes);
         if (has_nulls_ && ((tuple_[kTupleHeaderBytes + index / 8] >> (index % 8)) & 1) == 0) return absent(null);
@@ -65,6 +66,8 @@ public:
 
     [[nodiscard]] PORTABLE bool is_sound() const { return sound_; }
     [[nodiscard]] PORTABLE const uint8_t* tuple() const { return tuple_; }
+    // The start of the last attribute, if that is wanted as bytes but is compressed or stored elsewhere.
+    [[nodiscard]] PORTABLE const uint8_t* toasted() const { return sound_ ? toasted_ : nullptr; }
     // While the tuple is sound, nothing from here on has been read.
     [[nodiscard]] PORTABLE const uint8_t* unread() const { return tuple_ + position_; }
 
@@ -83,6 +86,8 @@ private:
         const uint8_t* header = take(1);
         if (header == nullptr) return absent(undecided);
         const uint32_t first = *header;
+        const bool compressed = (first & 3) == 2;
+        if ((first == 1 || compressed) && attribute.storage == Storage::kVarlena) toasted_ = header;
         if (first == 1) {
             take(kToastPointerBytes);
             return absent(undecided);
@@ -93,12 +98,12 @@ private:
         const uint32_t header_bytes = long_header ? 4 : 1;
         sound_ = total >= header_bytes;
         const uint8_t* contents = take(total - header_bytes);
-        const bool compressed = (first & 3) == 2;
         if (contents == nullptr || compressed || attribute.column == Attribute::kNone) return absent(undecided);
         return read_varlena({contents, total - header_bytes}, long_header, attribute);
     }
 
     const uint8_t* tuple_ = nullptr;
+    const uint8_t* toasted_ = nullptr;
     uint32_t size_ = 0;
     uint32_t position_ = 0;
     uint32_t stored_ = 0;
@@ -166,6 +171,7 @@ struct DeformTask {
     const Attribute* attributes;
     uint32_t attribute_count;
     const Segment* segment;  // that it fills
+    uint32_t* has_toasted;   // null, or a word in the host's memory that it sets if it meets such a value
 };
 
 // A warp takes a page and a lane a row. Strings stay where they are in the page.
@@ -176,6 +182,7 @@ PORTABLE void run_kernel(const DeformTask& task, const Pacing& pacing, Worker wo
         const uint8_t* data = task.pages.data(index);
         prefetch_page(task.pages, index + 1);
         const uint32_t end_row = task.pages.list[index + 1].first_row;
+        bool has_toasted = false;
         for (uint32_t row = page.first_row + warp::lane(); row < end_row; row += warp::kLanes) {
             segment.locators[row] = make_locator(index, task.items[row]);
             TupleReader reader(data, task.items[row]);
@@ -187,8 +194,11 @@ PORTABLE void run_kernel(const DeformTask& task, const Pacing& pacing, Worker wo
                 reinterpret_cast<int64_t*>(column.low.data)[row] = value.low;
                 if (column.high.width != 0) reinterpret_cast<int64_t*>(column.high.data)[row] = value.high;
                 column.tag.data[row] = value.tag;
+                has_toasted = has_toasted || reader.toasted() != nullptr;
             }
         }
+        if (task.has_toasted != nullptr && warp::any(has_toasted) && warp::lane() == 0)
+            atomic::write(task.has_toasted, 1U);
     });
 }
 

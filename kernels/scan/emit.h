@@ -5,6 +5,7 @@
 #include "kernels/scan/row_set.h"
 #include "kernels/scan/select.h"
 #include "kernels/values/bytes.h"
+#include "kernels/values/long_values.h"
 #include "kernels/values/numeric_format.h"
 #include "kernels/values/stored.h"
 
@@ -151,7 +152,9 @@ PORTABLE void run_kernel(const EmitTask& task, const Pacing& /*pacing*/, Worker 
             uint16_t flags =
                 (task.bitmaps.undecided[index * kTileWords + in_tile / 32] >> (in_tile % 32)) & RowPlace::kUndecided;
             for (uint32_t i = 0; i < task.result.output_count; ++i) {
-                const Value value = is_row ? tile.column(task.tiles, task.outputs[i])[row] : absent(null);
+                Value value = is_row ? tile.column(task.tiles, task.outputs[i])[row] : absent(null);
+                // The row that a scan returns has it as the heap does.
+                if (task.tiles.columns.storages[task.outputs[i]] == Storage::kVarlena) value = unless_toasted(value);
                 if (value.is_undecided()) flags |= RowPlace::kIncomplete;
                 const int64_t datum =
                     emit_datum(task.result, values, value, task.tiles.columns.storages[task.outputs[i]]);

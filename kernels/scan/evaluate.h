@@ -30,7 +30,7 @@ struct EvaluateTask {
     uint8_t* scratch;           // Scratch::kBytes for each worker, if the program makes strings
     uint8_t* saved_workspaces;  // room for each worker's shared memory, should it pause inside a tile
     TopScores top;
-    QueryPass query;  // zeros for a scan
+    QueryPass query;  // for a scan, zeros but for its slices
 };
 
 // For a program that has only the basic primitives. Only a GPU gains from a kernel of its own for that.
@@ -130,7 +130,8 @@ private:
         if (kHasAll && task_.program->makes_strings && index == workspace_.progress.clause) empty_scratch();
         for (const Instruction* instructions = task_.program->instructions.in(task_.program);;) {
             const Instruction instruction = instructions[index++];
-            if (kHasAll && instruction.opcode >= kFirstPrimitive + kInline) {
+            if (kHasAll &&
+                (instruction.opcode >= kFirstPrimitive + kInline || instruction.opcode == kOpcode<run_automaton>)) {
                 apply_outlined(instructions[index - 1]);
             } else if (instruction.opcode >= kFirstPrimitive) {
                 apply_primitive<0, kInline, kInline>(batch_, instruction);
@@ -151,8 +152,11 @@ private:
     }
 
     PORTABLE void apply_outlined(const Instruction& instruction) {
-        if constexpr (kRepertoire == Repertoire::kAll)
+        if constexpr (kRepertoire == Repertoire::kAll) {
+            if (instruction.opcode == kOpcode<run_automaton>)
+                return Application<share_automaton>::call(batch_, instruction);
             apply_primitive<kBasicPrimitives, Primitives::kCount>(batch_, instruction);
+        }
     }
 
     PORTABLE void run_for_query(const Instruction& instruction) {
@@ -277,8 +281,20 @@ private:
         return true;
     }
 
-    // kFilter, kKeepTop and kRetireUndecided. Rows move only towards the front, so the list is packed in place.
+    PORTABLE static bool may_reach(Value ranks, uint64_t score) { return score_of(earliest_rank(ranks)) >= score; }
+
+    // Returns the score that a row's earliest rank must reach.
+    [[nodiscard]] PORTABLE uint64_t offer_rough_ranks(const Instruction& instruction) const {
+        if (task_.top.has_threshold) return task_.top.threshold();
+        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes)
+            static_cast<void>(may_be_top(i, batch_.registers.read(instruction.operands[0], i)));
+        return task_.top.threshold_so_far();
+    }
+
+    // The instructions that drop rows. Rows move only towards the front, so the list is packed in place.
     PORTABLE void narrow(const Instruction& instruction, TileProgress& at) {
+        const bool is_rough = kRepertoire == Repertoire::kAll && instruction.opcode == kKeepRoughTop;
+        const uint64_t least_score = is_rough ? offer_rough_ranks(instruction) : 0;
         NO_UNROLL
         for (uint32_t first = 0; first < batch_.rows; first += warp::kLanes) {
             const uint32_t i = first + warp::lane();
@@ -290,6 +306,8 @@ private:
                     const Value verdict = batch_.registers.read(instruction.operands[0], i);
                     if (verdict.is_undecided()) entry |= TileWorkspace::kUndecidedRow;
                     keep = verdict.is_undecided() || verdict.is_true();
+                } else if (is_rough) {
+                    keep = may_reach(batch_.registers.read(instruction.operands[0], i), least_score);
                 } else if (instruction.opcode == kKeepTop) {
                     keep = may_be_top(i, batch_.registers.read(instruction.operands[0], i));
                 } else {
@@ -312,7 +330,17 @@ private:
     const uint16_t* rows_ = nullptr;  // the batch's
 };
 
-// An item of a launch is a tile, or for a whole query a slice of one.
+// A warp takes a tile's batches one after another, so with fewer tiles than warps it pays to cut them up. A costly
+// program needs several slices for each warp, or the last ones would leave most of the device idle.
+inline uint32_t slice_shift_for(const Program& program, uint32_t tiles, uint32_t workers) {
+    constexpr uint32_t kMostShift = 5;
+    const uint64_t most_items = uint64_t{workers} * (program.is_costly ? 16 : 1);
+    uint32_t shift = 0;
+    while (shift < kMostShift && uint64_t{tiles} << (shift + 1) <= most_items) ++shift;
+    return shift;
+}
+
+// An item of a launch is a tile, or for a whole query or a costly program a slice of one.
 template <Repertoire kRepertoire>
 struct TileSlice {
     static constexpr bool kIsWhole = kRepertoire == Repertoire::kBasic;
@@ -368,8 +396,9 @@ PORTABLE bool begin_tile(const EvaluateTask& task, Slice slice, TileWorkspace& w
     if (is_query && task.query.is_in_vain != nullptr && warp::any(atomic::read(task.query.is_in_vain) != 0))
         return false;
     const uint32_t index = slice.tile;
-    const TileMask selected =
-        is_query ? query_candidates(task, slice, workspace) : TileMask::load(task.bitmaps.selected, index);
+    const TileMask selected = is_query          ? query_candidates(task, slice, workspace)
+                              : Slice::kIsWhole ? TileMask::load(task.bitmaps.selected, index)
+                                                : slice.load(task.bitmaps.selected);
     if (!selected.any()) {
         if (is_query && !task.query.is_sink) slice.store(selected, task.bitmaps.selected);
         return false;

@@ -6,6 +6,7 @@
 #include "kernels/scan/heap_pages.h"
 #include "kernels/tables/tiles.h"
 #include "kernels/values/bytes.h"
+#include "kernels/values/long_values.h"
 
 namespace pg_gpu {
 
@@ -38,7 +39,7 @@ struct Extremes {
     }
 };
 
-// Starts as zeros. `low` and `high` cover only the values that are present.
+// Starts as zeros. `low` and `high` cover only the values that are present or oversized.
 struct Measurement {
     Extremes low;
     Extremes high;
@@ -87,7 +88,9 @@ struct FreshColumns {
 
 PORTABLE void enter_string(Dictionary& dictionary, Measurement& measurement, const Column& column, uint32_t row) {
     constexpr uint32_t kMaxProbes = 32;
+    constexpr uint32_t kNoDictionary = 1U << 30;
     if (atomic::read(&measurement.distinct) > Dictionary::kMaxEntries) return;
+    if (was_toasted(column[row])) return static_cast<void>(atomic::set_bits(&measurement.distinct, kNoDictionary));
     const Bytes text = unpack<Bytes>(column[row]);
     uint32_t bucket = finish_hash(hash_bytes(text));
     for (uint32_t probe = 0; probe < kMaxProbes; ++probe, ++bucket) {
@@ -103,7 +106,7 @@ PORTABLE void enter_string(Dictionary& dictionary, Measurement& measurement, con
             return;
         }
     }
-    atomic::set_bits(&measurement.distinct, 1U << 30);
+    atomic::set_bits(&measurement.distinct, kNoDictionary);
 }
 
 // One lane does better with a tight loop for each plane. Fresh planes are eight bytes wide or absent, and tags one.
@@ -166,7 +169,7 @@ PORTABLE void run_kernel(const MeasureTask& task, const Pacing& pacing, Worker w
         for (uint32_t row = first + warp::lane(); row < end && !is_tight; row += warp::kLanes) {
             const Value value = column[row];
             own.tag.include(value.tag);
-            if (!value.is_present()) continue;
+            if (!has_bytes(value)) continue;
             own.low.include(value.low);
             own.high.include(value.high);
             if (dictionary == nullptr) continue;
@@ -178,6 +181,27 @@ PORTABLE void run_kernel(const MeasureTask& task, const Pacing& pacing, Worker w
         own.tag.merge_warp_into(shared.tag);
         claim_together(&shared.bytes, own.bytes);
     });
+}
+
+// Every lane calls it, with a string of its own. All of them share the long ones.
+PORTABLE void copy_strings(uint8_t* target, Bytes text) {
+    constexpr uint32_t kDepth = 8;
+    const bool is_long = warp::kLanes > 1 && text.size >= kDepth * warp::kLanes;
+    if (!is_long) append(target, text);
+    for (uint32_t rest = warp::ballot(is_long); rest != 0; rest &= rest - 1) {
+        const auto* from = reinterpret_cast<const uint8_t*>(warp::read_lane(address_of(text.data), lowest_bit(rest)));
+        auto* to = reinterpret_cast<uint8_t*>(warp::read_lane(address_of(target), lowest_bit(rest)));
+        const uint32_t size = warp::read_lane(text.size, lowest_bit(rest));
+        for (uint32_t first = warp::lane(); first < size; first += kDepth * warp::kLanes) {
+            uint8_t bytes[kDepth];
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) bytes[k] = from[lesser(first + k * warp::kLanes, size - 1)];
+            UNROLL
+            for (uint32_t k = 0; k < kDepth; ++k) {
+                if (first + k * warp::kLanes < size) to[first + k * warp::kLanes] = bytes[k];
+            }
+        }
+    }
 }
 
 // Every lane calls it, with `is_row` false past the last row. A string column's bytes start at `to.low.minimum`.
@@ -194,13 +218,13 @@ PORTABLE void pack_row(const FreshColumns& fresh, uint32_t index, const Column& 
         if (is_row) to.code.store(row, entry);
     }
     if (holds_bytes(fresh.columns[index].storage)) {
-        const Bytes text = stores_entry && value.is_present() ? unpack<Bytes>(value) : Bytes{};
+        const Bytes text = stores_entry && has_bytes(value) ? unpack<Bytes>(value) : Bytes{};
         value.low = to.low.minimum + claim_together(&fresh.measurements[index].packed_bytes, text.size);
-        append(reinterpret_cast<uint8_t*>(value.low), text);
+        copy_strings(reinterpret_cast<uint8_t*>(value.low), text);
     }
     if (!stores_entry) return;
-    to.low.store(entry, value.is_present() ? value.low : to.low.minimum);
-    to.high.store(entry, value.is_present() ? value.high : to.high.minimum);
+    to.low.store(entry, has_bytes(value) ? value.low : to.low.minimum);
+    to.high.store(entry, has_bytes(value) ? value.high : to.high.minimum);
 }
 
 struct PackTask {

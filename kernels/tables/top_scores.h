@@ -29,8 +29,16 @@ struct TopScores {
         if (atomic::peek(bucket) < score_of(rank)) atomic::raise_to<kPooled>(bucket, score_of(rank));
     }
 
-    [[nodiscard]] PORTABLE bool reaches_threshold(int64_t rank) const {
-        return score_of(rank) >= scores[top_bucket_count(wanted)];
+    [[nodiscard]] PORTABLE uint64_t threshold() const { return scores[top_bucket_count(wanted)]; }
+    [[nodiscard]] PORTABLE bool reaches_threshold(int64_t rank) const { return score_of(rank) >= threshold(); }
+
+    // During the first pass: the worst of as many buckets as rows are wanted, if those are few. Every lane calls it.
+    [[nodiscard]] PORTABLE uint64_t threshold_so_far() const {
+        constexpr uint32_t kMostBuckets = 1024;
+        if (wanted > kMostBuckets) return 0;
+        uint64_t worst = UINT64_MAX;
+        for (uint32_t i = warp::lane(); i < wanted; i += warp::kLanes) worst = lesser(worst, atomic::read(&scores[i]));
+        return warp::reduce(worst, [](uint64_t a, uint64_t b) { return lesser(a, b); });
     }
 };
 

@@ -1,6 +1,6 @@
 // A limit on the work that a primitive does for one row, so that a launch can soon pause (kernels/base/pace.h).
 //
-// Most primitives pass over their operands once, and no operand is longer than kMaxOperandBytes. One that searches
+// Most primitives pass over their operands once, and take none that is longer than kMaxOperandBytes. One that searches
 // may compare every part of one operand with every part of another. It asks for an Effort with a last parameter of
 // that type, and leaves the row undecided when that is used up.
 #pragma once

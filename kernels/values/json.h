@@ -12,7 +12,8 @@ namespace pg_gpu {
 
 // A whole stored document, or a value inside one.
 struct Json {
-    // From kString on in the order of the entries' types. A stored varlena's tag is 0 or 1.
+    // From kString on in the order of the entries' types. In these bits a stored varlena's tag is 0 or 1.
+    static constexpr uint8_t kKindBits = 0xF;
     enum Kind : uint8_t { kDocument = 1, kString, kNumber, kFalse, kTrue, kNull, kContainer };
 
     Bytes bytes;
@@ -24,7 +25,7 @@ struct Codec<Json> {
     static constexpr bool kWide = true;
     PORTABLE static Json unpack(Value value) {
         return {Codec<Bytes>::unpack(value),
-                static_cast<Json::Kind>(greater<uint8_t>(value.tag & kDetailMask, Json::kDocument))};
+                static_cast<Json::Kind>(greater<uint8_t>(value.tag & Json::kKindBits, Json::kDocument))};
     }
     PORTABLE static Value pack(Json json) { return {address_of(json.bytes.data), json.bytes.size, json.kind}; }
 };
@@ -33,6 +34,7 @@ class JsonContainer {
 public:
     PORTABLE explicit JsonContainer(Bytes bytes) : bytes_(bytes), header_(bytes.size < 4 ? kLength : word(0)) {}
 
+    [[nodiscard]] PORTABLE Bytes bytes() const { return bytes_; }
     [[nodiscard]] PORTABLE bool is_sound() const { return data_start() <= bytes_.size; }
     [[nodiscard]] PORTABLE bool is_object() const { return (header_ & 0x20000000) != 0; }
     [[nodiscard]] PORTABLE bool wraps_scalar() const { return (header_ & 0x10000000) != 0; }

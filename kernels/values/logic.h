@@ -21,7 +21,7 @@ PORTABLE Value logical_or(Value a, Value b) {
 }
 
 // `result`, where PostgreSQL also evaluates `other` and ignores its value.
-PORTABLE Value after_evaluating(Value result, Value other) { return other.is_undecided() ? other : result; }
+PORTABLE Value after_evaluating(Value result, Value other) { return other.is_undecided() ? absent(undecided) : result; }
 
 PORTABLE Maybe<bool> is_null(Value a) {
     if (a.is_undecided()) return undecided;

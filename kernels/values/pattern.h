@@ -37,33 +37,38 @@ struct Automaton {
         return ranges()[last_at_most(range_count, [&](uint32_t i) { return ranges()[i].first <= code; })]
             .character_class;
     }
+    [[nodiscard]] PORTABLE bool is_final(uint32_t state) const { return state < kVerdicts * class_count; }
+
+    [[nodiscard]] PORTABLE uint32_t after(uint32_t state, Bytes text) const {
+        const uint16_t* table = transitions();
+        const uint32_t first_open = kVerdicts * class_count;
+        const uint64_t multibyte_bits = encoding == kUtf8 ? 0x8080808080808080 : 0;
+        uint32_t position = 0;
+        while (position < text.size && state >= first_open) {
+            const uint64_t word = word_at(text, position);
+            const uint32_t end = lesser(position + 8, text.size);
+            if ((word & multibyte_bits) != 0) {
+                while (position < end) state = table[state + classify(take_character(text, position, {kUtf8}))];
+                continue;
+            }
+            UNROLL
+            for (uint32_t i = 0; i < 8; ++i) {
+                if (position + i < end) state = table[state + class_of[(word >> (8 * i)) & 0xFF]];
+            }
+            position = end;
+        }
+        return state;
+    }
+
+    [[nodiscard]] PORTABLE Maybe<bool> verdict_at_end(uint32_t state) const {
+        state = transitions()[state + kEndOfText];
+        if (state == kUnsure * class_count) return undecided;
+        return state == kAccept * class_count;
+    }
 };
 
 PORTABLE Maybe<bool> run_automaton(Bytes text, Table<Automaton> table) {
-    const Automaton& automaton = *table.data;
-    const uint16_t* transitions = automaton.transitions();
-    const uint32_t classes = automaton.class_count;
-    const uint64_t multibyte_bits = automaton.encoding == kUtf8 ? 0x8080808080808080 : 0;
-    uint32_t state = automaton.start;
-    uint32_t position = 0;
-    while (position < text.size && state >= Automaton::kVerdicts * classes) {
-        const uint64_t word = word_at(text, position);
-        const uint32_t end = lesser(position + 8, text.size);
-        if ((word & multibyte_bits) != 0) {
-            while (position < end) {
-                state = transitions[state + automaton.classify(take_character(text, position, {kUtf8}))];
-            }
-            continue;
-        }
-        UNROLL
-        for (uint32_t i = 0; i < 8; ++i) {
-            if (position + i < end) state = transitions[state + automaton.class_of[(word >> (8 * i)) & 0xFF]];
-        }
-        position = end;
-    }
-    state = transitions[state + Automaton::kEndOfText];
-    if (state == Automaton::kUnsure * classes) return undecided;
-    return state == Automaton::kAccept * classes;
+    return table.data->verdict_at_end(table.data->after(table.data->start, text));
 }
 
 // PostgreSQL raises on such a pattern, but only if matching gets as far as its end.

@@ -1,10 +1,11 @@
 // What is known of all the values of a column or an expression: a range for each field of a Value.
 //
-// The ranges of `low` and `high` cover the values that are present. A range may be wider than the values, never
-// narrower.
+// The ranges of `low` and `high` cover the values that are present or oversized. A range may be wider than the values,
+// never narrower.
 #pragma once
 
 #include "kernels/values/column.h"
+#include "kernels/values/long_values.h"
 
 namespace pg_gpu {
 
@@ -46,7 +47,7 @@ struct Shape {
     static constexpr Shape any_integer() { return {Bounds::all(), {0, 0}, kAnyTag}; }
     static constexpr Shape any() { return {Bounds::all(), Bounds::all(), kAnyTag}; }
 
-    [[nodiscard]] bool has_values() const { return tag.least < kNullTag; }
+    [[nodiscard]] bool has_values() const { return tag.least < kNullTag || tag.most >= kOversizedTag; }
     [[nodiscard]] bool is_uniform() const { return has_one_detail || tag.spread() == 0; }
     [[nodiscard]] bool is_always_present() const { return tag.most < kNullTag; }
     [[nodiscard]] bool may_be_undecided() const { return tag.most >= kUndecidedTag; }

@@ -171,6 +171,13 @@ struct CaseMap {
     }
 };
 
+// As a mapping has them.
+PORTABLE uint32_t bytes_of_character(Bytes text, uint32_t begin, uint32_t end) {
+    uint32_t bytes = 0;
+    for (uint32_t i = lesser(end, begin + 4); i-- > begin;) bytes = bytes << 8 | text.data[i];
+    return bytes;
+}
+
 // Returns the size of the result, and writes it if there is a target.
 PORTABLE Maybe<uint32_t> write_mapped(Bytes text, const CaseMap& map, uint8_t* target, uint32_t room) {
     uint32_t size = 0;
@@ -179,9 +186,7 @@ PORTABLE Maybe<uint32_t> write_mapped(Bytes text, const CaseMap& map, uint8_t* t
         uint32_t mapping = map[take_character(text, position, {map.encoding})];
         if (mapping == CaseMap::kUnsure) return undecided;
         if (mapping == CaseMap::kDropped) continue;
-        if (mapping == CaseMap::kSame) {
-            for (uint32_t i = lesser(position, begin + 4); i-- > begin;) mapping = mapping << 8 | text.data[i];
-        }
+        if (mapping == CaseMap::kSame) mapping = bytes_of_character(text, begin, position);
         for (; mapping != 0; mapping >>= 8, ++size) {
             if (size < room) target[size] = static_cast<uint8_t>(mapping);
         }

@@ -72,7 +72,9 @@ uint64_t evict_coldest(uint32_t device, uint64_t bytes, Test may_evict, uint64_t
 }
 
 bool is_tiny(const CachedSegment& segment) {
-    return segment.page_count < std::min<uint32_t>(settings.chunk_pages, kMaxSegmentPages) / 16;
+    const uint32_t least_pages = std::min<uint32_t>(settings.chunk_pages, kMaxSegmentPages) / 16;
+    // A few pages may have TOASTed values that fill a chunk.
+    return segment.page_count < least_pages && segment.bytes < kMaxSegmentPages / 16 * BLCKSZ;
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include "src/compiler/case_maps.h"
 #include "src/compiler/forms.h"
 #include "src/compiler/json_paths.h"
+#include "src/compiler/kinds/jsonpath/path_calls.h"
+#include "src/compiler/kinds/text_search/search.h"
 #include "src/compiler/patterns.h"
 #include "src/compiler/regexes.h"
 #include "src/compiler/time_formats.h"
@@ -254,6 +256,17 @@ constexpr Recipe kRecipes[] = {
     {F_INT8_JSONB, op<json_to_decimal>, op<decimal_to_integer<int64_t>>},
     {F_FLOAT4_JSONB, op<json_to_decimal>, op<decimal_to_float<float>>},
     {F_FLOAT8_JSONB, op<json_to_decimal>, op<decimal_to_float<double>>},
+
+    // jsonpath. The time zone matters only to methods that the device lacks.
+    {F_JSONB_PATH_EXISTS_OPR, op<json_path_exists>, {}, translate_path_call},
+    {F_JSONB_PATH_EXISTS, op<json_path_exists>, {}, translate_path_call},
+    {F_JSONB_PATH_EXISTS_TZ, op<json_path_exists>, {}, translate_path_call},
+    {F_JSONB_PATH_MATCH_OPR, op<json_path_matches>, {}, translate_path_call},
+    {F_JSONB_PATH_MATCH, op<json_path_matches>, {}, translate_path_call},
+    {F_JSONB_PATH_MATCH_TZ, op<json_path_matches>, {}, translate_path_call},
+
+    // Full-text search.
+    {F_TS_MATCH_VQ, {}, {}, translate_text_search}, {F_TS_MATCH_QV, {}, {}, translate_text_search},
 
     // bytea. Its primitives count bytes, which is what an immediate of zero means.
     {F_LENGTH_BYTEA, op<byte_length>}, {F_OCTET_LENGTH_BYTEA, op<byte_length>}, {F_BYTEACAT, op<concatenate>},

@@ -119,23 +119,14 @@ CaseMapping make_mapping(Oid collation, Encoding encoding, bool to_upper) {
     std::sort(all.begin(), all.end(),
               [](auto a, auto b) { return std::pair(a.first, a.mapping) < std::pair(b.first, b.mapping); });
 
-    CaseMap header{encoding, 0, {}};
     Vector<CaseMap::Entry> entries;
     for (size_t i = 0; i < all.size(); ++i) {
         const CaseMap::Entry entry = all[i];
         if (i > 0 && all[i - 1].first == entry.first) continue;
         const bool is_run = entry.mapping == CaseMap::kSame || entry.mapping == CaseMap::kUnsure;
-        if (entry.first < 256) {
-            header.of_byte[entry.first] = entry.mapping;
-        } else if (entries.empty() || !is_run || entries.back().mapping != entry.mapping) {
-            entries.push_back(entry);
-        }
+        if (entry.first <= 256 || !is_run || entries.back().mapping != entry.mapping) entries.push_back(entry);
     }
-    header.entry_count = static_cast<uint32_t>(entries.size());
-    const size_t bytes = sizeof(CaseMap) + entries.size() * sizeof(CaseMap::Entry);
-    auto* table = new (MemoryContextAlloc(TopMemoryContext, bytes)) CaseMap(header);
-    std::copy(entries.begin(), entries.end(), at_offset<CaseMap::Entry>(table, sizeof(CaseMap)));
-    return {{at_offset<uint8_t>(table, 0), bytes}, prober.looks_ahead};
+    return {lasting_case_map(encoding, entries), prober.looks_ahead};
 }
 
 struct Remembered {
@@ -146,6 +137,17 @@ struct Remembered {
 };
 
 }  // namespace
+
+std::span<const uint8_t> lasting_case_map(Encoding encoding, std::span<const CaseMap::Entry> entries) {
+    CaseMap header{encoding, 0, {}};
+    for (; entries.front().first < 256; entries = entries.subspan(1))
+        header.of_byte[entries.front().first] = entries.front().mapping;
+    header.entry_count = static_cast<uint32_t>(entries.size());
+    const size_t bytes = sizeof(CaseMap) + entries.size_bytes();
+    auto* table = new (MemoryContextAlloc(TopMemoryContext, bytes)) CaseMap(header);
+    std::ranges::copy(entries, at_offset<CaseMap::Entry>(table, sizeof(CaseMap)));
+    return {at_offset<uint8_t>(table, 0), bytes};
+}
 
 // Like PostgreSQL's own record of a collation's locale, this lasts for the session.
 const CaseMapping& case_mapping(Oid collation, Encoding encoding, bool to_upper) {

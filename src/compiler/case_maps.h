@@ -13,6 +13,9 @@ struct CaseMapping {
     [[nodiscard]] const CaseMap& map() const { return *at_offset<CaseMap>(table.data(), 0); }
 };
 
+// A CaseMap that lasts for the session. The entries are in order, and those below 256 are each for one code.
+std::span<const uint8_t> lasting_case_map(Encoding encoding, std::span<const CaseMap::Entry> entries);
+
 // It is made once in a session.
 const CaseMapping& case_mapping(Oid collation, Encoding encoding, bool to_upper);
 

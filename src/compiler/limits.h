@@ -35,6 +35,11 @@ inline constexpr Limit kRegexBytes{2000, "its regular expression or its replacem
 inline constexpr Limit kRegexParts{64, "its regular expression has more than 64 parts around its groups"};
 inline constexpr Limit kAutomatonStates{2048, "the automaton of its regular expression would be too large"};
 inline constexpr Limit kFormatBytes{200, "its pattern of to_char is longer than 200 bytes"};
+inline constexpr Limit kSearchItems{2 * kMaxSearchDepth, "its tsquery has more than 128 words and operators"};
+inline constexpr Limit kTrigramBytes{kMaxTrigramTextBytes, "its text for pg_trgm is longer than 8192 bytes"};
+inline constexpr Limit kPathParts{1000, "its jsonpath has more than 1000 parts"};
+inline constexpr Limit kPathFilters{kMaxPathFilterDepth, "its jsonpath has filters that are nested more than 2 deep"};
+inline constexpr Limit kPathTests{kMaxPathTestDepth, "its jsonpath has predicates that are nested more than 32 deep"};
 
 // Of what follows a scan's clauses.
 inline constexpr Limit kTopRows{kMaxTopRows, "LIMIT and OFFSET come to more than 10000 rows"};
@@ -54,6 +59,7 @@ inline constexpr Limit kGroupOutputs{256, "a grouping has more than 256 keys and
 inline constexpr Limit kHostBytes{size_t{256} << 20, "the values that the host holds for a step take more than 256 MB"};
 inline constexpr Limit kPairsPerRow{256, "a test for existence finds more than 256 candidates for each row"};
 inline constexpr Limit kFrameRows{1000, "the frames whose rows must be listed have more than 1000 rows each"};
+inline constexpr Limit kJoinedFigures{100000, "points are joined to more than 100000 geometries"};
 inline constexpr Limit kQueryRows{2000000000, "a step of the query has more than 2000000000 rows"};
 
 inline constexpr std::array kAll = {
@@ -62,7 +68,8 @@ inline constexpr std::array kAll = {
     &kAutomatonStates, &kGroupOutputs, &kTopRows,        &kQueryNodes,     &kQueryColumns,  &kStepColumns,
     &kStepClauses,     &kQueryKeys,    &kHostBytes,      &kPairsPerRow,    &kQueryRows,     &kStatementNodes,
     &kStatementDepth,  &kFormatBytes,  &kHostCallInputs, &kHostCallErrors, &kAssembledRows, &kRegexParts,
-    &kFrameRows};
+    &kFrameRows,       &kSearchItems,  &kTrigramBytes,   &kPathParts,      &kPathFilters,   &kPathTests,
+    &kJoinedFigures};
 
 }  // namespace limits
 

@@ -126,8 +126,8 @@ void ProgramBuilder::accumulate(Accumulation table, Operand cell, std::span<cons
 
 void ProgramBuilder::retire_undecided() { emit({kRetireUndecided, 0, {}, 0}); }
 
-void ProgramBuilder::keep_top(Operand rank, uint32_t wanted, const Checkpoint& start) {
-    emit({kKeepTop, 0, {encode(rank)}, 0});
+void ProgramBuilder::keep_top(Opcode opcode, Operand rank, uint32_t wanted, const Checkpoint& start) {
+    emit({opcode, 0, {encode(rank)}, 0});
     if (refusal_ != nullptr) return;
     header_.top_rows = wanted;
     header_.top_start = static_cast<uint32_t>(start.instructions);
@@ -159,8 +159,11 @@ const Program* ProgramBuilder::finish() const {
     BlockLayout layout;
     layout.add<uint8_t>(data_.size());
     Program header = header_;
-    for (const Instruction& instruction : instructions_)
+    for (const Instruction& instruction : instructions_) {
         header.repertoire = std::max(header.repertoire, repertoire_of(instruction.opcode));
+        header.reads_strings = header.reads_strings || reads_strings(instruction.opcode);
+        header.is_costly = header.is_costly || is_costly(instruction.opcode);
+    }
     header.makes_strings = string_makers_ > 0 && header.repertoire == Repertoire::kAll;
     header.tests = layout.add<RangeTest>(tests_.size()).narrowed();
     header.instructions = layout.add<Instruction>(instructions_.size()).narrowed();

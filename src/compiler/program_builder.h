@@ -110,8 +110,8 @@ public:
     // For tables that served only to compute a constant.
     void drop_tables_since(const Checkpoint& checkpoint) { data_.resize(checkpoint.data); }
 
-    // Ends the program. `start` is from before the rank was computed.
-    void keep_top(Operand rank, uint32_t wanted, const Checkpoint& start);
+    // Ends the program with kKeepTop or kKeepRoughTop. `start` is from before the rank was computed.
+    void keep_top(Opcode opcode, Operand rank, uint32_t wanted, const Checkpoint& start);
 
     [[nodiscard]] const Program* finish() const;
 

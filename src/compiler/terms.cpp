@@ -134,6 +134,17 @@ private:
     ProgramBuilder& builder_;
 };
 
+Operand::Accuracy try_translating(const Node* expression, ProgramBuilder& builder) {
+    if (is_too_deep(expression)) return builder.refuse(limits::kDepth.refusal).accuracy;
+    Vector<ScanConstant> constants;
+    const Node* compilable = extract_constants(expression, constants);
+    ColumnSet columns;
+    UnknownValues values(builder);
+    Translator translator(builder, columns, constants, Translator::kPlanning);
+    translator.take_variables_from(values);
+    return translator.translate(compilable).accuracy;
+}
+
 }  // namespace
 
 const Term* source_term(uint32_t index, const Shape& shape, bool is_of_table) {
@@ -208,17 +219,16 @@ CompiledTerms compile_sink(const Terms& effects, const Vector<ScanConstant>& con
 const char* why_not_a_term(const Node* expression) {
     const Node* bare = without_relabeling(expression);
     if (IsA(bare, Var) || IsA(bare, Const)) return get_typlen(exprType(bare)) < -1 ? "it is a C string" : nullptr;
-    if (is_too_deep(expression)) return limits::kDepth.refusal;
-    Vector<ScanConstant> constants;
-    const Node* compilable = extract_constants(expression, constants);
     ProgramBuilder builder;
-    ColumnSet columns;
-    UnknownValues values(builder);
-    Translator translator(builder, columns, constants, Translator::kPlanning);
-    translator.take_variables_from(values);
-    if (translator.translate(compilable).accuracy != Operand::Accuracy::kExact)
+    if (try_translating(expression, builder) != Operand::Accuracy::kExact)
         builder.refuse("it needs every digit of a function");
     return builder.refusal();
+}
+
+bool is_bounded_term(const Node* expression) {
+    ProgramBuilder builder;
+    return exprType(expression) == FLOAT8OID &&
+           try_translating(expression, builder) == Operand::Accuracy::kBoundedFloat && builder.refusal() == nullptr;
 }
 
 }  // namespace pg_gpu

@@ -17,7 +17,7 @@ using Terms = Vector<const Term*>;
 struct Term {
     struct SourceColumn {
         uint32_t index;
-        bool is_of_table;  // so it is undecided only where it is TOASTed, and then not NULL
+        bool is_of_table;  // so where it is undecided, it is not NULL
     };
     struct Literal {
         Operand operand;
@@ -107,5 +107,7 @@ CompiledTerms compile_sink(const Terms& effects, const Vector<ScanConstant>& con
 
 // For the planner: why a device could not compute this expression over columns exactly, or null.
 const char* why_not_a_term(const Node* expression);
+// Whether a device could compute it, but only to within a bound.
+bool is_bounded_term(const Node* expression);
 
 }  // namespace pg_gpu

@@ -11,6 +11,9 @@ struct SortKey {
     bool nulls_first;
 };
 
+// For ranks_in_order.
+int64_t sort_options(Oid order, bool nulls_first);
+
 // Drops the rows that cannot be among the first `wanted`.
 void translate_top_rows(Translator& translator, const SortKey& key, uint32_t wanted);
 

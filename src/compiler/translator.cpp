@@ -6,6 +6,8 @@
 #include "src/compiler/enums.h"
 #include "src/compiler/forms.h"
 #include "src/compiler/json_paths.h"
+#include "src/compiler/kinds/collation/order.h"
+#include "src/compiler/kinds/extensions.h"
 #include "src/compiler/lists.h"
 #include "src/compiler/zones.h"
 #include "src/node_walk.h"
@@ -181,15 +183,24 @@ Operand Translator::call_operator(Oid operator_oid, const Call& call) {
         const Operand left = translate(call.arguments[0]);
         return compare(*comparison, left, translate(call.arguments[1]), {call.arguments[0].type, call.collation});
     }
+    if (const std::optional<Operand> result = call_extension(get_opcode(operator_oid), call)) return *result;
     return refuse(psprintf("operator %s is not supported on the device", format_operator(operator_oid)));
 }
 
+std::optional<Operand> Translator::call_extension(Oid function, const Call& call) {
+    const Recognition known = recognise(function);
+    if (known.function != nullptr) return known.function->translate(*this, call);
+    return known.refusal != nullptr ? std::optional(refuse(known.refusal)) : std::nullopt;
+}
+
 Operand Translator::translate_function(const FuncExpr* call) {
+    const Vector<Argument> arguments = arguments_of(call->args);
+    if (const std::optional<Operand> result = call_extension(call->funcid, {arguments, call->inputcollid}))
+        return *result;
     const Recipe* recipe = find_recipe(call->funcid);
     if (recipe == nullptr || ((call->funcid == F_CONCAT || call->funcid == F_CONCAT_WS) && call->funcvariadic)) {
         return refuse(psprintf("function %s is not supported on the device", format_procedure(call->funcid)));
     }
-    const Vector<Argument> arguments = arguments_of(call->args);
     return follow(*recipe, {arguments, call->inputcollid});
 }
 
@@ -224,6 +235,9 @@ Operand Translator::apply_with(Primitive operation, std::initializer_list<Operan
 
 Operand Translator::compare(const Comparison& comparison, Operand left, Operand right, ValueKind kind) {
     const Ordering& ordering = *comparison.ordering;
+    if (is_linguistic(comparison, kind.collation))
+        return compare_by_alphabet(*this, apply(ordering.left, left), apply(ordering.right, right),
+                                   comparison.relations, kind.collation);
     check_collation(comparison, kind.collation);
     if (!ordering.order->has_order() && !comparison.is_equality()) return refuse("the device cannot sort jsonb");
     for (const auto& [subject, other] : {std::pair(left, right), std::pair(right, left)}) {

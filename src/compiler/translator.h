@@ -102,6 +102,8 @@ private:
     Operand translate_case(const CaseExpr* choice);
     Operand translate_operator(const OpExpr* call);
     Operand translate_function(const FuncExpr* call);
+    // Nothing if the function is not one of another extension's that the device knows.
+    std::optional<Operand> call_extension(Oid function, const Call& call);
     Operand follow(const Recipe& recipe, const Call& call);
     Operand fold(Primitive operation, const List* operands);
 

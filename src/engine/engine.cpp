@@ -13,15 +13,6 @@ extern "C" {
 namespace pg_gpu {
 namespace {
 
-// A warp takes a tile's batches one after another, so with fewer tiles than warps it pays to cut them up.
-uint32_t slice_shift(const QueryDevice& device, const Flow& flow) {
-    constexpr uint32_t kMostShift = 5;
-    uint32_t shift = 0;
-    while (!device.is_host() && shift < kMostShift && uint64_t{flow.tiles.count} << (shift + 1) <= device.workers())
-        ++shift;
-    return shift;
-}
-
 bool has_ordinals(const Program& program) {
     return std::ranges::count(std::span(program.instructions.in(&program), program.instructions.count), kOrdinal,
                               &Instruction::opcode) != 0;
@@ -29,12 +20,12 @@ bool has_ordinals(const Program& program) {
 
 }  // namespace
 
-Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided, bool is_careful)
+Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool has_policy, bool is_careful)
     : device(query_device),
       constants(query_constants),
       seed(pg_prng_uint64(&pg_global_prng_state)),
-      asks_host(is_careful),
-      keeps_undecided_(keeps_undecided) {}
+      hides_rows(has_policy),
+      asks_host(is_careful) {}
 
 const Term* Engine::plain_term(const Node* expression, const ColumnTerms& columns) {
     const Node* bare = without_relabeling(expression);
@@ -136,8 +127,10 @@ void Engine::interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask ta
         at_offset<Program>(device.upload(at_offset<uint8_t>(compiled.program, 0), compiled.program->size), 0);
     task.query.candidates = flow.selected;
     task.query.is_undecided = device.undecided_flag();
-    task.query.slice_shift = slice_shift(device, flow);
-    device.interpret(task, *compiled.program);
+    const Program header = compiled.program->for_strings_of(longest_string);
+    if (!device.is_host() || header.is_costly)
+        task.query.slice_shift = slice_shift_for(header, flow.tiles.count, device.workers());
+    device.interpret(task, header);
 }
 
 // Each kernel narrows the bitmap that the one before has left. That of an earlier run stays as it is, since a copy of
@@ -168,7 +161,7 @@ void Engine::run_tests(Flow& flow, RowBitmaps& bitmaps) {
     EvaluateTask task{};
     task.bitmaps = bitmaps;
     task.query.starts_undecided = selects;
-    interpret(flow, compile_clauses({}, flow.clauses, keeps_undecided_, constants.all()), task);
+    interpret(flow, compile_clauses({}, flow.clauses, hides_rows, constants.all()), task);
 }
 
 // It also fails the query if a selected row is among the undecided ones, which may be null.

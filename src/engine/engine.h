@@ -7,15 +7,16 @@ namespace pg_gpu {
 
 class Engine {
 public:
-    // `keeps_undecided` as for compile_clauses.
-    Engine(QueryDevice& query_device, QueryConstants& query_constants, bool keeps_undecided, bool is_careful);
+    Engine(QueryDevice& query_device, QueryConstants& query_constants, bool has_policy, bool is_careful);
 
     QueryDevice& device;
     QueryConstants& constants;
-    const uint64_t seed;  // for hashing
+    const uint64_t seed;    // for hashing
+    const bool hides_rows;  // as the plan says
     // Whether each expression is searched for values that the device leaves undecided, which the host then computes.
     // That costs a pass for each, so it is done only when a query has met one.
     const bool asks_host;
+    int64_t longest_string = 0;  // in the tables that have been scanned
 
     // The term of an expression over columns, for the rows that the flow now has.
     const Term* term_of(const Node* expression, const Flow& flow);
@@ -76,7 +77,6 @@ private:
     const uint32_t* first_ordinals(Flow& flow);
     Storage fill(std::span<const Piece> pieces, std::optional<uint32_t> rows);
 
-    bool keeps_undecided_;
     PlainDecimals plain_;
 };
 

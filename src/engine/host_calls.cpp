@@ -162,6 +162,7 @@ const Term* decide_on_host(Engine& engine, Flow flow, const Node* expression, co
     open.add_clause(is_open);
     engine.settle(open);
     if (open.rows == 0) return term;
+    engine.device.count_rechecked(open.rows);
     const auto [value, is_known] = call_where(engine, flow, expression, is_open);
     return if_else(is_known, value, term);
 }

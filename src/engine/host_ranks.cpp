@@ -1,6 +1,6 @@
 #include "src/engine/host_ranks.h"
 
-#include "src/compiler/outlines.h"
+#include "src/compiler/kinds/collation/order.h"
 #include "src/compiler/term_forms.h"
 #include "src/engine/host_calls.h"
 #include "src/engine/host_values.h"

@@ -80,7 +80,7 @@ Downloads::Downloads(Engine& engine, Flow flow, const Terms& terms, std::span<co
         // A computed string has no known bound, and is seldom long. One from the host has a true one.
         const int64_t most = terms[i]->shape.high.most;
         row_bytes += sizeof(Value) + (!holds_bytes(layouts_[i].storage) ? 0
-                                      : most > kMaxOperandBytes         ? kLongString
+                                      : most > kMaxLongBytes            ? kLongString
                                                                         : most);
     }
     batch_rows_ = static_cast<uint32_t>(kBatchBytes / row_bytes);

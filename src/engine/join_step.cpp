@@ -73,34 +73,65 @@ Flow JoinStep::match_once(Flow flow) const {
     return flow;
 }
 
+JoinStep::Pairs JoinStep::pair_by_keys(const Flow& looking, const BuiltSide& index, const KeyTerms& keys,
+                                       bool is_filtered, uint64_t most) const {
+    Flow matching = looking;
+    if (!is_filtered) index.filter(matching, keys);
+    const bool are_all = matching.is_whole_table();
+    Terms terms{index.find(keys, true)};
+    if (!are_all) terms.push_back(looking.position());
+    const StoredRows owners = engine_.store(matching, terms);
+    const Flow flow = engine_.flow_over(index.pairs(owners.columns[0], owners.rows, most));
+    const Term* owner = Engine::column_of(flow, 0);
+    return {flow, are_all ? owner : owners.gather(1, owner), Engine::column_of(flow, 1)};
+}
+
+JoinStep::Pairs JoinStep::pair_all(const Flow& looking, uint64_t most) const {
+    if (uint64_t{looking.rows} * built_->rows() > most) engine_.device.fail(limits::kPairsPerRow.refusal);
+    const Flow flow = engine_.flow_over(uint64_t{looking.rows} * built_->rows());
+    const Terms operands{flow.position(), integer_term(built_->rows())};
+    return {flow, operation_term(op<divide_integers<int64_t>>, operands, Shape::integers(0, looking.rows)),
+            operation_term(op<integer_remainder>, operands, Shape::integers(0, built_->rows()))};
+}
+
+void JoinStep::add_columns(Pairs& pairs, const Flow& looking, std::span<const ColumnId> columns) const {
+    for (size_t i = 0; i < columns.size(); ++i)
+        pairs.flow.columns.set(columns[i], looking.stored->gather(i, pairs.looking_row));
+    built_->add_columns(pairs.flow.columns, pairs.built_row);
+}
+
+// Either side may have the geometries.
+std::optional<JoinStep::Pairs> JoinStep::pair_by_place(const Flow& looking, std::span<const ColumnId> columns,
+                                                       uint64_t most) const {
+    std::array<double, 2> rows{static_cast<double>(looking.rows), static_cast<double>(built_->rows())};
+    if (built_side_ == Side::kLeft) std::swap(rows[0], rows[1]);
+    const std::optional<PlaceCondition> condition = PlaceCondition::of(node_, rows, engine_.hides_rows);
+    if (!condition) return std::nullopt;
+    const bool are_built = condition->figure_side == built_side_;
+    const PlaceIndex* index = PlaceIndex::of(engine_, *condition, are_built ? built_->flow() : looking);
+    if (index == nullptr) return std::nullopt;
+    const Flow points = are_built ? looking : built_->flow();
+    Pairs pairs = pair_by_keys(points, index->entries(), index->keys_of(points), false, most);
+    const Term* figure_row = pairs.built_row = index->figure_row(pairs.built_row);
+    if (!are_built) std::swap(pairs.looking_row, pairs.built_row);
+    add_columns(pairs, looking, columns);
+    for (const Node* clause : each(join_.conditions))
+        pairs.flow.add_clause(clause == condition->clause ? index->test(pairs.flow, figure_row)
+                                                          : engine_.term_of(clause, pairs.flow));
+    return pairs;
+}
+
 JoinStep::Pairs JoinStep::pair(const Flow& looking, std::span<const ColumnId> columns) const {
     // PostgreSQL stops at a row's first match, so its plan may have far less to do.
     const uint64_t most = join_.returns_right()
                               ? UINT64_MAX
                               : limits::kPairsPerRow.most * (uint64_t{looking.rows} + built_->rows() + 65536);
-    Pairs pairs;
-    if (join_.keys.empty()) {
-        if (uint64_t{looking.rows} * built_->rows() > most) engine_.device.fail(limits::kPairsPerRow.refusal);
-        pairs.flow = engine_.flow_over(uint64_t{looking.rows} * built_->rows());
-        const Terms operands{pairs.flow.position(), integer_term(built_->rows())};
-        pairs.looking_row = operation_term(op<divide_integers<int64_t>>, operands, Shape::integers(0, looking.rows));
-        pairs.built_row = operation_term(op<integer_remainder>, operands, Shape::integers(0, built_->rows()));
-    } else {
-        const KeyTerms keys = keys_of(looking_side(), looking);
-        Flow matching = looking;
-        if (join_.kind != Join::kInner && join_.kind != Join::kSemi) built_->filter(matching, keys);
-        const bool are_all = matching.is_whole_table();
-        Terms terms{built_->find(keys, true)};
-        if (!are_all) terms.push_back(looking.position());
-        const StoredRows owners = engine_.store(matching, terms);
-        pairs.flow = engine_.flow_over(built_->pairs(owners.columns[0], owners.rows, most));
-        pairs.looking_row = Engine::column_of(pairs.flow, 0);
-        if (!are_all) pairs.looking_row = owners.gather(1, pairs.looking_row);
-        pairs.built_row = Engine::column_of(pairs.flow, 1);
-    }
-    for (size_t i = 0; i < columns.size(); ++i)
-        pairs.flow.columns.set(columns[i], looking.stored->gather(i, pairs.looking_row));
-    built_->add_columns(pairs.flow.columns, pairs.built_row);
+    if (const std::optional<Pairs> placed = pair_by_place(looking, columns, most)) return *placed;
+    const bool is_filtered = join_.kind == Join::kInner || join_.kind == Join::kSemi;
+    Pairs pairs = join_.keys.empty()
+                      ? pair_all(looking, most)
+                      : pair_by_keys(looking, *built_, keys_of(looking_side(), looking), is_filtered, most);
+    add_columns(pairs, looking, columns);
     for (const Term* test : tests_of_pair(pairs.flow, pairs.built_row)) pairs.flow.add_clause(test);
     return pairs;
 }

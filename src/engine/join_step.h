@@ -4,15 +4,15 @@
 // rows, and those are the source of a new flow.
 #pragma once
 
-#include "src/engine/built_side.h"
+#include "src/engine/place_join.h"
 
 namespace pg_gpu {
 
 class JoinStep {
 public:
     // For an inner join either side may be the one that is built. For the rest it is the right.
-    JoinStep(Engine& engine, const QueryNode::Join& join, Side built_side)
-        : engine_(engine), join_(join), built_side_(built_side) {}
+    JoinStep(Engine& engine, const QueryNode& node, Side built_side)
+        : engine_(engine), node_(node), join_(std::get<QueryNode::Join>(node.work)), built_side_(built_side) {}
 
     [[nodiscard]] KeyTerms keys_of(Side side, const Flow& flow) const;
     [[nodiscard]] Side looking_side() const { return built_side_ == Side::kLeft ? Side::kRight : Side::kLeft; }
@@ -33,10 +33,18 @@ private:
     [[nodiscard]] Terms tests_of_pair(const Flow& flow, const Term* built_row) const;
     [[nodiscard]] Flow with_verdict(Flow flow, const Term* has_match) const;
     [[nodiscard]] Flow match_once(Flow flow) const;
+    // The flow is a whole table. Its rows are paired with those of the index that have the same code.
+    [[nodiscard]] Pairs pair_by_keys(const Flow& looking, const BuiltSide& index, const KeyTerms& keys,
+                                     bool is_filtered, uint64_t most) const;
+    [[nodiscard]] Pairs pair_all(const Flow& looking, uint64_t most) const;
+    [[nodiscard]] std::optional<Pairs> pair_by_place(const Flow& looking, std::span<const ColumnId> columns,
+                                                     uint64_t most) const;
+    void add_columns(Pairs& pairs, const Flow& looking, std::span<const ColumnId> columns) const;
     [[nodiscard]] Pairs pair(const Flow& looking, std::span<const ColumnId> columns) const;
     [[nodiscard]] Flow match_pairs(Flow flow, std::span<const ColumnId> columns) const;
 
     Engine& engine_;
+    const QueryNode& node_;
     const QueryNode::Join& join_;
     Side built_side_;
     const BuiltSide* built_ = nullptr;

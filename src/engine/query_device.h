@@ -54,6 +54,10 @@ public:
     void adopt(SegmentHandle segment);
     [[nodiscard]] size_t allocated_bytes() const { return allocated_; }
 
+    void count_rechecked(uint64_t rows) const {
+        if (!counts_are_secret_) queue().devices[id_].count(kRowsRechecked, rows);
+    }
+
     // Words that start as zero, for kernels to report in.
     uint64_t* counters(size_t count = 1);
     // As all commands so far leave it.

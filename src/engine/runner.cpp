@@ -172,7 +172,7 @@ Flow Runner::run_inner_join(const QueryNode& node, const Join& join, Filters& fi
     const bool builds_left = join.is_dependent || node.inputs[0]->rows < node.inputs[1]->rows;
     const QueryNode& small = *node.inputs[builds_left ? 0 : 1];
     const QueryNode& large = *node.inputs[builds_left ? 1 : 0];
-    JoinStep step(engine_, join, builds_left ? Side::kLeft : Side::kRight);
+    JoinStep step(engine_, node, builds_left ? Side::kLeft : Side::kRight);
     const BuiltSide& built = step.build(run(small, take_for(small, filters)), small.outputs);
     if (built.rows() == 0 && may_skip()) return no_rows(node);
     Filters of_large = take_for(large, filters);
@@ -207,7 +207,7 @@ Flow Runner::run(const QueryNode& node, const Join& join, Filters& filters) {
     if (join.kind == Join::kInner) return run_inner_join(node, join, filters);
     const QueryNode& left = *node.inputs[0];
     const QueryNode& right = *node.inputs[1];
-    JoinStep step(engine_, join, Side::kRight);
+    JoinStep step(engine_, node, Side::kRight);
     Filters of_left = take_for(left, filters);
     if (!join.is_dependent && !join.keys.empty() && right.rows <= 2 * left.rows) {
         const BuiltSide& built = step.build(run(right, {}), right.outputs);

@@ -81,7 +81,8 @@ Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t 
                        !would_load_in_vain(relation, snapshot_, map.streamed_pages);
     const auto is_elsewhere = [&](const ScanMap::Resident& resident) { return resident.device != engine_.device.id(); };
     if (!loads && std::ranges::none_of(map[map.residents], is_elsewhere)) return found;
-    if (loads) stream_into_cache(relation, snapshot_, map, streaming_workers(map.streamed_pages), statistics_);
+    if (loads)
+        stream_into_cache(relation, snapshot_, map, streaming_workers(relation, map.streamed_pages), statistics_);
     found.release();
     request.purpose = SurveyRequest::kRescan;
     request.device = engine_.device.id();
@@ -200,10 +201,18 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
                   static_cast<uint32_t>(found.parts.size()),
                   static_cast<uint32_t>(tiles),
                   {}};
-    for (uint32_t i = 0; i < scan.columns.size(); ++i)
-        flow.columns.set(scan.columns[i], table_column(i, found.shapes[i], numbered[i].layout));
+    const bool needs_stored_form = std::ranges::any_of(plan_.functions, shows_storage);
+    for (uint32_t i = 0; i < scan.columns.size(); ++i) {
+        const Term* column = table_column(i, found.shapes[i], numbered[i].layout);
+        if (numbered[i].layout.storage == Storage::kVarlena) {
+            engine_.longest_string = std::max(engine_.longest_string, column->shape.high.most);
+            if (needs_stored_form)
+                column = operation_term(op<unless_toasted>, {column}, column->shape.with(Shape::of(absent(undecided))));
+        }
+        flow.columns.set(scan.columns[i], column);
+    }
     for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
-    if (engine_.asks_host && std::ranges::none_of(plan_.functions, shows_storage)) {
+    if (engine_.asks_host && !needs_stored_form) {
         add_clauses_with_toast(flow, scan, numbered, table_ends);
     } else {
         for (const Node* clause : each(scan.clauses)) add_clause(flow, clause, scan, numbered);

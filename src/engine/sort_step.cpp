@@ -1,5 +1,7 @@
 #include "src/engine/sort_step.h"
 
+#include "src/compiler/top_rows.h"
+#include "src/engine/host_calls.h"
 #include "src/engine/keys.h"
 #include "src/engine/sorting.h"
 #include "src/node_walk.h"
@@ -15,6 +17,30 @@ bool has_exact_rank(const KeyTerm& key) {
     return key.form == KeyForm::kInteger && (shape.is_always_present() || shape.low.magnitude() < INT64_MAX);
 }
 
+// Drops the rows whose `earliest` rank is worse than that of enough rows' `latest`.
+TopScores drop_later_rows(Engine& engine, Flow& flow, const Term* latest, const Term* earliest, uint32_t wanted) {
+    const TopScores top{engine.device.allocate_zeros<uint64_t>(top_bucket_count(wanted) + 1), wanted, false};
+    engine.sink(flow, {table_term(op<offer_rank>, {latest, flow.position()}, {}, top)});
+    engine.device.launch(ThresholdTask{top}, 1);
+    flow.add_clause(table_term(op<may_be_top>, {earliest}, {}, top));
+    engine.settle(flow);
+    return top;
+}
+
+// Such a key is costly, so its ranks are stored.
+OrderTerm rough_order(Engine& engine, Flow& flow, const QueryNode::SortKey& key, uint64_t wanted) {
+    if (wanted <= kMaxTopRows && flow.rows > 4 * wanted) {
+        const Term* rising = operation_term(op<ranks_of_bounded>, {engine.term_of(key.expression, flow)}, Shape::any());
+        const Term* ranks =
+            operation_term(op<ranks_in_order>, {rising}, Shape::any(), sort_options(key.order, key.nulls_first));
+        const Term* stored = engine.store(flow, {ranks}).gather(0, engine.remember(flow, flow.ordinal()));
+        drop_later_rows(engine, flow, stored, operation_term(op<earliest_rank>, {stored}, Shape::any_integer()),
+                        wanted);
+    }
+    return OrderTerm::of(call_on_host(engine, flow, key.expression, nullptr), exprType(key.expression), key.order,
+                         key.nulls_first);
+}
+
 // Drops most of the rows that cannot be among the first (kernels/tables/top_scores.h). If many tie at one key's
 // threshold, the next key tells them apart, and the rows that are ahead of them get the best rank.
 void keep_top_rows(Engine& engine, Flow& flow, std::span<const OrderTerm> keys, uint32_t wanted) {
@@ -24,11 +50,7 @@ void keep_top_rows(Engine& engine, Flow& flow, std::span<const OrderTerm> keys, 
         const Term* rank = key.total_rank();
         if (is_ahead != nullptr)
             rank = operation_term(op<choose>, {is_ahead, integer_term(INT64_MIN), rank}, Shape::any_integer());
-        const TopScores top{engine.device.allocate_zeros<uint64_t>(top_bucket_count(wanted) + 1), wanted, false};
-        engine.sink(flow, {table_term(op<offer_rank>, {rank, flow.position()}, {}, top)});
-        engine.device.launch(ThresholdTask{top}, 1);
-        flow.add_clause(table_term(op<may_be_top>, {rank}, {}, top));
-        engine.settle(flow);
+        const TopScores top = drop_later_rows(engine, flow, rank, rank, wanted);
         if (!are_too_many(flow, wanted) || !has_exact_rank(key.key)) return;
         uint64_t threshold = 0;
         engine.device.download(at_offset<uint8_t>(&threshold, 0),
@@ -55,7 +77,8 @@ Flow sort_rows(Engine& engine, Flow flow, const QueryNode::Sort& sort, std::span
     };
     for (const QueryNode::SortKey& key : sort.keys) {
         if (why_not_order_key(key.order, exprCollation(key.expression)) != nullptr) narrow();
-        keys.push_back(order_of(engine, flow, key, keys.empty() ? wanted : UINT64_MAX));
+        keys.push_back(sort.is_rough && keys.empty() ? rough_order(engine, flow, key, wanted)
+                                                     : order_of(engine, flow, key, keys.empty() ? wanted : UINT64_MAX));
     }
     narrow();
     SortedRows sorted = sort_terms(engine, flow, flow.columns.of(outputs), keys, wanted);

@@ -1,4 +1,4 @@
-// Fetches from the heap the values of a scan's column that the device cannot read, as it cannot a TOASTed one.
+// Fetches from the heap the values of a scan's column that the device has as undecided.
 #pragma once
 
 #include "src/engine/engine.h"

@@ -1,6 +1,7 @@
 #include "src/executor/constant_values.h"
 
 #include "src/compiler/enums.h"
+#include "src/compiler/kinds/trigrams/similarity.h"
 #include "src/node_walk.h"
 #include "src/runtime/attempts.h"
 
@@ -14,7 +15,7 @@ namespace pg_gpu {
 
 ConstantValues::Surroundings ConstantValues::Surroundings::now() {
     return {session_timezone, GetConfigOption("timezone_abbreviations", false, false), DateStyle,
-            pg_gpu::enum_changes()};
+            pg_gpu::enum_changes(), pg_gpu::similarity_threshold()};
 }
 
 ConstantValues::ConstantValues(PlanState* node)

@@ -50,6 +50,7 @@ private:
         std::string_view zone_abbreviations;
         int date_style;
         uint64_t enum_changes;
+        double similarity_threshold;
 
         static Surroundings now();
         bool operator==(const Surroundings& other) const = default;

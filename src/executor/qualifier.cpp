@@ -103,7 +103,10 @@ bool Qualifier::is_provisional() const {
 }
 
 const Program& Qualifier::program() {
-    if (!std::exchange(has_tried_constants_, true)) constants_.try_harmless();
+    if (!std::exchange(has_tried_constants_, true)) {
+        constants_.try_harmless();
+        awaits_sort_key_ = top_rows_ != nullptr && !constants_.are_known();
+    }
     if (program_ == nullptr) compile();
     return *program_;
 }
@@ -145,6 +148,7 @@ Qualifier::Verdict Qualifier::evaluate(bool recheck) {
             return clause.refusal == nullptr ? Verdict::kFailedDeviceClause : Verdict::kFailedHostClause;
         }
     }
+    if (std::exchange(awaits_sort_key_, false)) top_rows_->evaluate_key();
     return Verdict::kPassed;
 }
 

@@ -62,7 +62,8 @@ public:
 
     // On the scan tuple: the host's clauses, and with `recheck` the device's too.
     Verdict evaluate(bool recheck);
-    [[nodiscard]] bool has_host_clauses() const { return has_host_clauses_; }
+    // Whether a row that the device has passed must still be given to `evaluate`.
+    [[nodiscard]] bool needs_passed_rows() const { return has_host_clauses_ || awaits_sort_key_; }
 
 private:
     static void compile_placeholder(ParamListInfo list, Param* placeholder, ExprState* state, Datum* value,
@@ -82,6 +83,7 @@ private:
     const Program* program_ = nullptr;
     bool has_tried_constants_ = false;
     bool has_host_clauses_ = true;
+    bool awaits_sort_key_ = false;  // which may have a constant that is not known until a row has passed
     bool has_moved_clauses_ = false;
 };
 

@@ -34,6 +34,7 @@ constexpr Line kCounts[] = {
     {"Pages Too New for Snapshot", Measure::kPagesTooNew, false},
     {"Pages Kept", Measure::kPagesKept, false},
     {"Pages Too Recent to Keep", Measure::kPagesTooRecent, false},
+    {"Values Detoasted", Measure::kValuesDetoasted, false},
     {"Heap Fetches", Measure::kHeapFetches, false},
     {"Fallbacks", Measure::kFallbacks, false},
     {"Setting Changes", Measure::kSettingChanges, false},
@@ -66,6 +67,7 @@ void explain_list(const char* label, const List* expressions, PlanState* node, L
 std::optional<uint64_t> public_count(const TableScan& scan, Measure measure) {
     const ScanStatistics& statistics = scan.statistics();
     switch (measure) {
+    case Measure::kValuesDetoasted:
     case Measure::kPagesSkipped: return scan.plan().hides_rows ? std::nullopt : std::optional(statistics[measure]);
     case Measure::kPagesResident:
         return statistics[measure] + (scan.plan().hides_rows ? statistics[Measure::kPagesSkipped] : 0);

@@ -279,7 +279,7 @@ std::optional<Checked> TableScan::previous_candidate() {
 }
 
 bool TableScan::passes(Checked checked) {
-    if (checked == Checked::kPassedDevice && !qualifier_.has_host_clauses()) return true;
+    if (checked == Checked::kPassedDevice && !qualifier_.needs_passed_rows()) return true;
     node_.ps.ps_ExprContext->ecxt_scantuple = node_.ss_ScanTupleSlot;
     const Qualifier::Verdict verdict = qualifier_.evaluate(checked != Checked::kPassedDevice);
     if (verdict == Qualifier::Verdict::kPassed) return true;

@@ -9,8 +9,14 @@ namespace pg_gpu {
 TopRows::TopRows(Qualifier& qualifier, PlanState* node, const ScanPlan& plan, std::span<Node*> expressions)
     : node_(node),
       original_(expressions[0]),
-      key_{qualifier.prepare(expressions[0]).compilable, plan.sort_operator, plan.nulls_first},
+      prepared_(qualifier.prepare(expressions[0])),
+      key_{prepared_.compilable, plan.sort_operator, plan.nulls_first},
       bounds_{ExecInitExpr(as<Expr>(expressions[1]), node), ExecInitExpr(as<Expr>(expressions[2]), node)} {}
+
+void TopRows::evaluate_key() const {
+    bool is_null = false;
+    ExecEvalExprSwitchContext(prepared_.state, node_->ps_ExprContext, &is_null);
+}
 
 // The Limit node has evaluated both bounds already, and raised if it had to.
 void TopRows::compile(ClauseCompiler& compiler) {

@@ -15,10 +15,13 @@ public:
     // It may add nothing, and all rows then come to the host.
     void compile(ClauseCompiler& compiler);
     [[nodiscard]] Node* key() const { return original_; }
+    // For the scan tuple, as the nodes above are about to. The scan constants that it needs are then known.
+    void evaluate_key() const;
 
 private:
     PlanState* node_;
     Node* original_;
+    Qualifier::Prepared prepared_;
     SortKey key_;
     std::array<ExprState*, 2> bounds_;
 };

@@ -33,6 +33,8 @@ void connect(Datum database, const char* activity) {
     BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(database), InvalidOid, 0);
     // A serializable transaction could not start on a standby.
     SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
+    // Detoasting locks an index, which REINDEX may hold. The worker then ends, before it could be part of a deadlock.
+    SetConfigOption("lock_timeout", "100ms", PGC_SUSET, PGC_S_OVERRIDE);
     pgstat_report_activity(STATE_RUNNING, activity);
 }
 
@@ -67,16 +69,16 @@ void rest(Duration time) {
 
 // It rests as long as it has worked, and three times as long while queries use the cache.
 void load(const TableColumns& table) {
-    constexpr uint32_t kSlicePages = 4 * kMaxSegmentPages;
     const auto is_wanted = [&](const FormData_pg_attribute& form) { return table.attributes.test(form.attnum); };
     uint64_t uses = directory().clock;
     bool has_more = true;
-    for (BlockNumber first = 0; std::exchange(has_more, false); first += kSlicePages) {
+    for (Slice slice{0, 0}; std::exchange(has_more, false); slice.first += slice.pages) {
         const Instant start = Clock::now();
         with_table(table.relation, [&](Relation relation) {
-            has_more = load_slice(relation, stored_columns(relation, is_wanted), {first, kSlicePages},
-                                  SurveyRequest::kBackground) == nullptr &&
-                       uint64_t{first} + kSlicePages < RelationGetNumberOfBlocks(relation);
+            slice.pages = slice_pages(relation, 4 * kMaxSegmentPages);
+            has_more = load_slice(relation, stored_columns(relation, is_wanted), slice, SurveyRequest::kBackground) ==
+                           nullptr &&
+                       uint64_t{slice.first} + slice.pages < RelationGetNumberOfBlocks(relation);
         });
         const uint64_t earlier = std::exchange(uses, directory().clock);
         rest((Clock::now() - start) * (uses == earlier ? 1 : 3));

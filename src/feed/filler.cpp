@@ -46,7 +46,9 @@ CachedTable* Filler::find_table() {
 
 void Filler::make_room_ahead(CachedTable& table, size_t pages) {
     const size_t ahead = std::min<size_t>(kChunksAhead * pages, map_.streamed_pages);
-    const auto bytes = static_cast<uint64_t>(bytes_per_page_ * static_cast<double>(ahead));
+    // A chunk takes only as many of its pages as it has room to detoast.
+    const auto bytes = std::min(static_cast<uint64_t>(bytes_per_page_ * static_cast<double>(ahead)),
+                                2 * kChunksAhead * kMaxSegmentPages * BLCKSZ);
     for (uint32_t id = 0; id < devices().size(); ++id) {
         // Slabs are never quite full.
         const uint64_t wanted = bytes + devices()[id].cache_limit / 16;

@@ -172,6 +172,10 @@ uint32_t HeapReader::list_visible(Buffer buffer, BlockNumber block, uint16_t* it
     return count;
 }
 
+void HeapReader::uncount(BlockNumber block, uint32_t rows) const {
+    if (counts_rows) count_rows_read(table_at(block).relation, -uint64_t{rows});
+}
+
 void count_rows_read(Relation relation, uint64_t rows) {
     if (!pgstat_should_count_relation(relation)) return;
 #if PG_VERSION_NUM >= 160000

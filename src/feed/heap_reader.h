@@ -65,6 +65,9 @@ public:
     // the page is pinned.
     uint32_t list_visible(Buffer buffer, BlockNumber block, uint16_t* items, PageAge* age = nullptr);
 
+    // For rows that have been listed, and will be again.
+    void uncount(BlockNumber block, uint32_t rows) const;
+
     // Whether pages are being read into a small ring of buffers, which holding their pins would defeat.
     [[nodiscard]] bool is_reading_from_disk() const { return pages_since_miss_ < kPagesAfterMiss; }
 

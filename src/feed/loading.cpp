@@ -3,6 +3,7 @@
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
 #include "src/feed/streaming.h"
+#include "src/feed/toast_forecast.h"
 #include "src/runtime/shared_state.h"
 
 extern "C" {
@@ -46,7 +47,7 @@ private:
 };
 
 uint64_t load_table(Relation relation, const Vector<const char*>* names, Progress& progress) {
-    constexpr uint32_t kSlicePages = 64 * kMaxSegmentPages;
+    const uint32_t most_pages = slice_pages(relation, 64 * kMaxSegmentPages);
     const ColumnSet columns = stored_columns(relation, [&](const FormData_pg_attribute& form) {
         const auto is_this = [&](const char* name) { return strcmp(name, NameStr(form.attname)) == 0; };
         return names == nullptr || std::ranges::any_of(*names, is_this);
@@ -54,7 +55,7 @@ uint64_t load_table(Relation relation, const Vector<const char*>* names, Progres
     const BlockNumber pages = RelationGetNumberOfBlocks(relation);
     Slice slice{0, 0};
     do {
-        slice.pages = std::min(kSlicePages, pages - slice.first);
+        slice.pages = std::min(most_pages, pages - slice.first);
         if (const char* obstacle = load_slice(relation, columns, slice, SurveyRequest::kLoad)) {
             ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                     errmsg("table \"%s\" cannot be cached: %s", RelationGetRelationName(relation), obstacle));
@@ -93,6 +94,12 @@ bool would_load_in_vain(Relation relation, Snapshot snapshot, uint32_t missing_p
     const DirectoryLock lock(LW_SHARED);
     const CachedTable* table = directory().find(file_of(relation));
     return table != nullptr && table->last_load.would_be_repeated(snapshot->xmin, missing_pages);
+}
+
+uint32_t slice_pages(Relation relation, uint32_t plain_pages) {
+    constexpr uint32_t kFewest = 64;
+    const auto weight = static_cast<uint32_t>(1 + toast_for_each_page(relation));
+    return std::max(plain_pages / weight, kFewest);
 }
 
 const char* load_slice(Relation relation, const ColumnSet& columns, Slice slice, SurveyRequest::Purpose purpose) {

@@ -15,6 +15,9 @@ struct Slice {
     uint32_t pages;
 };
 
+// How many of the table's pages take about as long to load as so many that have no TOASTed values.
+uint32_t slice_pages(Relation relation, uint32_t plain_pages);
+
 // Streams the slice's pages that lack the columns, under the active snapshot. Returns why the table cannot be cached,
 // or null.
 const char* load_slice(Relation relation, const ColumnSet& columns, Slice slice, SurveyRequest::Purpose purpose);

@@ -54,11 +54,13 @@ void StreamSource::enter(const ScannedTable& table) {
     const TupleDesc form = RelationGetDescr(table.relation);
     layout_.emplace(form, table.own_columns(scan_.work.columns()));
     filling_layout_.reset();
+    if (scan_.owner != nullptr) toast_.enter(table.relation, *layout_);
     if (filled_ == nullptr) return;
     const ScanMap::Table& own = (*filled_)[filled_->tables][&table - scan_.reader.tables().data()];
     if (own.cached_id == 0) return;
     filler_ = make<Filler>(table.relation, scan_.reader.snapshot(), *filled_, own, scan_.statistics);
     filling_layout_ = layout_for_filling(form, filled_->columns_of(own));
+    if (filling_layout_) toast_.enter(table.relation, *filling_layout_);
 }
 
 // They are of one table.
@@ -71,8 +73,9 @@ bool StreamSource::start_on_device(StreamedChunk& next) {
     const BlockNumber first = pending_.empty() ? supply_.next() : pending_.front();
     if (first == InvalidBlockNumber) return false;
     enter(scan_.reader.table_at(first));
+    if (std::exchange(has_taken_back_, false)) toast_.expect_some();
     uint32_t pages = std::min({page_limit_, static_cast<uint32_t>(settings.chunk_pages),
-                               fills() || scan_.owner != nullptr ? kMaxSegmentPages : UINT32_MAX});
+                               keeps() ? toast_.pages_to_take(scan_.may_stop_early) : UINT32_MAX});
     const uint32_t pinnable = pinnable_of(pages);
     const bool in_place = can_read_in_place(table_->relation, pages) && !scan_.reader.is_reading_from_disk() &&
                           (pinnable <= spare_pins() || count_ > 0);
@@ -82,15 +85,21 @@ bool StreamSource::start_on_device(StreamedChunk& next) {
     std::span<const BlockNumber> blocks = next_blocks(pages);
     // Another process may have taken the last blocks of that table.
     if (!blocks.empty() && &scan_.reader.table_at(blocks.front()) != table_) return start_on_device(next);
-    const StreamedChunk::Feeding feeding{in_place, rows_are_few_ && !scan_.hides_rows,
-                                         fills() ? *filling_layout_ : *layout_, fills() ? filler_ : nullptr};
+    StreamedChunk::Feeding feeding{in_place, rows_are_few_ && !scan_.hides_rows, fills() ? *filling_layout_ : *layout_,
+                                   fills() ? filler_ : nullptr, keeps() ? toast_.room() : Detoaster::Room{}};
+    // Detoasting takes far longer than the device does, and the queue has no room for several such chunks of
+    // everyone's.
+    if (feeding.room.bytes > 0 && count_ > 0) return false;
     while (!blocks.empty() && !next.reserve(blocks.size(), feeding, *this)) {
-        if (count_ > 0 || blocks.size() <= kHostPages) return false;
-        blocks = blocks.first(blocks.size() / 4);
+        const bool has_shrunk = feeding.room.shrink();
+        if (count_ > 0 || (blocks.size() <= kHostPages && !has_shrunk)) return false;
+        if (blocks.size() > kHostPages) blocks = blocks.first(blocks.size() / 4);
     }
     if (blocks.empty()) return false;
     const size_t accepted = next.submit(blocks);
-    if (accepted == 0) return start_on_device(next);  // the first page came from disk, so now it is copied
+    if (feeding.room.bytes > 0) toast_.learn(next.detoaster(), accepted);
+    // The first page came from disk and is now copied, or it now gets more room.
+    if (accepted == 0) return start_on_device(next);
     pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(accepted));
     page_limit_ = std::min<uint32_t>(page_limit_ * 4, UINT16_MAX);
     return true;
@@ -113,16 +122,25 @@ bool StreamSource::start_chunk() {
     return true;
 }
 
+// Chunks are harvested in order, so none of the later ones has been.
+void StreamSource::harvest(size_t index) {
+    if (!chunk(index).is_in_flight() || chunk(index).harvest()) return;
+    while (count_ > index) chunk(--count_).take_back(pending_);
+    has_taken_back_ = true;
+}
+
 void StreamSource::advance() {
     if (std::exchange(is_consuming_, false)) {
         first_ = (first_ + 1) % kMaxDepth;
         --count_;
         depth_ = std::min(depth_ + 1, kMaxDepth);
     }
-    while (count_ < depth_ && start_chunk()) {
-    }
-    if (count_ == 0) return;
-    if (chunk(0).is_in_flight()) chunk(0).harvest();
+    do {
+        while (count_ < depth_ && start_chunk()) {
+        }
+        if (count_ == 0) return;
+        harvest(0);
+    } while (count_ == 0);
     rows_are_few_ = chunk(0).gave_few_rows();
     is_consuming_ = true;
     next_row_ = 0;
@@ -131,9 +149,7 @@ void StreamSource::advance() {
 Checked StreamSource::take(TupleTableSlot* slot) { return chunk(0).batch().store(next_row_++, scan_.reader, slot); }
 
 void StreamSource::settle() {
-    for (size_t i = 0; i < count_; ++i) {
-        if (chunk(i).is_in_flight()) chunk(i).harvest();
-    }
+    for (size_t i = 0; i < count_; ++i) harvest(i);
 }
 
 void StreamSource::close() {

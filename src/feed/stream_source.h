@@ -4,6 +4,7 @@
 
 #include "src/feed/block_supply.h"
 #include "src/feed/streamed_chunk.h"
+#include "src/feed/toast_forecast.h"
 
 namespace pg_gpu {
 
@@ -30,7 +31,9 @@ private:
 
     [[nodiscard]] StreamedChunk& chunk(size_t index) const { return *chunks_[(first_ + index) % kMaxDepth]; }
     [[nodiscard]] bool fills() const { return filling_layout_ && filler_->is_active(); }
+    [[nodiscard]] bool keeps() const { return fills() || scan_.owner != nullptr; }
     void enter(const ScannedTable& table);
+    void harvest(size_t index);
     bool start_chunk();
     bool start_on_device(StreamedChunk& next);
     std::span<const BlockNumber> next_blocks(uint32_t count);
@@ -53,6 +56,8 @@ private:
     Vector<BlockNumber> pending_;                 // taken from the supply, and not yet in a chunk
     size_t depth_ = 1;
     uint32_t page_limit_;
+    ToastForecast toast_;
+    bool has_taken_back_ = false;  // so the next block has TOASTed values, whichever table it is of
 };
 
 // Whether chunks of those pages that are in shared buffers need not be copied.

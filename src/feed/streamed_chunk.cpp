@@ -36,12 +36,15 @@ bool StreamedChunk::reserve(uint32_t pages, const Feeding& feeding, LeaseHolder&
     request_.result = block.add<uint8_t>(2 * bitmap_bytes(tiles_spanned(0, row_capacity_)), 256);
     request_.packed_header = block.add<uint8_t>(may_keep ? Segment::header_bytes(position_count(layout.columns)) : 0);
     request_.strips = block.add<Strip>(filler_ != nullptr ? std::min(column_count, Strip::kMost) : 0);
+    request_.has_toasted = block.add<uint32_t>(may_keep && feeding.room.bytes == 0 ? 1 : 0);
+    request_.detoasted = detoaster_.begin(feeding.room, block);
     request_.copies = block.add<uint8_t>(in_place ? 0 : size_t{pages} * kPageBytes, kPageBytes);
     if (!lease_.acquire(block.size(), in_place ? pages : 0, holder)) return false;
 
     memcpy(lease_.buffer(), &program, program.size);
     std::copy(layout.block.begin(), layout.block.end(), lease_.buffer() + request_.attributes.offset);
     std::ranges::copy(layout.columns, request_.fresh.in(lease_.buffer()));
+    std::fill_n(request_.has_toasted.in(lease_.buffer()), request_.has_toasted.count, 0);
     pins_.reserve(in_place ? pages : 0);
     attributes_ = {at_offset<Attribute>(layout.block.data(), 0), layout.attribute_count};
     tries_in_part_ = feeding.may_copy_in_part;
@@ -58,11 +61,16 @@ bool StreamedChunk::add_page(Buffer buffer, BlockNumber block) {
         return false;
     }
     uint8_t* memory = lease_.buffer();
-    request_.pages.in(memory)[request_.pages.count++] = {BufferGetBlockNumber(buffer), in_place ? buffer - 1 : index,
-                                                         row_count()};
     uint16_t* items = request_.items.in(memory) + request_.items.count;
     PageAge age{};
     const uint32_t count = scan_.reader.list_visible(buffer, block, items, fill_ ? &age : nullptr);
+    if (!detoaster_.add_page(at_offset<uint8_t>(BufferGetPage(buffer), 0), {items, count}, row_count(), attributes_)) {
+        scan_.reader.uncount(block, count);
+        ReleaseBuffer(buffer);
+        return false;
+    }
+    request_.pages.in(memory)[request_.pages.count++] = {BufferGetBlockNumber(buffer), in_place ? buffer - 1 : index,
+                                                         row_count()};
     request_.items.count += count;
     if (fill_) fill_->add_page(index, count, age);
     if (in_place) {
@@ -96,7 +104,9 @@ size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
     if (fill_) scan_.statistics.add(Measure::kPagesTooRecent, count - fill_->settled_count);
     request_.keeps = scan_.owner != nullptr || (fill_ && fill_->settled_count > 0);
     request_.tenant = scan_.owner != nullptr ? Tenant::kQuery : Tenant::kCache;
-    if (!request_.keeps) request_.measurements.count = 0;
+    if (!request_.keeps) request_.measurements.count = request_.has_toasted.count = 0;
+    detoaster_.fill(request_.detoasted, lease_.buffer());
+    scan_.statistics.add(Measure::kValuesDetoasted, request_.detoasted.values.count);
     lease_.slot().request = request_;
     lease_.submit(scan_.owner != nullptr ? scan_.owner->device() : Slot::kAnyDevice);
     return count;
@@ -113,9 +123,16 @@ void StreamedChunk::leave_to_host() {
     batch_.add_unchecked(scan_.reader, blocks_);
 }
 
-void StreamedChunk::harvest() {
+void StreamedChunk::take_back(Vector<BlockNumber>& pending) {
+    abandon();
+    scan_.reader.uncount(first_block(), row_count());
+    pending.insert(pending.begin(), blocks_.begin(), blocks_.end());
+}
+
+bool StreamedChunk::harvest() {
     batch_.clear();
     const bool succeeded = lease_.wait();
+    if (succeeded && request_.lacks_detoasted(lease_.buffer())) return false;
     if (succeeded) collect_rows();
     if (succeeded && fill_ && request_.keeps)
         filler_->publish(*fill_, blocks_, {request_.strips.in(lease_.buffer()), request_.strips.count},
@@ -127,6 +144,7 @@ void StreamedChunk::harvest() {
         scan_.statistics.add(Measure::kFallbacks);
         leave_to_host();
     }
+    return true;
 }
 
 void StreamedChunk::add_row(size_t page, uint16_t item, Checked checked) {

@@ -1,6 +1,7 @@
 // One chunk of heap pages on its way to a device and back.
 #pragma once
 
+#include "src/feed/detoaster.h"
 #include "src/feed/filler.h"
 #include "src/feed/scan_context.h"
 #include "src/feed/tuple_batch.h"
@@ -18,6 +19,7 @@ public:
         bool may_copy_in_part;
         const TupleLayout& layout;
         Filler* filler;  // null unless the columns are to be kept
+        Detoaster::Room room;
     };
 
     // Takes room in the queue for up to `pages` pages. Returns false if there is none.
@@ -31,7 +33,10 @@ public:
     void keep_on_host(std::span<const BlockNumber> blocks);
 
     // Waits for the device and fills the batch. If the device fails, the batch has every row, unchecked.
-    void harvest();
+    // Returns false, with no rows, if the pages turn out to have TOASTed values for which it had no room.
+    bool harvest();
+    // Gives its blocks back, in front of the others, so that they can be fed again.
+    void take_back(Vector<BlockNumber>& pending);
     void abandon();
 
     [[nodiscard]] bool is_in_flight() const { return lease_.is_held(); }
@@ -39,6 +44,7 @@ public:
         return are_few(static_cast<double>(batch_.size()), static_cast<double>(blocks_.size()));
     }
     [[nodiscard]] BlockNumber first_block() const { return blocks_.front(); }
+    [[nodiscard]] const Detoaster& detoaster() const { return detoaster_; }
     [[nodiscard]] TupleBatch& batch() { return batch_; }
     [[nodiscard]] const TupleBatch& batch() const { return batch_; }
 
@@ -61,6 +67,7 @@ private:
     std::span<const Attribute> attributes_;
     bool tries_in_part_ = false;
     Vector<bool> is_in_part_;  // for each page that was copied
+    Detoaster detoaster_;
     TupleBatch batch_;
 };
 

@@ -122,7 +122,9 @@ void stream_share(Relation relation, Snapshot snapshot, SharedLoad& load, Segmen
 void stream(Relation relation, Snapshot snapshot, const ScanMap& map, const ColumnSet& columns, SegmentOwner* owner,
             int workers, ScanStatistics& statistics) {
     constexpr uint32_t kFewestChunkPages = 8;  // on average
-    const uint32_t handovers = workers > 0 && owner != nullptr ? map.streamed_pages / kFewestChunkPages : 0;
+    const uint32_t handovers = workers == 0 || owner == nullptr    ? 0
+                               : toast_for_each_page(relation) > 1 ? map.streamed_pages
+                                                                   : map.streamed_pages / kFewestChunkPages;
     const size_t bytes = SharedLoad::bytes(map, handovers);
     ParallelContext* parallel = nullptr;
     if (workers > 0) {
@@ -168,9 +170,12 @@ extern "C" [[gnu::visibility("default")]] void pg_gpu_streaming_worker(dsm_segme
     table_close(relation, AccessShareLock);
 }
 
-int streaming_workers(double pages) {
+int streaming_workers(Relation relation, double pages) {
     constexpr double kWorkerPages = 4096;  // it takes about as long to start as to read half of these
-    return static_cast<int>(std::min<double>(max_parallel_workers_per_gather, pages / kWorkerPages));
+    constexpr double kFewPages = 32;
+    if (pages < kFewPages) return 0;
+    return static_cast<int>(
+        std::min<double>(max_parallel_workers_per_gather, pages * (1 + toast_for_each_page(relation)) / kWorkerPages));
 }
 
 void stream_into_cache(Relation relation, Snapshot snapshot, const ScanMap& map, int workers,
@@ -181,7 +186,7 @@ void stream_into_cache(Relation relation, Snapshot snapshot, const ScanMap& map,
 void stream_into_query(Relation relation, Snapshot snapshot, const ScanMap& map, const ColumnSet& columns,
                        SegmentOwner& owner, ScanStatistics& statistics) {
     stream(relation, snapshot, map, columns, &owner,
-           RelationUsesLocalBuffers(relation) ? 0 : streaming_workers(map.streamed_pages), statistics);
+           RelationUsesLocalBuffers(relation) ? 0 : streaming_workers(relation, map.streamed_pages), statistics);
 }
 
 }  // namespace pg_gpu

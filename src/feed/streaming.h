@@ -8,7 +8,8 @@
 
 namespace pg_gpu {
 
-int streaming_workers(double pages);
+// For so many of a table's pages, with their share of its TOAST table.
+int streaming_workers(Relation relation, double pages);
 
 // For as long as the cache has room.
 void stream_into_cache(Relation relation, Snapshot snapshot, const ScanMap& map, int workers,

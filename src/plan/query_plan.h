@@ -184,8 +184,10 @@ struct QueryNode {
 
     struct Sort {
         Vector<SortKey> keys;
+        // Below a Limit, the first key may be a bounded float. The host computes it for the rows that may come first.
+        bool is_rough = false;
 
-        void fields(auto& visit) { visit(keys); }
+        void fields(auto& visit) { visit(keys, is_rough); }
     };
 
     struct Limit {

@@ -34,17 +34,19 @@ TableColumns columns_of_table(Oid relation, const ColumnSet& columns) {
 }
 
 CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& columns,
-                           uint32_t required) {
+                           uint32_t required, double toast_bytes) {
     if (why_session_bypasses_cache() != nullptr || why_not_cacheable(relation) != nullptr || !may_plan_on_cache())
         return {};
     double limit = 0;
     for (const DeviceStatus& device : devices())
         limit += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
-    const double bytes =
-        table->tuples * cached_row_bytes(table, columns) * tree.pages / std::max<double>(table->pages, 1);
+    const double rows = table->tuples * tree.pages / std::max<double>(table->pages, 1);
+    const double bytes = rows * (cached_row_bytes(table, columns) + toast_bytes);
+    TableTree with_toast = tree;
+    with_toast.pages += rows * toast_bytes / BLCKSZ;
     const Residency residency = Residency::of(relation, columns, bytes <= limit ? columns.size() : required);
     const double share = std::min(static_cast<double>(residency.pages) / std::max<double>(table->pages, 1), 1.0);
-    return {share, bytes <= limit && tree.is_large()};
+    return {share, bytes <= limit && with_toast.is_large()};
 }
 
 }  // namespace pg_gpu

@@ -30,8 +30,8 @@ struct CacheOutlook {
 double cached_row_bytes(const RelOptInfo* table, const ColumnSet& columns);
 TableColumns columns_of_table(Oid relation, const ColumnSet& columns);
 
-// The first so many columns are `required`.
+// The first so many columns are `required`. A row's TOASTed values in them take `toast_bytes`.
 CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const TableTree& tree, const ColumnSet& columns,
-                           uint32_t required);
+                           uint32_t required, double toast_bytes);
 
 }  // namespace pg_gpu

@@ -17,6 +17,7 @@ namespace pg_gpu {
 namespace {
 
 constexpr const char* kMayChangeSettings = "it has a subquery whose volatile function may change what the scan reads";
+constexpr const char* kNotWorthDetoasting = "few rows reach it, and its TOASTed values are not in the cache";
 
 bool has_few_values(PlannerInfo* root, const RelOptInfo* table, const Var* column) {
     constexpr double kRowsPerValue = 100;
@@ -45,7 +46,8 @@ const char* compile_top_rows(ClauseCompiler& compiler, Vector<ScanConstant>& con
 
 }  // namespace
 
-ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const TopRowsGoal* top_rows) {
+ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const TopRowsGoal* top_rows,
+                         const Bitmapset* withheld) {
     Vector<ScanConstant> constants;
     ClauseCompiler compiler(columns, constants, Translator::kPlanning);
     const bool orders_subqueries = is_order_of_subqueries_vital(root, clauses, top_rows);
@@ -55,9 +57,10 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
         const Node* expression = as<Node>(clause->clause);
         const bool promotable = restriction_is_securely_promotable(clause, as<RelOptInfo>(table));
         const bool may_change_settings = orders_subqueries && depends_on_executor(expression);
-        const char* obstacle = may_change_settings       ? kMayChangeSettings
-                               : is_too_deep(expression) ? limits::kDepth.refusal
-                                                         : nullptr;
+        const char* obstacle = may_change_settings               ? kMayChangeSettings
+                               : reads_any(expression, withheld) ? kNotWorthDetoasting
+                               : is_too_deep(expression)         ? limits::kDepth.refusal
+                                                                 : nullptr;
         const char* refusal =
             obstacle != nullptr ? obstacle : compiler.add(extract_constants(expression, constants), promotable);
         const Var* column =
@@ -75,7 +78,16 @@ ClauseSplit::ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List*
     }
     if (top_rows == nullptr) return;
     const bool runs_subquery = orders_subqueries && depends_on_executor(as<Node>(root->processed_tlist));
-    top_rows_refusal = runs_subquery ? kMayChangeSettings : compile_top_rows(compiler, constants, *top_rows);
+    top_rows_refusal = runs_subquery                                ? kMayChangeSettings
+                       : reads_any(top_rows->expressions, withheld) ? kNotWorthDetoasting
+                                                                    : compile_top_rows(compiler, constants, *top_rows);
+}
+
+bool reads_any(const void* expression, const Bitmapset* attributes) {
+    return attributes != nullptr && any_node(as<Node>(expression), [&](const Node* node) {
+               return IsA(node, Var) && as<Var>(node)->varattno > 0 &&
+                      bms_is_member(as<Var>(node)->varattno, attributes);
+           });
 }
 
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table) {

@@ -12,7 +12,9 @@ namespace pg_gpu {
 
 struct ClauseSplit {
     // `clauses` are RestrictInfos in the order of evaluation.
-    ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const TopRowsGoal* top_rows);
+    // Those that read any of the `withheld` attributes stay on the host.
+    ClauseSplit(PlannerInfo* root, const RelOptInfo* table, const List* clauses, const TopRowsGoal* top_rows,
+                const Bitmapset* withheld = nullptr);
 
     Vector<ClausePlacement> placements;
     List* all = NIL;  // as bare expressions, leaving out those that do not depend on the row
@@ -22,6 +24,8 @@ struct ClauseSplit {
     Index lowest_host_level = UINT_MAX;  // of security, among the clauses that the host evaluates
     const char* top_rows_refusal = nullptr;
 };
+
+bool reads_any(const void* expression, const Bitmapset* attributes);
 
 // A table's clauses in the order in which a scan of it will evaluate them: by security level, then by cost.
 List* in_evaluation_order(PlannerInfo* root, const RelOptInfo* table);

@@ -36,6 +36,7 @@ struct PathDetails {
     List* top_rows_expressions;
     const PartitionSet* partitions;
     CostGap gap;
+    const Bitmapset* withheld;
 };
 
 // A path is never deep-copied or sent to a worker, so a node can hold the address.
@@ -49,7 +50,7 @@ const PathDetails& details_of(const CustomPath& path) {
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* table, CustomPath* path, List* targets, List* clauses, List* children) {
     const PathDetails& details = details_of(*path);
-    const ClauseSplit split(root, table, clauses, {});
+    const ClauseSplit split(root, table, clauses, {}, details.withheld);
     ScanPlan plan = details.plan;
     Explanation* explanation = Explanation::current();
     if (explanation != nullptr) explanation->note_scan(table);
@@ -111,7 +112,7 @@ Path* make_path(const ScanSubject& subject, const ScanEstimate& scan, const Pric
     custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
     custom->custom_private = as_private(
         make<PathDetails>(PathDetails{scan.plan, cost.offloaded, top_rows != nullptr ? top_rows->expressions : NIL,
-                                      subject.partitions, gap_to_stock(path, scan)}));
+                                      subject.partitions, gap_to_stock(path, scan), subject.withheld}));
     custom->custom_paths = children;
     custom->methods = &kPathMethods;
     return &path;
@@ -119,13 +120,15 @@ Path* make_path(const ScanSubject& subject, const ScanEstimate& scan, const Pric
 
 // Only where the table's cheapest path is sure to be the one that runs, and to its end.
 void note_miss(const PlannerInfo* root, const RelOptInfo* table, ScanEstimate scan, const Prices& prices, Cost cold) {
-    if (!scan.fill || !scan.is_best_indexed || scan.plan.may_stop_early || scan.plan.keeps_top_rows ||
-        scan.plan.resident_share > 0.5 || settings.force || bms_membership(root->all_baserels) != BMS_SINGLETON)
+    const Path* stock = cheapest_plain_path(table);
+    const bool is_held_back = scan.toast.bytes > 0 || (scan.is_best_indexed && !scan.plan.keeps_top_rows);
+    if (!scan.fill || !is_held_back || stock == nullptr || scan.plan.may_stop_early || scan.plan.resident_share > 0.5 ||
+        settings.force || bms_membership(root->all_baserels) != BMS_SINGLETON)
         return;
     scan.plan.resident_share = 1;
-    const Cost indexed = cheapest_plain_path(table)->total_cost;
-    const Cost saving = indexed - price_scan(scan, prices, 0).total;
-    if (saving > 0 && cold >= indexed) add_miss(root, {*scan.fill, saving, cold});
+    const Cost detoasting = scan.tuples * scan.reached_share * scan.toast.tuples() * prices.tuple;
+    const Cost saving = stock->total_cost + detoasting - price_scan(scan, prices, 0).total;
+    if (saving > 0 && cold >= stock->total_cost) add_miss(root, {*scan.fill, saving, cold + detoasting});
 }
 
 // The processes of a resident scan are always busy, and the service's threads need cores beside them.
@@ -138,7 +141,9 @@ int most_workers(const ScanPlan& plan) {
 // The processes of a parallel scan share one choice of partitions, which a subquery's next value could change.
 int workers_for(const ScanSubject& subject, const ClauseSplit& split, const ScanEstimate& scan) {
     const int most = most_workers(scan.plan);
-    const int workers = compute_parallel_worker(subject.table, scan.pages * scan.visited_share, -1, most);
+    const double toast_pages = scan.fill ? (1 - scan.plan.resident_share) * scan.tuples * scan.toast.bytes / BLCKSZ : 0;
+    const int workers =
+        compute_parallel_worker(subject.table, (scan.pages + toast_pages) * scan.visited_share, -1, most);
     if (subject.partitions == nullptr) return workers;
     if (depends_on_executor(as<Node>(split.all))) return 0;
     // As many as an Append of them would get.
@@ -146,6 +151,29 @@ int workers_for(const ScanSubject& subject, const ClauseSplit& split, const Scan
     return std::min(most,
                     std::max({workers, static_cast<int>(std::bit_width(leaves.size())),
                               std::ranges::max(leaves, {}, &RelOptInfo::rel_parallel_workers)->rel_parallel_workers}));
+}
+
+struct PricedPaths {
+    ScanPaths paths{};
+    Cost least_cost = HUGE_VAL;
+    const Bitmapset* costly_attributes = nullptr;  // that it would do better not to detoast
+};
+
+PricedPaths make_paths(PlannerInfo* root, const ScanSubject& subject, const ClauseSplit& split) {
+    if (subject.top_rows == nullptr ? split.device == NIL : split.top_rows_refusal != nullptr) return {};
+    RelOptInfo* table = subject.table;
+    List* children = subject.index != nullptr ? lappend(NIL, brin_child_path(root, table, subject.index)) : NIL;
+    const Prices prices = current_prices(table);
+    const ScanEstimate scan = estimate_scan(root, subject, split, prices);
+    Path* whole = make_path(subject, scan, prices, children, 0);
+    note_miss(root, table, scan, prices, whole->total_cost);
+    const int workers = whole->parallel_safe ? workers_for(subject, split, scan) : 0;
+    Path* partial = workers > 0 ? make_path(subject, scan, prices, children, workers) : nullptr;
+    const bool is_wasteful = scan.toasted_attributes != nullptr && !settings.force && scan.reached_share < 1 &&
+                             (!scan.fill || price_scan(scan, prices, workers).detoasting > 0);
+    return {{whole, partial},
+            (partial != nullptr ? partial : whole)->total_cost,
+            is_wasteful ? scan.toasted_attributes : nullptr};
 }
 
 }  // namespace
@@ -176,6 +204,7 @@ const char* why_not_scannable(const RelOptInfo* table, const RangeTblEntry* entr
 const char* why_not_offloading() {
     if (!settings.enabled) return "pg_gpu.enabled is off";
     if (is_planning_for_device()) return "the plan is for a whole query";
+    if (statement_state.offers.have_ended()) return "the query may use an approximate index, whose rows can differ";
     if (!enable_seqscan) return "enable_seqscan is off";
     if (!settings.force && !may_plan_on_device()) return "no device is ready";
     return extension_is_installed() ? nullptr : "the database does not have the extension";
@@ -183,18 +212,15 @@ const char* why_not_offloading() {
 
 ScanPaths table_paths(PlannerInfo* root, RelOptInfo* table, const TopRowsGoal* top_rows,
                       const PartitionSet* partitions) {
-    const ClauseSplit split(root, table, in_evaluation_order(root, table), top_rows);
+    const List* clauses = in_evaluation_order(root, table);
+    const ClauseSplit split(root, table, clauses, top_rows);
     Explanation::note_top_rows(root, table, split.top_rows_refusal);
-    if (top_rows == nullptr ? split.device == NIL : split.top_rows_refusal != nullptr) return {};
-    IndexPath* index = find_brin_path(table);
-    List* children = index != nullptr ? lappend(NIL, brin_child_path(root, table, index)) : NIL;
-    const Prices prices = current_prices(table);
-    const ScanSubject subject{table, partitions, top_rows, index};
-    const ScanEstimate scan = estimate_scan(root, subject, split, prices);
-    Path* whole = make_path(subject, scan, prices, children, 0);
-    note_miss(root, table, scan, prices, whole->total_cost);
-    const int workers = whole->parallel_safe ? workers_for(subject, split, scan) : 0;
-    return {whole, workers > 0 ? make_path(subject, scan, prices, children, workers) : nullptr};
+    ScanSubject subject{table, partitions, top_rows, find_brin_path(table), nullptr};
+    const PricedPaths all = make_paths(root, subject, split);
+    subject.withheld = all.costly_attributes;
+    if (subject.withheld == nullptr) return all.paths;
+    const PricedPaths rest = make_paths(root, subject, ClauseSplit(root, table, clauses, top_rows, subject.withheld));
+    return rest.least_cost < all.least_cost ? rest.paths : all.paths;
 }
 
 }  // namespace pg_gpu

@@ -92,6 +92,10 @@ void Explanation::note_whole_query(const Query* query, std::span<const Oid> scan
         requested->notes_.push_back({nullptr, InvalidOid, "(whole query)", refusal, nullptr, false});
 }
 
+void Explanation::start_again(const Query* query) {
+    if (requested != nullptr && requested->query_ == query) requested->notes_.clear();
+}
+
 void Explanation::note_scan(const RelOptInfo* table) {
     for (Note& note : notes_) note.has_scan = note.has_scan || note.table == table;
 }

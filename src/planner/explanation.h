@@ -30,6 +30,8 @@ public:
     static void end_planning(Explanation* outer);
     static Explanation* current();
     void note_table(PlannerInfo* root, const RelOptInfo* table, const char* otherwise, bool can_be_scanned);
+    // For a query that is about to be planned once more.
+    static void start_again(const Query* query);
     void note_scan(const RelOptInfo* table);
     // `refusal` may be null.
     static void note_top_rows(PlannerInfo* root, const RelOptInfo* table, const char* refusal);

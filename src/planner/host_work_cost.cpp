@@ -127,6 +127,8 @@ Cost HostWorkCost::of(const QueryNode& node, double wanted) const {
     }
     if (const auto* sort = std::get_if<QueryNode::Sort>(&node.work)) {
         constexpr double kTiedRows = 1024;  // that the keys before it may leave
+        if (sort->is_rough)
+            cost += calling(sort->keys[0].expression, wanted <= kMaxTopRows ? std::min(rows, 4 * wanted) : rows);
         for (const QueryNode::SortKey& key : sort->keys) {
             if (why_not_order_key(key.order, exprCollation(key.expression)) == nullptr) continue;
             cost += &key == sort->keys.data()

@@ -6,7 +6,6 @@
 #include "src/plan/partition_pruning.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/scanned_tables.h"
-#include "src/planner/toast_sample.h"
 #include "src/runtime/settings.h"
 
 extern "C" {
@@ -238,10 +237,6 @@ Branch Lowering::lower_scan(std::span<const Plan* const> scans, double rows, Lis
     if (any_node(as<Node>(first->targetlist), add_column) || any_node(as<Node>(first->qual), add_column))
         return refuse("it uses a system column or a whole row");
     const Oid model = rt_fetch(entry, statement_.rtable)->relid;
-    // PostgreSQL's own scan is the better way to read many long values.
-    if (scans.size() == 1 && why_not_a_query_table(model) == nullptr &&
-        is_often_toasted(model, as<Node>(first->qual)) && can_stay_on_host(first, statement_))
-        return refuse("a clause reads a column that is often TOASTed");
     double tuples = 0;
     for (const Plan* scan : scans) {
         const Oid relation = rt_fetch(as<Scan>(scan)->scanrelid, statement_.rtable)->relid;

@@ -112,6 +112,8 @@ Branch Lowering::lower_limit(const ::Limit* limit) {
         builder.refuse("it has a subquery or an outer column in a LIMIT");
     if (!has_order_by_) branch.order.clear();
     if (!branch.order.empty() && !settings.enable_top_rows) builder.refuse("pg_gpu.enable_top_rows is off");
+    if (!branch.binding && limit->limitCount != nullptr && limit->limitOption != LIMIT_OPTION_WITH_TIES)
+        builder.sort(branch, true);
     sort_each_binding(branch);
     const Place nowhere{.outer = &branch};
     QueryNode::Limit work{resolve(limit->limitCount, nowhere),

@@ -231,14 +231,18 @@ Node* PlanBuilder::expand(Branch& branch, Vector<QueryNode::Set> sets, double ro
     return column(own[0]);
 }
 
-void PlanBuilder::sort(Branch& branch) {
+void PlanBuilder::sort(Branch& branch, bool is_limited) {
     if (branch.order.empty() || std::exchange(branch.is_sorted, true)) return;
     check(limits::kQueryKeys, branch.order.size());
     QueryNode::Sort work{branch.order};
     for (QueryNode::SortKey& key : work.keys) {
         if (!OidIsValid(key.order))
             refuse("it counts on the order of rows that are appended, or that come from the host");
-        key.expression = term(branch, key.expression);
+        const bool is_rough = is_limited && &key == work.keys.data() && refusal_ == nullptr &&
+                              find_comparison(key.order) && is_bounded_term(key.expression) &&
+                              limits::kHostCallInputs.allows(bms_num_members(add_columns_of(nullptr, key.expression)));
+        work.is_rough = work.is_rough || is_rough;
+        if (!is_rough) key.expression = term(branch, key.expression);
     }
     stack(branch, std::move(work));
 }

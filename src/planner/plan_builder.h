@@ -71,8 +71,8 @@ public:
     void check_keys(Branch& branch, std::span<QueryNode::GroupKey> keys);
     // An order that PostgreSQL may count on, but that the branch cannot make real.
     static Vector<QueryNode::SortKey> unknown_order() { return {{number(0), InvalidOid, false}}; }
-    // Makes the branch's order real.
-    void sort(Branch& branch);
+    // Makes the branch's order real. `is_limited` if only the first of all its rows will be kept.
+    void sort(Branch& branch, bool is_limited = false);
     // Computes each target and sort key here, as a column.
     void project(Branch& branch);
     // The result has the first branch's binding, if all have one.

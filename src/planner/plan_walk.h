@@ -31,6 +31,11 @@ bool any_plan(const Plan* plan, const Test& test) {
                                }));
 }
 
+bool any_plan_in(const PlannedStmt& statement, const auto& test) {
+    const auto has_any = [&](const Plan* tree) { return any_plan(tree, test); };
+    return has_any(statement.planTree) || std::ranges::any_of(each<Plan>(statement.subplans), has_any);
+}
+
 inline bool is_join(const Plan* plan) { return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop); }
 
 // Of an Append or a MergeAppend, or null.

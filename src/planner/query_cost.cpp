@@ -4,7 +4,7 @@
 
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
-#include "src/engine/query_device.h"
+#include "src/engine/place_join.h"
 #include "src/executor/replanning.h"
 #include "src/feed/streaming.h"
 #include "src/planner/cache_outlook.h"
@@ -12,6 +12,7 @@
 #include "src/planner/host_work_cost.h"
 #include "src/planner/plan_walk.h"
 #include "src/planner/scanned_tables.h"
+#include "src/planner/toast_sample.h"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -41,8 +42,9 @@ constexpr double kFillCredit = 0.3;
 
 class Pricer {
 public:
-    Pricer(const List* host_plans, HostWorkCost host_work, const DeviceStatus& device)
-        : host_plans_(host_plans),
+    Pricer(const QueryPlan& plan, const List* host_plans, HostWorkCost host_work, const DeviceStatus& device)
+        : plan_(plan),
+          host_plans_(host_plans),
           host_work_(host_work),
           threads_(device.kind == DeviceKind::kCpu ? std::max(device.pooled_workers.load(), 1U) : 1) {
         const bool is_host = device.kind == DeviceKind::kCpu;
@@ -80,17 +82,44 @@ private:
         return rates_.resident.of(cpu_tuple_cost, cost.per_tuple) / threads_;
     }
 
-    Cost own(const QueryNode& /*node*/, const QueryNode::Scan& scan) {
+    Cost own(const QueryNode& node, const QueryNode::Scan& scan) {
         const Cost rate = clause_rate(scan.clauses);
         Cost cost = kStepTuples * cpu_tuple_cost;
         for (const QueryNode::Table& table : scan.tables) {
             const TableSize size = TableSize::of(table.relation);
-            cost += kTableTuples * cpu_tuple_cost + size.tuples * rate + streaming(table, size);
+            cost += kTableTuples * cpu_tuple_cost + size.tuples * rate + streaming(node, table, size);
         }
         return cost;
     }
 
-    Cost streaming(const QueryNode::Table& table, TableSize size) {
+    // What a table's TOASTed values take, and how much of that PostgreSQL's own plan would detoast too: all that the
+    // first clause reads, none that is only returned, and the rest for the rows that pass the scan.
+    struct Toast {
+        ToastShare all;
+        double stock_tuples = 0;
+    };
+
+    [[nodiscard]] Toast toast_of(const QueryNode& node, Relation relation, TableSize size,
+                                 const ColumnSet& columns) const {
+        const auto& scan = std::get<QueryNode::Scan>(node.work);
+        Toast toast;
+        // A cost must not tell of hidden rows.
+        if (plan_.hides_rows) return toast;
+        const Vector<ToastShare> shares = sample_toast(relation, size.tuples, columns);
+        const double passing =
+            std::min(node.rows / std::max(size.tuples * static_cast<double>(scan.tables.size()), 1.0), 1.0);
+        const Bitmapset* first = scan.clauses != NIL ? add_columns_of(nullptr, each(scan.clauses).front()) : nullptr;
+        for (size_t i = 0; i < shares.size(); ++i) {
+            const ColumnId column = scan.columns[i];
+            toast.all.add(shares[i]);
+            toast.stock_tuples += shares[i].tuples() * (bms_is_member(column, first) ? 1
+                                                        : plan_.root->has(column)    ? 0
+                                                                                     : passing);
+        }
+        return toast;
+    }
+
+    Cost streaming(const QueryNode& node, const QueryNode::Table& table, TableSize size) {
         Relation relation = table_open(table.relation, NoLock);
         ColumnSet columns;
         double row_bytes = sizeof(uint32_t);
@@ -100,20 +129,24 @@ private:
                 columns[columns.add(form->attnum, form->atttypid, form->atttypmod).value_or(0)].layout.storage);
             row_bytes += is_string ? std::max(get_attavgwidth(table.relation, form->attnum), 16) : 4;
         }
+        const Toast toast = toast_of(node, relation, size, columns);
+        row_bytes += toast.all.bytes;
         bytes += size.tuples * row_bytes;
         const bool is_cached =
             why_session_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr && may_plan_on_cache();
         const Residency residency = is_cached ? Residency::of(relation, columns, columns.size()) : Residency{};
-        table_close(relation, NoLock);
         double share = 1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
+        const int workers = streaming_workers(relation, share * size.pages);
+        table_close(relation, NoLock);
         const bool fills =
             is_cached && reach_ == 1 && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
         const Cost feeding = (size.pages * (kPageTuples + rates_.link_tuples) +
-                              size.tuples * (rates_.streamed.tuple + row_bytes * byte_tuples_)) *
+                              size.tuples * (rates_.streamed.tuple + (row_bytes - toast.all.bytes) * byte_tuples_ +
+                                             toast.all.tuples() - toast.stock_tuples)) *
                              cpu_tuple_cost;
         // The CPU device needs the cores that would feed it, and gains on PostgreSQL only by what it keeps.
         const bool is_in_vain = byte_tuples_ > 0 && !fills;
-        const double processes = is_in_vain ? 1 : 1 + streaming_workers(share * size.pages);
+        const double processes = is_in_vain ? 1 : 1 + workers;
         const auto [filled, is_new] = filled_shares_.try_emplace(table.relation, 0);
         pages += is_new ? size.pages : 0;
         if (fills) share -= std::min(share, std::exchange(filled->second, std::max(filled->second, share)));
@@ -139,6 +172,12 @@ private:
         const double left = node.inputs[0]->rows;
         const double right = node.inputs[1]->rows;
         const bool tests_each_pair = join.keys.empty() && join.conditions != NIL;
+        if (const std::optional<PlaceCondition> places = PlaceCondition::of(node, {left, right}, plan_.hides_rows)) {
+            constexpr double kFigureTuples = 300;  // preparing one
+            const double figures = places->figure_side == Side::kLeft ? left : right;
+            return 3 * passing(node) + figures * kFigureTuples * cpu_tuple_cost +
+                   std::max({left, right, node.rows}) * (row_ + clause_rate(join.conditions));
+        }
         return passing(node) + (tests_each_pair ? left * right : node.rows) * (row_ + clause_rate(join.conditions));
     }
 
@@ -167,6 +206,7 @@ private:
         return kStepTuples * cpu_tuple_cost + rows * row_;
     }
 
+    const QueryPlan& plan_;
     const List* host_plans_;
     HostWorkCost host_work_;
     // What enters the cache is streamed once, however often the query reads it.
@@ -204,7 +244,7 @@ Cost fair_cost(const PlannedStmt& statement) {
 
 std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans, const List* range_table) {
     const DeviceStatus& device = queue().devices[QueryDevice::choose().value_or(0)];
-    Pricer pricer(host_plans, {plan, range_table}, device);
+    Pricer pricer(plan, host_plans, {plan, range_table}, device);
     Cost cost = kQueryTuples * cpu_tuple_cost + pricer.of(*plan.root) + Pricer::transfer(*plan.root);
     for (const QueryNode* tree : plan.shared_trees) cost += pricer.of(*tree);
     if (pricer.bytes > static_cast<double>(device.memory_limit)) return std::nullopt;

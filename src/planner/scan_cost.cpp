@@ -87,9 +87,19 @@ Cost returning_cost(const ScanEstimate& scan, const Prices& prices) {
            scan.passing_rows * scan.outputs.per_tuple;
 }
 
+// A TOASTed value that is not to be kept stays undecided.
 Cost rechecking_cost(const ScanEstimate& scan, const Prices& prices) {
-    return scan.rechecked_rows * (prices.device.streamed_row_tuples * prices.tuple + scan.device_clauses.per_tuple) +
-           std::min(scan.rechecked_rows, scan.pages) * scan.plan.resident_share * prices.page(scan.visited_share);
+    const double share = std::lerp(scan.toast.oversized, scan.toast.values, scan.fill ? 0 : uncached_share(scan));
+    const double rows = scan.tuples * scan.reached_share * std::min(share, 1.0);
+    return rows * (prices.device.streamed_row_tuples * prices.tuple + scan.device_clauses.per_tuple) +
+           std::min(rows, scan.pages) * scan.plan.resident_share * prices.page(scan.visited_share);
+}
+
+Cost detoasting_cost(const ScanEstimate& scan, const Prices& prices, int workers) {
+    if (!scan.fill) return 0;
+    const double excess = uncached_share(scan) * scan.visited_share / processes(workers, prices) -
+                          scan.reached_share / processes(scan.stock_workers, prices);
+    return std::max(excess, 0.0) * scan.tuples * scan.toast.tuples() * prices.tuple;
 }
 
 // Each chunk has top rows of its own.
@@ -105,11 +115,12 @@ double ScanEstimate::chunks() const { return visited_share * pages / kMaxSegment
 PathCost price_scan(const ScanEstimate& scan, const Prices& prices, int workers) {
     const double rows = scan.plan.keeps_top_rows ? top_rows(scan, workers) : scan.passing_rows;
     const Cost startup = startup_cost(scan, prices);
-    const Cost offloaded = undivided_cost(scan, prices) + feeding_cost(scan, prices, workers);
+    const Cost detoasting = detoasting_cost(scan, prices, workers);
+    const Cost offloaded = undivided_cost(scan, prices) + feeding_cost(scan, prices, workers) + detoasting;
     const Cost host = (scan.plan.keeps_top_rows ? rows * kTopRowTuples * prices.tuple : returning_cost(scan, prices)) +
                       rechecking_cost(scan, prices);
     const double shares = processes(workers, prices);
-    return {rows / shares, startup, startup + offloaded + host / shares, offloaded};
+    return {rows / shares, startup, startup + offloaded + host / shares, offloaded, detoasting};
 }
 
 }  // namespace pg_gpu

@@ -4,6 +4,7 @@
 
 #include "src/plan/scan_plan.h"
 #include "src/planner/device_rates.h"
+#include "src/planner/toast_sample.h"
 #include "src/runtime/wanted_tables.h"
 
 namespace pg_gpu {
@@ -31,8 +32,13 @@ struct ScanEstimate {
     double tuples = 0;
     double visited_share = 1;  // of the pages, by a BRIN index
     double passing_rows = 0;   // all of its clauses
-    double rechecked_rows = 0;
-    double output_bytes = 0;  // of a row
+    double output_bytes = 0;   // of a row
+
+    // Of the device's columns that have TOASTed values.
+    Bitmapset* toasted_attributes = nullptr;
+    ToastShare toast;
+    double reached_share = 1;  // of the rows, for which PostgreSQL's own scan would detoast them
+    int stock_workers = 0;
 
     QualCost device_clauses{};
     QualCost host_clauses{};
@@ -54,7 +60,8 @@ struct PathCost {
     double rows;  // of each process
     Cost startup;
     Cost total;
-    Cost offloaded;  // the part that is not the evaluation of expressions on the host
+    Cost offloaded;   // the part that is not the evaluation of expressions on the host
+    Cost detoasting;  // the part that a first fill takes to detoast more than PostgreSQL's own scan would
 };
 
 PathCost price_scan(const ScanEstimate& scan, const Prices& prices, int workers);

@@ -3,6 +3,8 @@
 #include "src/compiler/limits.h"
 #include "src/executor/missed_tables.h"
 #include "src/executor/scan_node.h"
+#include "src/feed/toast_forecast.h"
+#include "src/planner/approximate_indexes.h"
 #include "src/planner/brin_path.h"
 #include "src/planner/cache_outlook.h"
 #include "src/planner/clause_split.h"
@@ -15,6 +17,7 @@
 #include "src/runtime/settings.h"
 
 extern "C" {
+#include "access/table.h"
 #include "jit/jit.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -46,6 +49,7 @@ constexpr double kManyRows = 0.05;              // of a table
 constexpr double kFewIndexedRows = 500;
 
 constexpr const char* kIndexIsCheaper = "an index is cheaper";
+constexpr const char* kUsesApproximateIndex = "PostgreSQL's plan uses an approximate index, whose rows can differ";
 
 set_rel_pathlist_hook_type next_pathlist_hook = nullptr;
 planner_hook_type next_planner_hook = nullptr;
@@ -89,6 +93,16 @@ bool reads_few_by_index(const RelOptInfo* table, const Path* path) {
     return selectivity * table->tuples <= kFewIndexedRows;
 }
 
+// Its cost leaves that out.
+bool has_large_toast(const PlannerInfo* root, const RelOptInfo* table) {
+    constexpr double kFewestRows = 2000;
+    if (table->tuples * share_read(root, table) < kFewestRows) return false;
+    Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
+    const double pages = toast_for_each_page(relation) * table->pages;
+    table_close(relation, NoLock);
+    return pages >= kSmallTablePages;
+}
+
 const char* why_not_after_setback() {
     std::optional<bool>& setback = statement_state.has_had_setback;
     if (!setback) setback = !settings.force && has_had_setback(Setback::kScan, statement_state.text);
@@ -103,6 +117,7 @@ std::optional<TopRowsGoal> top_rows_within_limit(PlannerInfo* root, const RelOpt
 }
 
 void add_scan_paths(RelOptInfo* table, ScanPaths paths) {
+    statement_state.offers.has_made_any = true;
     if (settings.force) table->pathlist = table->partial_pathlist = NIL;
     add_path(table, paths.whole);
     if (paths.partial != nullptr) add_partial_path(table, paths.partial);
@@ -152,7 +167,7 @@ bool is_scanned_with_others(PlannerInfo* root, const RelOptInfo* table) {
 void offer_scan_of_partitions(PlannerInfo* root, RelOptInfo* table) {
     const PartitionedScan& scan = scan_of_partitions(root, table);
     const ScanPaths paths = scan.paths;
-    if (paths.whole == nullptr || has_foreign_path(table) ||
+    if (paths.whole == nullptr || statement_state.offers.have_ended() || has_foreign_path(table) ||
         std::ranges::any_of(scan.partitions->leaves, has_foreign_path))
         return;
     const Path* rival = cheapest_plain_path(table);
@@ -169,6 +184,7 @@ EVERY_QUERY void add_paths(PlannerInfo* root, RelOptInfo* table, Index index, Ra
     if (next_pathlist_hook != nullptr) next_pathlist_hook(root, table, index, entry);
     if (is_planning_for_device()) return;
     const bool is_table = entry->rtekind == RTE_RELATION && !entry->inh && !IS_DUMMY_REL(table);
+    if (has_approximate_path(table)) statement_state.offers.has_met_approximate = true;
     if (table->part_scheme != nullptr && table->reloptkind == RELOPT_BASEREL && !IS_DUMMY_REL(table))
         offer_scan_of_partitions(root, table);
     const bool is_candidate =
@@ -192,16 +208,18 @@ void discount_for_jit(PlannedStmt& statement, Cost offloaded) {
     if (cost <= jit_inline_above_cost) statement.jitFlags &= ~PGJIT_INLINE;
 }
 
-EVERY_QUERY FreshPlan plan_once(const PlanRequest& request) {
+EVERY_QUERY FreshPlan plan_with(const PlanRequest& request, Offers& offers) {
     const auto [query, text, options, parameters] = request;
     const StatementState outer_state = std::exchange(statement_state, {});
     statement_state.is_for_device = query == query_for_device;
     statement_state.text = {text, query->stmt_location};
     statement_state.query = query;
+    statement_state.offers = offers;
     Explanation* outer_explanation = Explanation::begin_planning(query);
     PlannedStmt* statement =
         (next_planner_hook != nullptr ? next_planner_hook : standard_planner)(query, text, options, parameters);
     const StatementState own = std::exchange(statement_state, outer_state);
+    offers = own.offers;
     const bool has_misses = own.query == query && own.misses != nullptr;
     if (!own.is_for_device) remember_misses(*statement, has_misses ? *own.misses : std::span<MissedTable>());
     if (own.offloaded_cost > 0) discount_for_jit(*statement, own.offloaded_cost);
@@ -210,12 +228,36 @@ EVERY_QUERY FreshPlan plan_once(const PlanRequest& request) {
     return {statement, own.has_scan};
 }
 
+EVERY_QUERY FreshPlan plan_once(const PlanRequest& request) {
+    Offers offers;
+    return plan_with(request, offers);
+}
+
+// For a query whose first plan might have used an approximate index. It does in the end if PostgreSQL's own plan does.
+FreshPlan plan_beside_approximate(const PlanRequest& request, const Query* unplanned, FreshPlan first, bool is_stock) {
+    const auto plan_again = [&](Offer rule) {
+        *request.query = *as<Query>(copyObjectImpl(unplanned));
+        Explanation::start_again(request.query);
+        Offers offers{rule};
+        return plan_with(request, offers);
+    };
+    const FreshPlan stock = is_stock ? first : plan_again(Offer::kNone);
+    if (uses_approximate_index(*stock.statement)) return stock;
+    const FreshPlan offloaded = plan_again(Offer::kAll);
+    return uses_approximate_index(*offloaded.statement) ? plan_again(Offer::kNone) : offloaded;
+}
+
 // Planning changes a query, so the copy for the second plan is made first.
 EVERY_QUERY FreshPlan plan_both_ways(const PlanRequest& request) {
     if (!may_be_whole_query(request.query)) return plan_once(request);
     WholeQuery whole{request, plan_once, why_too_large_to_copy(request.query)};
     if (whole.refusal == nullptr) whole.query = as<Query>(copyObjectImpl(request.query));
-    const FreshPlan first = plan_once(request);
+    Offers offers;
+    FreshPlan first = plan_with(request, offers);
+    if (offers.has_met_approximate && whole.refusal == nullptr) {
+        first = plan_beside_approximate(request, whole.query, first, !offers.has_made_any);
+        if (uses_approximate_index(*first.statement)) whole.refusal = kUsesApproximateIndex;
+    }
     PlannedStmt* statement = whole.refusal == nullptr ? whole.choose(first.statement) : first.statement;
     Explanation::note_whole_query(request.query, whole.scanned, whole.refusal);
     return {statement, first.uses_device || statement != first.statement};
@@ -235,7 +277,9 @@ EVERY_QUERY bool is_small_or_indexed(const PlannerInfo* root, const RelOptInfo* 
     const BlockNumber least = is_partition ? kMinimumPartitionPages : kMinimumPages;
     const Cost cheap = least * seq_page_cost / share_read(root, table);
     const Path* cheapest = cheapest_plain_path(table);
-    return cheapest != nullptr && (cheapest->total_cost < cheap || reads_few_by_index(table, cheapest));
+    if (cheapest == nullptr) return false;
+    if (cheapest->total_cost >= cheap) return reads_few_by_index(table, cheapest);
+    return cheapest->pathtype != T_SeqScan || !has_large_toast(root, table);
 }
 
 void install_planner_hooks() {

@@ -7,13 +7,13 @@
 #include "src/planner/scan_security.h"
 #include "src/planner/scanned_tables.h"
 #include "src/planner/statement.h"
-#include "src/planner/toast_sample.h"
 #include "src/runtime/settings.h"
 
 extern "C" {
 #include "access/table.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
 #include "parser/parsetree.h"
 #include "utils/spccache.h"
 }
@@ -69,11 +69,7 @@ public:
         Relation relation = table_open(oid_of(model), NoLock);
         scan_.copies_pages = !fits_buffers() || !can_read_in_place(relation, settings.chunk_pages);
         // A cost must not tell of hidden rows.
-        if (!plan_.hides_rows) {
-            const ClauseSplit& split =
-                model == table_ ? split_ : *make<ClauseSplit>(root_, model, in_evaluation_order(root_, model), nullptr);
-            scan_.rechecked_rows = scan_.tuples * toasted_share(root_, model, relation, split.device, split.columns);
-        }
+        if (!plan_.hides_rows) weigh_toast(relation, model->tuples);
         table_close(relation, NoLock);
 
         const CacheOutlook outlook = choose_kept_columns();
@@ -87,6 +83,35 @@ public:
 
 private:
     [[nodiscard]] Oid oid_of(const RelOptInfo* table) const { return planner_rt_fetch(table->relid, root_)->relid; }
+
+    void weigh_toast(Relation model, double tuples) {
+        const ColumnSet columns = with_outputs(table_, split_.columns);
+        const Vector<ToastShare> shares = sample_toast(model, tuples, in_table(RelationGetRelid(model), columns));
+        for (uint32_t i = 0; i < columns.size(); ++i) {
+            if (shares[i].values == 0) continue;
+            Bitmapset* own = bms_make_singleton(columns[i].attribute);
+            constexpr double kOften = 0.05;
+            has_toasted_outputs_ |= shares[i].values > kOften && reads_any(table_->reltarget->exprs, own);
+            if (i >= split_.columns.size()) continue;
+            scan_.toast.add(shares[i]);
+            scan_.toasted_attributes = bms_join(scan_.toasted_attributes, own);
+        }
+        if (scan_.toasted_attributes == nullptr) return;
+        List* others = NIL;
+        for (RestrictInfo* clause : each<RestrictInfo>(table_->baserestrictinfo)) {
+            if (!reads_any(clause->clause, scan_.toasted_attributes)) others = lappend(others, clause);
+        }
+        scan_.reached_share = scan_.is_best_indexed ? std::min(table_->rows / std::max(scan_.tuples, 1.0), 1.0)
+                                                    : clauselist_selectivity(root_, others, 0, JOIN_INNER, nullptr);
+        if (scan_.may_have_workers)
+            scan_.stock_workers = compute_parallel_worker(table_, scan_.pages, -1, max_parallel_workers_per_gather);
+    }
+
+    // The same columns, as a partition numbers them.
+    [[nodiscard]] ColumnSet in_table(Oid relation, ColumnSet columns) const {
+        columns.renumber([&](AttrNumber attribute) { return attribute_like(relation, oid_of(table_), attribute); });
+        return columns;
+    }
 
     void describe_plan() {
         if (top_rows_ != nullptr) {
@@ -141,11 +166,9 @@ private:
         CacheOutlook sum;
         if (plan_.passes_hidden_rows) return sum;
         for (const RelOptInfo* table : sample_) {
-            ColumnSet own = columns;
-            own.renumber(
-                [&](AttrNumber attribute) { return attribute_like(oid_of(table), oid_of(table_), attribute); });
             Relation relation = table_open(oid_of(table), NoLock);
-            const CacheOutlook outlook = cache_outlook(relation, table, tree_, own, split_.columns.size());
+            const CacheOutlook outlook = cache_outlook(relation, table, tree_, in_table(oid_of(table), columns),
+                                                       split_.columns.size(), scan_.toast.bytes);
             table_close(relation, NoLock);
             sum.resident_share += outlook.resident_share / static_cast<double>(sample_.size());
             sum.is_worth_filling = sum.is_worth_filling || outlook.is_worth_filling;
@@ -160,7 +183,9 @@ private:
         const double output_bytes = cached_row_bytes(table_, wanted) - cached_row_bytes(table_, required);
         // Forced scans keep their outputs however wide they are.
         const auto outputs_exceed = [&](double bytes) { return output_bytes > bytes && !settings.force; };
-        if (!outputs_exceed(prices_.device.widest_outputs)) {
+        // A scan returns a TOASTed value as the heap has it.
+        const bool must_fetch = has_toasted_outputs_ && !settings.force;
+        if (!must_fetch && !outputs_exceed(prices_.device.widest_outputs)) {
             const CacheOutlook outlook = outlook_for(wanted);
             const bool would_copy_much =
                 scan_.copies_pages && outputs_exceed(kWidestCopiedOutputs) && outlook.resident_share <= 0.5;
@@ -181,6 +206,7 @@ private:
     const Prices& prices_;
     Vector<RelOptInfo*> sample_;  // of the tables that are read
     TableTree tree_;
+    bool has_toasted_outputs_ = false;
     ScanEstimate scan_;
     ScanPlan& plan_ = scan_.plan;
 };

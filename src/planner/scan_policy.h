@@ -15,7 +15,8 @@ struct ScanSubject {
     RelOptInfo* table;
     const PartitionSet* partitions;
     const TopRowsGoal* top_rows;
-    const IndexPath* index;
+    IndexPath* index;
+    const Bitmapset* withheld;  // the attributes whose clauses are to stay on the host
 };
 
 ScanEstimate estimate_scan(PlannerInfo* root, const ScanSubject& subject, const ClauseSplit& split,

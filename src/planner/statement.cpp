@@ -17,8 +17,8 @@ const Query* query_for_device = nullptr;
 StatementState& state_of(const PlannerInfo* root) {
     StatementState& state = statement_state;
     if (state.examined != root->glob)
-        state = {state.offloaded_cost,  state.has_scan, state.is_for_device, state.text,
-                 state.has_had_setback, state.query,    root->glob,          {}};
+        state = {state.offloaded_cost, state.has_scan, state.is_for_device, state.text, state.has_had_setback,
+                 state.query,          state.offers,   root->glob,          {}};
     return state;
 }
 

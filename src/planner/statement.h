@@ -13,6 +13,19 @@ namespace pg_gpu {
 
 struct PartitionedScan;
 
+// Which tables are offered GpuScans (approximate_indexes.h).
+enum class Offer : uint8_t { kUntilApproximate, kNone, kAll };
+
+struct Offers {
+    Offer rule = Offer::kUntilApproximate;
+    bool has_made_any = false;
+    bool has_met_approximate = false;
+
+    [[nodiscard]] bool have_ended() const {
+        return rule != Offer::kAll && (rule == Offer::kNone || has_met_approximate);
+    }
+};
+
 // Planning one statement may run a function that plans another, so the planner's hook puts the outer one's aside.
 struct StatementState {
     Cost offloaded_cost = 0;  // in the plans made so far, of work that is not evaluating expressions on the host
@@ -21,6 +34,7 @@ struct StatementState {
     StatementText text{};
     std::optional<bool> has_had_setback;  // in a scan
     const Query* query = nullptr;
+    Offers offers{};
 
     // The rest is of this statement. An error in planning an inner one leaves the inner one's behind.
     const PlannerGlobal* examined = nullptr;

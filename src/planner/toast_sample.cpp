@@ -1,15 +1,13 @@
 #include "src/planner/toast_sample.h"
 
 #include "src/feed/heap_reader.h"
-#include "src/node_walk.h"
+#include "src/feed/toast_forecast.h"
 
 extern "C" {
+#include "access/detoast.h"
 #include "access/htup_details.h"
-#include "access/table.h"
 #include "access/xact.h"
-#include "optimizer/optimizer.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 }
 
 namespace pg_gpu {
@@ -17,40 +15,39 @@ namespace {
 
 constexpr uint32_t kSamplePages = 4;
 
-// As of the last VACUUM, which takes no lock to learn.
-bool has_much_toast(Relation relation, double tuples) {
-    if (!OidIsValid(relation->rd_rel->reltoastrelid) || tuples < 1) return false;
-    HeapTuple toast = SearchSysCache1(RELOID, ObjectIdGetDatum(relation->rd_rel->reltoastrelid));
-    if (!HeapTupleIsValid(toast)) return false;
-    const double pages = reinterpret_cast<Form_pg_class>(GETSTRUCT(toast))->relpages;
-    ReleaseSysCache(toast);
-    constexpr double kBytesPerRow = 100;  // which one TOASTed value in twenty rows would take
-    return pages * BLCKSZ > kBytesPerRow * tuples;
+bool may_have_much_toast(Relation relation, double pages, double tuples) {
+    constexpr double kToastBytes = 100;  // for each row, which one TOASTed value in twenty rows would take
+    constexpr double kWideRowBytes = 500;
+    const double row_bytes = pages * BLCKSZ / tuples;
+    return row_bytes > kWideRowBytes || row_bytes * toast_for_each_page(relation) > kToastBytes;
 }
 
-struct Sample {
-    double rows = 0;
-    double toasted_rows = 0;
-    Bitmapset* attributes = nullptr;  // that had a TOASTed value
-
-    void add(HeapTupleData& tuple, TupleDesc description, const ColumnSet& columns) {
-        bool has_toasted = false;
-        for (const ColumnSet::Member& column : columns) {
-            bool is_null = false;
-            const Datum value = heap_getattr(&tuple, column.attribute, description, &is_null);
-            if (is_null || column.layout.length != -1 || !is_toasted(value)) continue;
-            attributes = bms_add_member(attributes, column.attribute);
-            has_toasted = true;
-        }
-        ++rows;
-        toasted_rows += has_toasted ? 1 : 0;
+void add_tuple(HeapTupleData& tuple, TupleDesc description, const ColumnSet& columns, Vector<ToastShare>& sums) {
+    for (uint32_t i = 0; i < columns.size(); ++i) {
+        bool is_null = false;
+        const Datum value = heap_getattr(&tuple, columns[i].attribute, description, &is_null);
+        if (is_null || columns[i].layout.storage != Storage::kVarlena || !is_toasted(value)) continue;
+        const size_t bytes = toast_raw_datum_size(value) - VARHDRSZ;
+        sums[i].add(bytes <= kMaxLongBytes ? ToastShare{1, static_cast<double>(bytes), 0} : ToastShare{1, 0, 1});
     }
-};
+}
 
-Sample take_sample(Relation relation, BlockNumber pages, const ColumnSet& columns) {
-    Sample sample;
+}  // namespace
+
+Vector<ToastShare> sample_toast(Relation relation, double tuples, const ColumnSet& columns) {
+    Vector<ToastShare> shares(columns.size());
+    const bool reads_varlena = std::ranges::any_of(
+        columns, [](const ColumnSet::Member& column) { return column.layout.storage == Storage::kVarlena; });
+    // A serializable transaction would conflict with the writers of what it sampled.
+    if (!reads_varlena || tuples < 1 || !OidIsValid(relation->rd_rel->reltoastrelid) || !ActiveSnapshotSet() ||
+        !IsMVCCSnapshot(GetActiveSnapshot()) || IsolationIsSerializable())
+        return shares;
+    const BlockNumber pages = RelationGetNumberOfBlocks(relation);
+    if (pages == 0 || !may_have_much_toast(relation, pages, tuples)) return shares;
     HeapReader reader({{relation}}, GetActiveSnapshot(), pages);
+    reader.counts_rows = false;
     std::array<uint16_t, MaxHeapTuplesPerPage> items{};
+    double rows = 0;
     for (uint64_t i = 0; i < kSamplePages; ++i) {
         const BlockNumber block = (2 * i + 1) * pages / (uint64_t{2} * kSamplePages);
         const Buffer buffer = reader.read_one(block);
@@ -58,53 +55,15 @@ Sample take_sample(Relation relation, BlockNumber pages, const ColumnSet& column
         for (const uint16_t item : std::span(items.data(), reader.list_visible(buffer, block, items.data()))) {
             HeapTupleData tuple{};
             tuple.t_data = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, item)));
-            sample.add(tuple, RelationGetDescr(relation), columns);
+            add_tuple(tuple, RelationGetDescr(relation), columns, shares);
+            ++rows;
         }
         ReleaseBuffer(buffer);
     }
     reader.close();
-    return sample;
-}
-
-Sample sample_if_toasted(Relation relation, double tuples, const ColumnSet& columns) {
-    const bool reads_varlena = std::any_of(columns.begin(), columns.end(),
-                                           [](const ColumnSet::Member& column) { return column.layout.length == -1; });
-    // A serializable transaction would conflict with the writers of what it sampled.
-    if (!reads_varlena || !ActiveSnapshotSet() || !IsMVCCSnapshot(GetActiveSnapshot()) || IsolationIsSerializable() ||
-        !has_much_toast(relation, tuples)) {
-        return {};
-    }
-    const BlockNumber pages = RelationGetNumberOfBlocks(relation);
-    return pages > 0 ? take_sample(relation, pages, columns) : Sample{};
-}
-
-}  // namespace
-
-bool is_often_toasted(Oid table, const Node* expression) {
-    ColumnSet columns;
-    any_node(expression, [&](const Node* node) {
-        if (IsA(node, Var)) columns.add(as<Var>(node)->varattno, exprType(node), exprTypmod(node));
-        return false;
-    });
-    Relation relation = table_open(table, NoLock);
-    const Sample sample = sample_if_toasted(relation, relation->rd_rel->reltuples, columns);
-    table_close(relation, NoLock);
-    return sample.toasted_rows > 0 && 10 * sample.toasted_rows >= sample.rows;
-}
-
-double toasted_share(PlannerInfo* root, const RelOptInfo* table, Relation relation, const List* clauses,
-                     const ColumnSet& columns) {
-    const Sample sample = sample_if_toasted(relation, table->tuples, columns);
-    if (sample.toasted_rows == 0) return 0;
-    List* others = NIL;
-    for (RestrictInfo* clause : each<RestrictInfo>(clauses)) {
-        const bool reads_toasted = any_node(as<Node>(clause->clause), [&](const Node* node) {
-            return IsA(node, Var) && as<Var>(node)->varattno > 0 &&
-                   bms_is_member(as<Var>(node)->varattno, sample.attributes);
-        });
-        if (!reads_toasted) others = lappend(others, clause);
-    }
-    return sample.toasted_rows / sample.rows * clauselist_selectivity(root, others, 0, JOIN_INNER, nullptr);
+    rows = std::max(rows, 1.0);
+    for (ToastShare& share : shares) share = {share.values / rows, share.bytes / rows, share.oversized / rows};
+    return shares;
 }
 
 }  // namespace pg_gpu

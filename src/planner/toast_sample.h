@@ -1,22 +1,29 @@
-// Finds the columns whose values are often TOASTed, and so leave their rows to the host. The statistics cannot tell:
-// they take a pointer to such a value for a short string.
+// Finds how much of a table's columns is TOASTed. The statistics cannot tell: they take a pointer to such a value for a
+// short string.
 #pragma once
 
 #include "src/compiler/column_set.h"
 
 extern "C" {
-#include "nodes/pathnodes.h"
 #include "utils/relcache.h"
 }
 
 namespace pg_gpu {
 
-// The share of a table's rows that the host must recheck for their TOASTed values: those that have one in a clause's
-// column, and pass the other clauses. It reads a few pages, but only of a table that has much TOASTed data.
-double toasted_share(PlannerInfo* root, const RelOptInfo* table, Relation relation, const List* clauses,
-                     const ColumnSet& columns);
+// For the average row.
+struct ToastShare {
+    double values = 0;
+    double bytes = 0;      // once detoasted, of those that a device takes
+    double oversized = 0;  // the values that it does not
 
-// Whether an expression over a table reads a TOASTed value in a tenth of its rows or more.
-bool is_often_toasted(Oid table, const Node* expression);
+    void add(const ToastShare& other) {
+        *this = {values + other.values, bytes + other.bytes, oversized + other.oversized};
+    }
+    // Of detoasting them, in units of cpu_tuple_cost. PostgreSQL's own plans are not charged for that.
+    [[nodiscard]] double tuples() const { return 60 * (values - oversized) + 0.04 * bytes; }
+};
+
+// Of each column. It reads a few pages, but only of a table that has much TOASTed data or wide rows.
+Vector<ToastShare> sample_toast(Relation relation, double tuples, const ColumnSet& columns);
 
 }  // namespace pg_gpu

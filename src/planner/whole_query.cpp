@@ -93,11 +93,6 @@ struct StatementSize {
     }
 };
 
-bool any_plan_in(const PlannedStmt& statement, const auto& test) {
-    const auto has_any = [&](const Plan* tree) { return any_plan(tree, test); };
-    return has_any(statement.planTree) || std::ranges::any_of(each<Plan>(statement.subplans), has_any);
-}
-
 // The planner charges for a few rows by an index as if their pages were on disk.
 bool reads_many_rows(const Plan* plan) {
     return plan->plan_rows > kFewRows || is_scan_node(plan) ||

@@ -10,6 +10,7 @@
 
 #include "kernels/scan/pack.h"
 #include "kernels/scan/row_set.h"
+#include "kernels/scan/toasted.h"
 #include "src/queue/gauge.h"
 #include "src/queue/query_request.h"
 
@@ -28,6 +29,13 @@ struct ScanRequest {
     Section<uint32_t> first_tiles;
 };
 
+// The values that a chunk's pages have compressed or out of line.
+struct Detoasted {
+    Section<ToastedValue> values;
+    Section<uint8_t> bytes;
+    uint32_t longest;
+};
+
 // Heap pages.
 struct StreamedRequest : ScanRequest {
     bool is_in_place;            // they are in shared buffers, and not among the copies
@@ -39,12 +47,20 @@ struct StreamedRequest : ScanRequest {
     Section<uint16_t> items;
     Section<uint8_t> copies;
     Section<uint8_t> result;  // the bitmap of selected rows, then that of undecided ones, in whole tiles
+    Detoasted detoasted;
+    // A word that starts as zero, if the pages are to be kept but the backend has not looked for such values.
+    Section<uint32_t> has_toasted;
 
     // Left blank for the service.
     Section<uint8_t> segment;
     Section<Measurement> measurements;
     Section<uint8_t> packed_header;
     Section<Strip> strips;  // of the segment: at most one for each column
+
+    // Once it has run. It is then not kept.
+    [[nodiscard]] bool lacks_detoasted(const uint8_t* buffer) const {
+        return has_toasted.count > 0 && *has_toasted.in(buffer) != 0;
+    }
 };
 
 // The rows of resident segments.

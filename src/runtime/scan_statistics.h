@@ -24,6 +24,7 @@ enum class Measure : uint8_t {
     kPagesTooNew,
     kPagesKept,
     kPagesTooRecent,
+    kValuesDetoasted,
     kHeapFetches,
     kFallbacks,
     kSettingChanges,

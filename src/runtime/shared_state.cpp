@@ -1,5 +1,6 @@
 #include "src/runtime/shared_state.h"
 
+#include "src/runtime/alphabets.h"
 #include "src/runtime/chunk_lease.h"
 #include "src/runtime/orphan.h"
 #include "src/runtime/setbacks.h"
@@ -28,6 +29,7 @@ void request() {
     RequestAddinShmemSpace(lease_table_bytes(arena_bytes()));
     request_setback_memory();
     request_wanted_memory();
+    request_alphabet_memory();
     RequestNamedLWLockTranche("pg_gpu_queue", 1);
     RequestNamedLWLockTranche("pg_gpu_cache", 2);
 }
@@ -47,6 +49,7 @@ void start_up() {
     create_lease_table(ShmemInitStruct("pg_gpu leases", lease_table_bytes(arena_bytes()), &found), arena_bytes(),
                        &GetNamedLWLockTranche("pg_gpu_queue")->lock);
     create_setback_memory();
+    create_alphabet_memory();
     LWLockPadded* cache_locks = GetNamedLWLockTranche("pg_gpu_cache");
     create_cache(&cache_locks[0].lock);
     create_wanted_memory(&cache_locks[1].lock);

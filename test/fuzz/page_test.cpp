@@ -70,7 +70,7 @@ protected:
         PauseSignals signals{};
         Pacing pacing{&signals, &signals.paused_launch, &next_item, 1, Pacing::kSliceTicks, false};
         const DeformTask task{
-            {pages, 1, page.data(), nullptr}, items, kAttributes, std::size(kAttributes), &segment_.header};
+            {pages, 1, page.data(), nullptr}, items, kAttributes, std::size(kAttributes), &segment_.header, nullptr};
         for (; next_item < task.pages.count; pacing.resumes = true) run_kernel(task, pacing, {0, 1, nullptr});
     }
 

@@ -33,8 +33,8 @@ SET pg_gpu.force = on;
 SELECT matches(why_not('SELECT id FROM large WHERE on_host(id) > 5'), 'on_host', 'and a function');
 SELECT matches(why_not('SELECT id FROM large WHERE reverse(t) = t'), 'reverse', 'a built-in one too');
 SELECT matches(why_not('SELECT id FROM large WHERE t @@ t'), '@@', 'and an operator');
-SELECT CASE WHEN to_regcollation('"en-x-icu"') IS NULL THEN skip('no ICU')
-            ELSE matches(why_not('SELECT id FROM large WHERE t < id::text COLLATE "en-x-icu"'), 'en-x-icu', 'and a collation') END;
+SELECT CASE WHEN to_regcollation('"cs-x-icu"') IS NULL THEN skip('no ICU')
+            ELSE matches(why_not('SELECT id FROM large WHERE t < id::text COLLATE "cs-x-icu"'), 'cs-x-icu', 'and a collation') END;
 SELECT isnt(why_not('SELECT id FROM large TABLESAMPLE SYSTEM (1) WHERE n > 5'), NULL, 'a sampled scan has a reason');
 SELECT isnt(why_not('SELECT relname FROM pg_class WHERE relpages > 5'), NULL, 'and so has a catalog');
 

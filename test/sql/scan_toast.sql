@@ -1,4 +1,4 @@
--- Compressed and out-of-line values are rechecked by the backend, and cost only their own rows.
+-- Compressed and out-of-line values that are not cached are rechecked by the backend, and cost only their own rows.
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/include/prologue.sql
 

@@ -6,7 +6,10 @@ namespace {
 uint32_t choose_batch_rows(const DeviceDescription& device, const Program& program, bool is_sink) {
     // With one row to a lane, each row has as much scratch memory as a heap tuple can hold, and a search is soon over.
     constexpr uint32_t kLeast = 32;
-    uint32_t rows = program.makes_strings || program.searches ? kLeast : device.max_batch_rows;
+    constexpr uint32_t kLeastLong = 4;
+    if (program.makes_strings && program.longest > 0)
+        return std::clamp(Scratch::kBytes / program.longest, kLeastLong, kLeast);
+    uint32_t rows = program.makes_strings || program.searches || program.longest > 0 ? kLeast : device.max_batch_rows;
     // But such a batch pays so much for dispatch that it is better to have fewer warps resident. So does a sink,
     // which combines the rows of each batch.
     const auto most_bytes = [&] {
@@ -46,7 +49,7 @@ Launch InterpreterMemory::launch(EvaluateTask task, uint8_t* memory) const {
     const QueryPass& pass = task.query;
     const bool is_like_scan =
         !is_query || (repertoire_ == Repertoire::kBasic && pass.starts_undecided && pass.slice_shift == 0);
-    if (is_like_scan) task.query = {};
+    if (is_query && is_like_scan) task.query = {};
     return {repertoire_ == Repertoire::kAll ? Kernels::Task(task)
             : !is_like_scan                 ? Kernels::Task(QueryEvaluateTask{task})
                                             : Kernels::Task(BasicEvaluateTask{task}),

@@ -1,15 +1,21 @@
 #include "src/service/steps/selection.h"
 
 namespace pg_gpu {
+namespace {
 
-Selection::Selection(const Workplace& place, const ScanRequest& request, uint32_t tile_count, BlockLayout& layout)
+uint32_t most_workers(const Workplace& place) { return place.context.device().description().evaluating_workers; }
+
+}  // namespace
+
+Selection::Selection(const Workplace& place, const ScanRequest& request, uint32_t tile_count, int64_t longest_string,
+                     BlockLayout& layout)
     : place_(place),
       request_(request),
-      program_(program_in(place)),
+      program_(program_in(place).for_strings_of(longest_string)),
       tile_count_(tile_count),
+      slice_shift_(program_.is_costly ? slice_shift_for(program_, tile_count, most_workers(place)) : 0),
       bitmaps_(layout.add<uint32_t>(size_t{2} * tile_count * kTileWords, Workplace::kAlignment)),
-      interpreter_(place.context, program_,
-                   std::min(tile_count, place.context.device().description().evaluating_workers), layout),
+      interpreter_(place.context, program_, std::min(tile_count << slice_shift_, most_workers(place)), layout),
       top_scores_(layout.add<uint64_t>(program_.top_rows != 0 ? top_bucket_count(program_.top_rows) + 1 : 0)) {}
 
 Tiles Selection::tiles(uint32_t part_count) const {
@@ -29,6 +35,7 @@ void Selection::issue(const Tiles& tiles) const {
     task.program = at_offset<Program>(memory, 0);
     task.bitmaps = bitmaps();
     task.top = {top_scores_.in(memory), program_.top_rows, false};
+    task.query.slice_shift = slice_shift_;
     Stream& stream = place_.stream;
     if (program_.top_rows != 0) stream.clear(task.top.scores, top_scores_.bytes());
     stream.launch({SelectTask{tiles, task.program, task.bitmaps}, tiles.count});

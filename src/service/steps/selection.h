@@ -10,7 +10,8 @@ namespace pg_gpu {
 class Selection {
 public:
     // Adds the memory that it needs to the layout, which must start with the input.
-    Selection(const Workplace& place, const ScanRequest& request, uint32_t tile_count, BlockLayout& layout);
+    Selection(const Workplace& place, const ScanRequest& request, uint32_t tile_count, int64_t longest_string,
+              BlockLayout& layout);
 
     // These are for when the channel has the layout's memory.
     [[nodiscard]] Tiles tiles(uint32_t part_count) const;
@@ -20,8 +21,9 @@ public:
 private:
     const Workplace& place_;
     const ScanRequest& request_;
-    const Program& program_;
+    Program program_;  // only its header
     uint32_t tile_count_;
+    uint32_t slice_shift_;
     Section<uint32_t> bitmaps_;
     InterpreterMemory interpreter_;
     Section<uint64_t> top_scores_;

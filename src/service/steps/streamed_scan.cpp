@@ -61,6 +61,7 @@ private:
         return {request_.fresh.in(place_.buffer()), request_.fresh.count};
     }
     HeapPages fetch_pages(uint8_t* copies) const;
+    void place_toasted(uint8_t* copy) const;
 
     Workplace place_;
     const StreamedRequest& request_;
@@ -82,6 +83,17 @@ HeapPages StreamedScan::fetch_pages(uint8_t* copies) const {
     return pages;
 }
 
+void StreamedScan::place_toasted(uint8_t* copy) const {
+    const Detoasted& detoasted = request_.detoasted;
+    if (detoasted.values.count == 0) return;
+    const uint8_t* bytes = detoasted.bytes.in(place_.buffer());
+    if (!place_.is_host()) place_.stream.copy_in(copy, bytes, detoasted.bytes.count);
+    const auto count = static_cast<uint32_t>(detoasted.values.count);
+    place_.stream.launch({PlaceToastedTask{detoasted.values.in(place_.mapped_buffer()), count,
+                                           place_.is_host() ? bytes : copy, fresh_.segment},
+                          divide_up(count, kItemRows)});
+}
+
 Step::Start StreamedScan::start() {
     place_.slot.report.rows = rows();
     const uint32_t tile_count = tiles_spanned(0, rows());
@@ -90,7 +102,9 @@ Step::Start StreamedScan::start() {
     BlockLayout layout;
     layout.add<uint8_t>(request_.input_bytes);
     const auto copies = layout.add<uint8_t>(place_.is_host() ? 0 : page_bytes(), Workplace::kAlignment);
-    const Selection selection(place_, request_, tile_count, layout);
+    const auto detoasted =
+        layout.add<uint8_t>(place_.is_host() ? 0 : request_.detoasted.bytes.count, Workplace::kAlignment);
+    const Selection selection(place_, request_, tile_count, request_.detoasted.longest, layout);
     const auto dictionaries =
         layout.add<uint8_t>(request_.keeps ? string_columns * Dictionary::bytes(rows()) : 0, Workplace::kAlignment);
     const DeformedColumns columns(fresh_columns(), rows(), layout);
@@ -117,9 +131,11 @@ Step::Start StreamedScan::start() {
     const HeapPages pages = fetch_pages(copies.in(memory));
     stream.mark(Stream::kCopiedIn);
     const auto attributes = request_.attributes.narrowed();
-    stream.launch(
-        {DeformTask{pages, request_.items.in(memory), attributes.in(memory), attributes.count, fresh_.segment},
-         pages.count});
+    uint32_t* has_toasted = request_.has_toasted.count > 0 ? request_.has_toasted.in(place_.mapped_buffer()) : nullptr;
+    stream.launch({DeformTask{pages, request_.items.in(memory), attributes.in(memory), attributes.count, fresh_.segment,
+                              has_toasted},
+                   pages.count});
+    place_toasted(detoasted.in(memory));
     selection.issue(tiles);
     if (dictionaries.count > 0) stream.clear(fresh_.dictionaries, dictionaries.bytes());
     if (measurements.count > 0) stream.launch({MeasureTask{fresh_}, fresh_.slice_count()});
@@ -132,8 +148,8 @@ Step::Start StreamedScan::start() {
 
 // Packs the columns into a segment. If that finds no room, it is no failure.
 bool StreamedScan::follow_up() {
-    if (!request_.keeps) return false;
     uint8_t* buffer = place_.buffer();
+    if (!request_.keeps || request_.lacks_detoasted(buffer)) return false;
     const SegmentShape shape{fresh_columns(), page_count(), rows(), request_.measurements.in(buffer)};
     Segment& header = *at_offset<Segment>(buffer, request_.packed_header.offset);
     Report& report = place_.slot.report;
@@ -169,7 +185,7 @@ void StreamedScan::count() const {
     status.count(kRowsScanned, rows());
     status.count(kPagesStreamed, page_count());
     if (request_.is_in_place) status.count(kPagesInPlace, page_count());
-    status.count(kBytesIn, page_bytes());
+    status.count(kBytesIn, page_bytes() + request_.detoasted.bytes.count);
 }
 
 }  // namespace
