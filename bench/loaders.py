@@ -104,8 +104,8 @@ def load(suite: Suite, database: Database) -> None:
     # Left alone, the planner grants workers by the logarithm of a table's size. With this, each engine's
     # max_parallel_workers_per_gather decides.
     database.sql(f"ALTER TABLE {suite.table} SET (parallel_workers = 1024)")
-    statements = [line for line in suite.file("finish.sql").splitlines() if line and not line.startswith("--")]
-    database.having("maintenance_work_mem=1GB").on_all_cores(statements)
+    database.having("maintenance_work_mem=1GB").on_all_cores(suite.statements("finish.sql"))
     database.on_all_cores(f"VACUUM ANALYZE {table}" for table in suite.tables())
     database.sql("CHECKPOINT")  # which keeps writes out of the timings
-    print(f"    {database.heap_bytes(suite.table) >> 20} MB loaded and vacuumed in {time.monotonic() - start:.0f} s")
+    size = database.heap_bytes(suite.table) + database.toast_bytes(suite.table)
+    print(f"    {size >> 20} MB loaded and vacuumed in {time.monotonic() - start:.0f} s")

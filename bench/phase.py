@@ -102,7 +102,8 @@ class Phase:
         if engines:
             rows = suite.rows if has_same_rows else int(database.sql(f"SELECT count(*) FROM {suite.table}"))
             link = float(database.bandwidth().split()[0]) if database.bandwidth() else None
-            self.results.tables.append(Table(label, rows, database.heap_bytes(suite.table), link))
+            size = database.heap_bytes(suite.table) + database.toast_bytes(suite.table)
+            self.results.tables.append(Table(label, rows, size, link))
         for name in engines:
             engine = self.engine(name)
             if name == "duckdb" and self.bench.duckdb.program is None:
@@ -206,7 +207,7 @@ class Trial:
         return True
 
     def counters(self) -> list[float]:
-        totals = "sum(fallbacks + query_fallbacks), sum(pages_streamed), sum(kernel_time)"
+        totals = "sum(fallbacks + query_fallbacks), sum(pages_streamed), sum(kernel_time), sum(rows_rechecked)"
         return [float(value) for value in self.database.sql(f"SELECT {totals} FROM pg_stat_gpu").split("|")]
 
     def observe(self, time: Time) -> tuple[Time, str]:
@@ -223,7 +224,8 @@ class Trial:
         before = self.counters()
         # A single run stands alone; more follow one that warms their connection. A new DuckDB has read nothing yet.
         runs = self.run(count + (count > 1 or engine.name == "duckdb"))
-        fallbacks, streamed, kernel_ms = (now - then for now, then in zip(self.counters(), before, strict=True))
+        growth = [now - then for now, then in zip(self.counters(), before, strict=True)]
+        fallbacks, streamed, kernel_ms, undecided = growth
         times = [run.ms for run in runs[-count:]]
         time = replace(time, ms=median(times), status="ok")
         details = f"{count} runs, {min(times)} to {max(times)}"
@@ -235,6 +237,7 @@ class Trial:
             time.status = "fell_back" if fallbacks else "streamed"
         if engine.is_resident:
             time.kernel_ms = kernel_ms / len(runs)
+            time.undecided_rows = undecided / len(runs)
             time.is_whole = is_offloaded and self.is_whole()
             details += f"; kernel {time.kernel_ms:.3f}; warm-up {' '.join(str(run.ms) for run in warm_ups)}"
         if is_offloaded:

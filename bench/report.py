@@ -55,6 +55,8 @@ def engine_columns(phase: PhaseResults, table: Table, name: str) -> list[Column]
 
     columns = [Column(f"{name} ({next(iter(times.values())).processes})", ms, suffix_of=mark)]
     columns.append(Column("kernel", {query: time.kernel_ms for query, time in times.items() if time.kernel_ms}))
+    undecided = {query: time.undecided_rows for query, time in times.items() if time.undecided_rows}
+    columns.append(Column("rows undecided", undecided))
     for baseline in ENGINES[name].baselines:
         others = phase.ms(table.name, baseline)
         columns.append(

@@ -22,6 +22,7 @@ class Time:
     ms: float
     status: str  # ok, wrong, error, not_offloaded, fell_back, streamed or capped
     kernel_ms: float | None = None
+    undecided_rows: float | None = None
     is_whole: bool | None = None  # no node of PostgreSQL's executor handled many more rows than the result has
 
     def is_trusted(self) -> bool:

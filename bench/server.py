@@ -28,7 +28,7 @@ SELECT format('SELECT pg_prewarm(%s, %L, ''main'', %s, %s)', oid, mode, first, l
 FROM (SELECT oid, pg_relation_size(oid) / current_setting('block_size')::int AS pages,
              CASE WHEN sum(pg_relation_size(oid)) OVER () < pg_size_bytes(current_setting('shared_buffers'))
                   THEN 'buffer' ELSE 'read' END AS mode
-      FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'i')) tables,
+      FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'i', 't')) tables,
      generate_series(0, pages - 1, 65536) first;"""
 
 
@@ -95,6 +95,10 @@ class Database:
     def heap_bytes(self, table: str) -> int:
         whole = f"coalesce(sum(pg_relation_size(relid)), pg_relation_size('{table}'))"
         return int(self.sql(f"SELECT {whole} FROM pg_partition_tree('{table}')"))
+
+    def toast_bytes(self, table: str) -> int:
+        size = "coalesce(pg_relation_size(reltoastrelid), 0)"
+        return int(self.sql(f"SELECT {size} FROM pg_class WHERE oid = '{table}'::regclass"))
 
     def heap_pages(self, table: str) -> int:
         return self.heap_bytes(table) // 8192

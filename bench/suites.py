@@ -4,6 +4,7 @@ suite.ini    its main table, its loader and its size
 schema.sql   makes the tables
 load.sql     for the loader "ranges": inserts the rows :first to :last, of :rows
 finish.sql   optional: statements that follow the load, one a line, which may run side by side
+indexes.sql  optional: for the phase "indexed", the indexes that suit its queries, one a line
 queries.sql  each query on the line after "-- name: NAME"
 extra.sql    optional: queries that run only when named
 duckdb.sql   optional: queries that DuckDB spells differently
@@ -80,6 +81,9 @@ class Suite:
     def file(self, name: str) -> str:
         path = FOLDER / self.name / name
         return path.read_text() if path.exists() else self.generated_files.get(name, "")
+
+    def statements(self, file: str) -> list[str]:
+        return [line for line in self.file(file).splitlines() if line and not line.startswith("--")]
 
     def tables(self) -> list[str]:
         return re.findall(r"^CREATE TABLE (\w+)", self.file("schema.sql"), re.MULTILINE)

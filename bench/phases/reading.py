@@ -1,7 +1,7 @@
 """The phases that only read, on the main server."""
 
 from dataclasses import replace
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from time import sleep
 
 from bench.engines import ENGINES, run_timed, same_answers
@@ -111,6 +111,38 @@ def untended(phase: Phase) -> None:
             for name, run, expected in zip(names * count, runs, loaded * count, strict=True):
                 if not same_answers(suite.is_ordered(name), expected.answer, run.answer):
                     phase.fail(f"{label}/{name}")
+
+
+def indexed(phase: Phase) -> None:
+    """An approximate index may miss rows, so the answers are compared by the share of the exact ones that they have."""
+    phase.bench.await_turn()
+    for suite in phase.bench.suites.values():
+        names = suite.selected(phase.settings.of("stock"))
+        statements = suite.statements("indexes.sql")
+        if not names or not statements:
+            continue
+        database = phase.database.having(f"search_path={suite.schema},public")
+        session = phase.engine("stock").session(database)
+        known = {name: phase.bench.answers.get((suite.name, name)) for name in names}
+        exact = {name: answer.text if answer else session.sql(suite.query(name)) for name, answer in known.items()}
+        builder = database.having("maintenance_work_mem=8GB", f"max_parallel_maintenance_workers={len(CORES) - 1}")
+        indexes = [statement.split()[2] for statement in statements]
+        for index, statement in zip(indexes, statements, strict=True):
+            seconds = run_timed(builder, [("", statement)])[0].ms / 1000
+            size = int(database.sql(f"SELECT pg_relation_size('{index}')"))
+            phase.figure(f"`{index}`, on {suite.rows:,} rows", f"built in {seconds:.0f} s, {size >> 20} MB")
+        for name in names:
+            plan = session.sql(f"EXPLAIN {suite.query(name)}")
+            used = [f"`{index}`" for index in indexes if index in plan]
+            if not used:
+                phase.figure(f"`{name}`, stock", "uses no index")
+                continue
+            runs = run_timed(session, [("", suite.query(name))] * 4)[1:]
+            wanted = set(exact[name].splitlines())
+            recall = len(wanted & set(runs[0].answer.splitlines())) / len(wanted)
+            result = f"{median(run.ms for run in runs):.2f} ms, recall {recall:.0%}"
+            phase.figure(f"`{name}`, stock with {', '.join(used)}", result)
+        database.sql(f"DROP INDEX {', '.join(indexes)}")
 
 
 def all_columns(phase: Phase) -> None:
