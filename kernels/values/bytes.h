@@ -30,7 +30,7 @@ PORTABLE uint32_t half_word_at(const uint8_t* bytes) {
     const auto address = static_cast<uint64_t>(address_of(bytes));
     const auto* aligned = reinterpret_cast<const uint32_t*>(address & ~uint64_t{3});
     const auto skipped = static_cast<uint32_t>(address & 3);
-    return __funnelshift_r(aligned[0], aligned[skipped != 0], 8 * skipped);
+    return __funnelshift_r(aligned[0], skipped != 0 ? aligned[1] : 0, 8 * skipped);
 #else
     return read_unaligned<uint32_t>(bytes);
 #endif

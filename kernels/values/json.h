@@ -97,18 +97,23 @@ struct OpenJson {
     JsonContainer container;
 };
 
-PORTABLE Maybe<Json> json_field(Json json, Bytes key) {
-    OpenJson open(json);
-    if (!open.is_object()) return open.opened.is_present() ? null : undecided;
-    for (uint32_t i = 0; i < open.container.count(); ++i) {
-        const Maybe<Json> name = open.container.next();
+// The object must be sound.
+PORTABLE Maybe<Json> field_of_object(JsonContainer object, Bytes key) {
+    for (uint32_t i = 0; i < object.count(); ++i) {
+        const Maybe<Json> name = object.next();
         if (!name.is_present()) return undecided;
         if (name.value.bytes.size > key.size) break;  // keys are sorted by length
         if (!same_bytes(name.value.bytes, key)) continue;
-        open.container.skip(open.container.count() - 1);
-        return open.container.next();
+        object.skip(object.count() - 1);
+        return object.next();
     }
     return null;
+}
+
+PORTABLE Maybe<Json> json_field(Json json, Bytes key) {
+    const OpenJson open(json);
+    if (!open.is_object()) return open.opened.is_present() ? null : undecided;
+    return field_of_object(open.container, key);
 }
 
 // A negative index counts from the end. To this operator a scalar is an array of one.

@@ -62,6 +62,8 @@ public:
 
     // On the scan tuple: the host's clauses, and with `recheck` the device's too.
     Verdict evaluate(bool recheck);
+    // Once there is a program: whether the key of its top rows has a constant that `evaluate` has yet to learn.
+    [[nodiscard]] bool awaits_sort_key() const { return awaits_sort_key_; }
     // Whether a row that the device has passed must still be given to `evaluate`.
     [[nodiscard]] bool needs_passed_rows() const { return has_host_clauses_ || awaits_sort_key_; }
 

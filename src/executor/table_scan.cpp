@@ -174,6 +174,23 @@ void TableScan::start_sources(BlockNumber first_block) {
         static_cast<StreamSource*>(sources.back())->start();
 }
 
+// Until the key's subquery has run, the device can drop no row. It may run once a row has passed, as one of the first
+// usually does.
+void TableScan::learn_sort_key() {
+    constexpr int kMostRows = 32;
+    if (!plan_.keeps_top_rows || shared_ != nullptr) return;
+    qualifier_.program();
+    ExprContext* context = node_.ps.ps_ExprContext;
+    const bool counts_rows = std::exchange(reader_->counts_rows, false);
+    Position position = position_of(0);
+    for (int i = 0; i < kMostRows && qualifier_.awaits_sort_key(); ++i) {
+        if (!walker_->step_forward(position, context->ecxt_scantuple = node_.ss_ScanTupleSlot)) break;
+        qualifier_.evaluate(true);
+        ResetExprContext(context);
+    }
+    reader_->counts_rows = counts_rows;
+}
+
 // Only resident windows are put in flight, which reads no page and evaluates nothing that could raise. It would take a
 // predicate lock on a partition that the query may never reach.
 void TableScan::start_siblings() {
@@ -243,7 +260,10 @@ std::optional<Checked> TableScan::next_candidate() {
         start_sources(block_of(position_) + 1);
     } else if (mode_ != Mode::kMerging) {
         begin_scan();
-        if (mode_ == Mode::kUnstarted) start_sources(0);
+        if (mode_ == Mode::kUnstarted) {
+            learn_sort_key();
+            start_sources(0);
+        }
         start_siblings();
     }
     mode_ = Mode::kMerging;

@@ -64,6 +64,7 @@ private:
     void close();
     void begin_scan();
     void start_sources(BlockNumber first_block);
+    void learn_sort_key();
     void start_siblings();
     void stop_sources();
     std::optional<Checked> next_in_circuit();

@@ -171,6 +171,9 @@ private:
     [[nodiscard]] Cost own(const QueryNode& node, const QueryNode::Join& join) const {
         const double left = node.inputs[0]->rows;
         const double right = node.inputs[1]->rows;
+        // A subquery's one value becomes a constant.
+        if (join.kind == QueryNode::Join::kSingle && join.keys.empty() && join.conditions == NIL)
+            return kStepTuples * cpu_tuple_cost;
         const bool tests_each_pair = join.keys.empty() && join.conditions != NIL;
         if (const std::optional<PlaceCondition> places = PlaceCondition::of(node, {left, right}, plan_.hides_rows)) {
             constexpr double kFigureTuples = 300;  // preparing one

@@ -246,6 +246,9 @@ bool is_cheaper(Cost cost, const QueryPrice& price, const PlannedStmt& fallback,
     // A cursor may be closed after a few rows.
     if ((options & CURSOR_OPT_FAST_PLAN) != 0)
         return cost < std::lerp(std::min(rival.startup_cost, fair), fair, cursor_tuple_fraction);
+    // Where both spend nearly all on the same clauses, a scan is the one to lose if many more rows pass than expected.
+    constexpr double kTie = 1.05;
+    if (IsA(&rival, Agg) && is_scan_node(rival.lefttree) && cost < kTie * fair) return true;
     // The planner takes the pages of repeated index scans to be in memory, and those of whole tables to be on disk.
     // That would keep a join of many rows from ever filling the cache.
     return cost < fair || (price.in_memory &&

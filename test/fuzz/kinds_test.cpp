@@ -72,7 +72,7 @@ TEST_F(KindFuzz, TextSearch) {
     }
 }
 
-// $.** ? (@.k[0 to last] > 2 && exists(@.*)), and the same filter after $.*[*].
+// $.** ? (@.k[0 to last] > 2 && exists(@.*)), and the same filter after $.*[*] and a sieve for @ > 2.
 struct SamplePath {
     PathHeader header{offsetof(SamplePath, descending), false, false, true, true};
     PathStep descending[4] = {{PathStep::kRoot, {}, {}, 0, 0},
@@ -81,18 +81,21 @@ struct SamplePath {
                               {PathStep::kEnd, {}, {}, 0, 0}};
     PathStep stepping[5] = {{PathStep::kRoot, {}, {}, 0, 0},
                             {PathStep::kMembers, PathStep::kIsDropped, {}, 0, 0},
-                            {PathStep::kElements, PathStep::kIsArrayOfOne, {}, 0, 0},
+                            {PathStep::kElements, PathStep::kIsArrayOfOne, {}, 0, offsetof(SamplePath, sieve)},
                             descending[2],
                             descending[3]};
-    PathTest tests[4] = {{PathTest::kCompare, kGreater, offsetof(SamplePath, left), offsetof(SamplePath, right)},
-                         {PathTest::kExists, 0, offsetof(SamplePath, members), 0},
-                         {PathTest::kAnd, 0, 0, 0},
-                         {PathTest::kEnd, 0, 0, 0}};
+    PathTest tests[4] = {{PathTest::kCompare, kGreater, false, offsetof(SamplePath, left), offsetof(SamplePath, right)},
+                         {PathTest::kExists, 0, false, offsetof(SamplePath, members), 0},
+                         {PathTest::kAnd, 0, false, 0, 0},
+                         {PathTest::kEnd, 0, false, 0, 0}};
+    PathTest sieve[2] = {{PathTest::kCompare, kGreater, true, offsetof(SamplePath, plain), offsetof(SamplePath, right)},
+                         tests[3]};
     PathStep left[4] = {{PathStep::kCurrent, {}, {}, 0, 0},
                         {PathStep::kKey, PathStep::kIsDropped, Json::kString, offsetof(SamplePath, key), 1},
                         {PathStep::kSubscripts, PathStep::kIsArrayOfOne, {}, offsetof(SamplePath, all), 1},
                         descending[3]};
     PathStep right[2] = {{PathStep::kLiteral, {}, Json::kNumber, offsetof(SamplePath, two), 8}, descending[3]};
+    PathStep plain[2] = {left[0], descending[3]};
     PathStep members[3] = {left[0], stepping[1], descending[3]};
     PathSubscript all{{0, 0}, {0, 1}};
     uint8_t two[8] = {32, 0, 0, 0, 0, 0x80, 2, 0};
@@ -165,8 +168,9 @@ TEST_F(KindFuzz, Places) {
                                       joined(head(0x48), words({Geometry::kPoint, 1}), images_of({-170.0, 40.0})),
                                       joined(head(0x4C), images_of<float>({0, 1, 0, 1, 0, 1}), polygon)};
     struct {
-        Figure figure{{2}, {{-9, -9}, {9, 9}}, {0, 0.25, 2}, kWgs84, true};
-        uint32_t firsts[4] = {0, 1, 2, 0};
+        Figure figure{{2}, {{-9, -9}, {9, 9}}, {0, 0.25, 2}, {0, 0.25, 2}, kWgs84, true};
+        uint32_t firsts[3] = {0, 1, 2};
+        Figure::Cell cells[4] = {Figure::kNearEdge, Figure::kOutside, Figure::kNearEdge, Figure::kInside};
         Edge edges[2] = {{{0, 0}, {5, 4}, 0, 0}, {{5, 4}, {0, 9}, 0, 0}};
     } prepared;
     const Grid grid{prepared.figure.box, {0, 1, 9}, {0, 1, 9}, kWgs84};

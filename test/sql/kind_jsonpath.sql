@@ -68,6 +68,18 @@ RETURN format('document %s %L', one_of('@?', '@@'),
 SELECT summary(verdict) FROM (SELECT some_clause() FROM generate_series(1, 200)) c (clause),
     check_truth('documents', clause, 'mostly decided') verdict;
 
+-- Filters of an array's elements, whose plain comparisons are tried first.
+SELECT summary(verdict)
+FROM (SELECT format('%s $%s ? (@%s %s %s && %s)', one_of('lax', 'strict'), one_of('[*]', '.a[*]', '.*[*]', '.a', '[*][*]', '.**[*]'),
+                    one_of('', '.a', '.b', '.a.b'), one_of('==', '!=', '<', '>='), some_scalar(),
+                    one_of('@ != 2', '@.cc != 0', '$.b != 1', '(@.a > 0 || 1 == 1)')) FROM generate_series(1, 100)) p (path),
+     check_truth('documents', format('document @? %L', path)) verdict;
+CREATE TABLE numbers AS
+SELECT row_number() OVER () AS id, to_jsonb(sign * size) AS number
+FROM unnest('{0, 0.00, 1, 1.0001, 0.9999, 9999, 10000, 10000.5, 1e-8, 1e-9, 123456789012, 123456789012.5, 1e20, 1e30}'::numeric[]) size,
+     unnest('{1, -1}'::int[]) sign;
+SELECT summary(check_filter('numbers', format('number @@ %L', '$ ' || relation || number))) FROM numbers, unnest('{<, ==}'::text[]) relation;
+
 -- Long and deep documents, and a number of many digits.
 INSERT INTO documents SELECT 1000 + n, jsonb_build_object('a', jsonb_agg(jsonb_build_object('b', roll(5000), 'cc', md5(i::text))))
 FROM generate_series(1, 4) n, generate_series(1, n * n * 100) i GROUP BY n;

@@ -21,7 +21,8 @@ INSERT INTO shapes (shape) VALUES
     ('POLYGON((1 1, 8 1, 8 8, 1 8, 1 1))'),
     ('POLYGON((0 0, 9 0, 9 9, 0 9, 0 0), (1 1, 1 4, 4 4, 4 1, 1 1), (5 5, 8 5, 6 8, 5 5))'),
     ('MULTIPOLYGON(((0 0, 6 0, 6 6, 0 6, 0 0), (1 1, 5 1, 5 5, 1 5, 1 1)), ((2 2, 4 2, 3 4, 2 2)), ((7 7, 9 7, 9 9, 7 7)))'),
-    ('POLYGON Z((0 0 1, 10 3 2, 3 10 3, 0 0 1))'), (ragged(5, 5, 5, 1000)), (ragged(2, 7, 2, 7)), ('POLYGON EMPTY'), (NULL);
+    ('POLYGON Z((0 0 1, 10 3 2, 3 10 3, 0 0 1))'), (ragged(5, 5, 5, 1000)), (ragged(2, 7, 2, 7)),
+    (ST_Segmentize('POLYGON((0 0, 9 0, 9 9, 4 6, 0 9, 0 0), (1 1, 1 4, 4 4, 4 1, 1 1))'::geometry, 0.1)), ('POLYGON EMPTY'), (NULL);
 CREATE TABLE points AS SELECT id, ST_Point(fraction() * 12 - 1, fraction() * 12 - 1) AS point FROM generate_series(1, 2000) id;
 INSERT INTO points VALUES (0, NULL), (-1, 'POINT EMPTY'), (-2, 'POINT Z(2 3 4)'), (-3, 'POINT ZM(2 7 4 5)');
 CREATE TABLE forms AS SELECT lines($$

@@ -40,6 +40,7 @@ SELECT check_queries($$
     SELECT id FROM items WHERE tiny <-> '[1, 2]' < 1
     SELECT id FROM items ORDER BY tiny <-> NULL, id LIMIT 3
 $$, 'anywhere');
+SELECT figure('SELECT id FROM items ORDER BY large <-> (SELECT large FROM items WHERE ctid = ''(0,1)'') LIMIT 3', 'Actual Rows') < 30;
 SET plan_cache_mode = force_generic_plan;
 PREPARE nearest(vector, int) AS SELECT id FROM items ORDER BY tiny <-> $1 LIMIT $2;
 EXECUTE nearest('[1, 0, 0]', 2);

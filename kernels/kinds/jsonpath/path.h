@@ -19,7 +19,7 @@ struct PathStep {
         kLiteral,      // of `second` bytes at `first`
         kKey,          // likewise
         kMembers,      // .*
-        kElements,     // [*]
+        kElements,     // [*]; the plain tests at `second`, if any, are among those of a filter that follows
         kSubscripts,   // `second` PathSubscripts at `first`
         kDescendants,  // .**, from level `first` to `second`
         kFilter,       // by the tests at `first`
@@ -57,6 +57,7 @@ struct PathTest {
 
     Kind kind;
     uint8_t relations;
+    bool is_plain;  // it compares a literal scalar, on its right, with what only keys lead to
     uint32_t left;  // steps
     uint32_t right;
 };

@@ -8,39 +8,10 @@
 
 namespace pg_gpu {
 
-PORTABLE PathTruth path_truth(bool holds) { return holds ? kPathTrue : kPathFalse; }
-
-PORTABLE Json::Kind comparable_kind(Json item) {
-    return item.kind == Json::kDocument ? Json::kNumber : item.kind == Json::kTrue ? Json::kFalse : item.kind;
-}
-
-PORTABLE Maybe<Decimal> number_of_item(Json item) {
-    return item.kind == Json::kDocument ? integer_to_decimal(item.bytes.size) : json_to_decimal(item);
-}
-
-// Null differs from everything else, and is neither less nor greater.
 OUTLINED PathTruth test_items(PathContext& context, PathTest test, Json a, Json b) {
-    const Json::Kind kind = comparable_kind(a);
-    const bool are_strings = kind == Json::kString && b.kind == Json::kString;
-    const bool is_equality = test.relations == kEqual || test.relations == (kLess | kGreater);
-    context.require(context.effort.spend(are_strings ? lesser(a.bytes.size, b.bytes.size) / 8 : 0));
-    if (!context.is_sure) return kPathUnknown;
-    if (test.kind == PathTest::kStartsWith)
-        return are_strings ? path_truth(has_prefix(a.bytes, b.bytes)) : kPathUnknown;
-    if (kind != comparable_kind(b)) {
-        const bool has_null = a.kind == Json::kNull || b.kind == Json::kNull;
-        return has_null ? path_truth(test.relations == (kLess | kGreater)) : kPathUnknown;
-    }
-    if (kind == Json::kContainer) return kPathUnknown;
-    if (are_strings) {
-        context.require(is_equality || context.path.orders_strings);
-        return path_truth(compare_bytes(a.bytes, b.bytes, {test.relations}));
-    }
-    if (kind != Json::kNumber) return path_truth(holds(three_way(a.kind, b.kind), {test.relations}));
-    const Maybe<Decimal> x = number_of_item(a);
-    const Maybe<Decimal> y = number_of_item(b);
-    context.require(x.is_present() && y.is_present());
-    return path_truth(context.is_sure && holds(decimal_order(x.value, y.value), {test.relations}));
+    const Maybe<PathTruth> truth = compare_items(context.path, test, a, b, context.effort);
+    context.require(truth.is_present());
+    return truth.is_present() ? truth.value : kPathUnknown;
 }
 
 // Strict mode looks on for an error.
@@ -56,6 +27,12 @@ PORTABLE PathTruth path_exists(PathContext& context, uint32_t steps, Json curren
 // Of every pair of items. In lax mode one that is true decides, and in strict mode one that is unknown.
 template <int kDepth>
 PORTABLE PathTruth test_pairs(PathContext& context, PathTest test, Json current) {
+    if (test.is_plain) {
+        const bool is_of_root = context.path.at<PathStep>(test.left).kind == PathStep::kRoot;
+        const Maybe<PathTruth> plain =
+            test_plainly(context.path, test, is_of_root ? context.root : current, context.effort);
+        if (plain.is_present()) return plain.value;
+    }
     const PathTruth deciding = context.path.is_strict ? kPathUnknown : kPathTrue;
     if (context.path.is_strict && path_exists<kDepth>(context, test.right, current) == kPathUnknown)
         return kPathUnknown;

@@ -1,7 +1,7 @@
 // Finds the items of a document that a jsonpath's steps lead to, one at a time and in PostgreSQL's order.
 #pragma once
 
-#include "kernels/kinds/jsonpath/path.h"
+#include "kernels/kinds/jsonpath/compare.h"
 
 namespace pg_gpu {
 
@@ -29,13 +29,31 @@ struct PathContext {
     alignas(Frame) uint8_t frames[kMaxPathContainers * sizeof(Frame)];  // left as it is until it is needed
 };
 
-enum PathTruth : uint8_t { kPathFalse, kPathUnknown, kPathTrue };  // so that AND is the lesser
-
 template <int kDepth>
 struct PathTests;  // tests.h
 
-// The result of .size(), which is no part of the document.
-PORTABLE Json path_count(uint32_t count) { return {{nullptr, count}, Json::kDocument}; }
+// Passes over the children that fail one of the plain tests. Most do, and this loop needs none of a walk's memory.
+OUTLINED void sift_children(PathContext& context, PathContext::Frame& frame, uint32_t tests) {
+    const PathHeader& path = context.path;
+    JsonContainer children = frame.children;
+    uint32_t left = frame.left;
+    Effort effort = context.effort;
+    for (; left > 0; --left) {
+        JsonContainer rest = children;
+        const Maybe<Json> child = rest.next();
+        bool may_pass = true;
+        for (const PathTest* test = &path.at<PathTest>(tests); may_pass && test->kind != PathTest::kEnd; ++test) {
+            const Maybe<PathTruth> truth =
+                child.is_present() ? test_plainly(path, *test, child.value, effort) : undecided;
+            may_pass = !truth.is_present() || truth.value == kPathTrue;
+        }
+        if (may_pass) break;
+        children = rest;
+    }
+    frame.children = children;
+    frame.left = left;
+    context.effort = effort;
+}
 
 // `kDepth` counts the filters around it.
 template <int kDepth>
@@ -156,6 +174,7 @@ private:
         const auto step = context_.path.at<PathStep>(top.step);
         if (top.left == 0 && step.kind == PathStep::kSubscripts && top.progress < step.second)
             return begin_subscript(top, step);
+        if (step.kind == PathStep::kElements && step.second != 0) sift_children(context_, top, step.second);
         if (top.left == 0) {
             --context_.depth;
             return;

@@ -15,22 +15,35 @@ struct Steps {
     [[nodiscard]] PORTABLE uint32_t of(double value) const {
         return static_cast<uint32_t>(lesser(greater((value - start) * scale, 0.0), count - 1.0));
     }
+    [[nodiscard]] PORTABLE double middle_of(uint32_t step) const { return start + (step + 0.5) / scale; }
 };
 
-// Its height is cut into bands, and each lists the edges that matter to a point in it.
-// Followed by where each band's edges start, and then by the edges.
+// Its height is cut into bands, and each lists the edges that matter to a point in it. A band is cut into cells, and
+// one that no edge comes near has the same answer throughout.
+// Followed by where each band's edges start, by the cells, and by the edges.
 struct Figure {
+    enum Cell : uint8_t { kOutside, kInside, kNearEdge };
+
     Nearness nearness;
     Box box;  // of all the points that may be in reach, with room for rounding to floats
     Steps bands;
+    Steps columns;
     uint32_t srid;
     bool is_areal;
 
     [[nodiscard]] PORTABLE const uint32_t* firsts() const { return at_offset<uint32_t>(this, sizeof(Figure)); }
+    [[nodiscard]] PORTABLE size_t cells_offset() const { return sizeof(Figure) + 4 * (size_t{bands.count} + 1); }
     [[nodiscard]] PORTABLE size_t edges_offset() const {
-        return sizeof(Figure) + 4 * align_up<size_t>(bands.count + 1, 2);
+        return align_up<size_t>(cells_offset() + size_t{bands.count} * columns.count, 8);
     }
     [[nodiscard]] PORTABLE const Edge* edges() const { return at_offset<Edge>(this, edges_offset()); }
+
+    [[nodiscard]] PORTABLE Maybe<bool> locate(Point point, uint32_t band) const {
+        Locator locator(point, nearness, is_areal);
+        const uint32_t end = firsts()[band + 1];
+        for (uint32_t i = firsts()[band]; i < end; ++i) locator.add(edges()[i]);
+        return locator.verdict();
+    }
 };
 
 PORTABLE Maybe<bool> locate_in_figure(Long<> subject, Table<Figure> table, Effort effort = {}) {
@@ -45,11 +58,11 @@ PORTABLE Maybe<bool> locate_in_figure(Long<> subject, Table<Figure> table, Effor
     const Point point = geometry.point();
     if (!point.is_ordinary()) return undecided;
     if (!figure.box.overlaps({point, point})) return false;
-    const uint32_t* band = figure.firsts() + figure.bands.of(point.y);
-    if (!effort.spend(band[1] - band[0])) return undecided;
-    Locator locator(point, figure.nearness, figure.is_areal);
-    for (uint32_t i = band[0]; i < band[1]; ++i) locator.add(figure.edges()[i]);
-    return locator.verdict();
+    const uint32_t band = figure.bands.of(point.y);
+    const auto* cells = at_offset<Figure::Cell>(&figure, figure.cells_offset());
+    const Figure::Cell cell = cells[band * figure.columns.count + figure.columns.of(point.x)];
+    if (cell != Figure::kNearEdge) return cell == Figure::kInside;
+    return effort.spend(figure.firsts()[band + 1] - figure.firsts()[band]) ? figure.locate(point, band) : undecided;
 }
 
 PORTABLE Maybe<bool> locate_in_listed_figure(Long<> subject, Bytes figure, Effort effort = {}) {

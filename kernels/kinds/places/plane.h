@@ -85,6 +85,9 @@ public:
         if (nearness_.measures()) ring_is_near_ = greater(ring_is_near_, nearness_of(edge.from, edge.to));
     }
 
+    // Some versions of PostGIS pass over an edge that is shorter than 1e-12.
+    PORTABLE static bool is_long_enough(Point a, Point b) { return fabs(b.x - a.x) + fabs(b.y - a.y) > 1e-11; }
+
     PORTABLE Maybe<bool> verdict() {
         end_ring();
         end_polygon();
@@ -95,7 +98,6 @@ public:
 private:
     enum Answer : uint8_t { kNo, kPerhaps, kYes };
 
-    // Some versions of PostGIS pass over an edge that is shorter than 1e-12.
     PORTABLE void count_crossing(Point a, Point b) {
         if (point_.y < lesser(a.y, b.y) || point_.y > greater(a.y, b.y)) return;
         if (a.y == b.y) {
@@ -104,8 +106,8 @@ private:
         }
         const double along = (b.x - a.x) * (point_.y - a.y);
         const double across = (point_.x - a.x) * (b.y - a.y);
-        is_sure_ = is_sure_ && fabs(along - across) > 0x1p-49 * (fabs(along) + fabs(across)) + 1e-200 &&
-                   fabs(b.x - a.x) + fabs(b.y - a.y) > 1e-11;
+        is_sure_ =
+            is_sure_ && fabs(along - across) > 0x1p-49 * (fabs(along) + fabs(across)) + 1e-200 && is_long_enough(a, b);
         if (point_.y < b.y && along > across) ++winding_;
         if (point_.y < a.y && along < across) --winding_;
     }

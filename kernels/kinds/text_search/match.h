@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/kinds/text_search/stored.h"
+#include "kernels/values/keys.h"
 #include "kernels/values/long_values.h"
 
 namespace pg_gpu {
@@ -14,8 +15,9 @@ constexpr uint32_t kMaxSearchPositions = 512;
 
 class TextSearch {
 public:
-    PORTABLE TextSearch(Lexemes lexemes, SearchItems items, Effort effort)
-        : lexemes_(lexemes), items_(items), effort_(effort) {}
+    struct Stacks;
+
+    PORTABLE TextSearch(Lexemes lexemes, SearchItems items, Effort effort, Stacks& stacks);
 
     PORTABLE Maybe<bool> run() {
         Set found = descend(0, false);
@@ -99,12 +101,15 @@ private:
     }
 
     PORTABLE uint32_t first_not_below(Bytes text) {
+        const int64_t rank = bytes_rank(text);
         uint32_t first = 0;
+        require(effort_.spend(uint64_t{1 + text.size / 8} * bit_length(uint64_t{lexemes_.count()})));
         for (uint32_t end = lexemes_.count(); first < end && is_sure_;) {
             const uint32_t middle = (first + end) / 2;
             const Maybe<Bytes> word = lexemes_.word(middle);
-            require(word.is_present() && effort_.spend(1 + text.size / 8));
-            if (bytes_order(word.value, text) < 0) {
+            require(word.is_present());
+            const int64_t own = bytes_rank(word.value);
+            if (own == rank && text.size > 8 ? bytes_order(word.value, text) < 0 : own < rank) {
                 first = middle + 1;
             } else {
                 end = middle;
@@ -183,9 +188,18 @@ private:
     bool is_sure_ = true;
     uint32_t depth_ = 0;
     uint32_t used_ = 0;
-    Frame frames_[kMaxSearchDepth];
-    uint16_t positions_[kMaxSearchPositions];
+    Frame* frames_;
+    uint16_t* positions_;
 };
+
+// A GPU keeps an object that has an array in memory, with all its other members.
+struct TextSearch::Stacks {
+    Frame frames[kMaxSearchDepth];
+    uint16_t positions[kMaxSearchPositions];
+};
+
+PORTABLE TextSearch::TextSearch(Lexemes lexemes, SearchItems items, Effort effort, Stacks& stacks)
+    : lexemes_(lexemes), items_(items), effort_(effort), frames_(stacks.frames), positions_(stacks.positions) {}
 
 // An empty query matches nothing.
 PORTABLE Maybe<bool> matches_search(Long<> document, Bytes query, Effort effort = {}) {
@@ -193,7 +207,8 @@ PORTABLE Maybe<bool> matches_search(Long<> document, Bytes query, Effort effort 
     const SearchItems items(query);
     if (!lexemes.is_sound() || !items.is_sound()) return undecided;
     if (items.count() == 0) return false;
-    return TextSearch(lexemes, items, effort).run();
+    TextSearch::Stacks stacks;
+    return TextSearch(lexemes, items, effort, stacks).run();
 }
 
 }  // namespace pg_gpu

@@ -160,6 +160,54 @@ private:
         }
     }
 
+    bool is_plain(JsonPathItem test) {
+        if (relations_of(test.type) == 0 && test.type != jpiStartsWith) return false;
+        const JsonPathItem right = operand_of(test, jspGetRightArg);
+        if (jspHasNext(&right) || !(jspIsScalar(right.type) || right.type == jpiVariable) ||
+            value_of(right).value.kind == Json::kContainer)
+            return false;
+        JsonPathItem item = operand_of(test, jspGetLeftArg);
+        if (item.type != jpiCurrent && item.type != jpiRoot) return false;
+        for (JsonPathItem previous = item; jspGetNext(&previous, &item); previous = item) {
+            if (item.type != jpiKey) return false;
+        }
+        return true;
+    }
+
+    void list_plain_conjuncts(JsonPathItem item, Surroundings around, Vector<PathTest>& tests) {
+        constexpr size_t kMostTests = 4;
+        if (item.type == jpiAnd) {
+            list_plain_conjuncts(operand_of(item, jspGetLeftArg), around, tests);
+            list_plain_conjuncts(operand_of(item, jspGetRightArg), around, tests);
+        } else if (tests.size() < kMostTests && is_plain(item) && operand_of(item, jspGetLeftArg).type == jpiCurrent) {
+            tests.push_back(comparison_of(item, around));
+        }
+    }
+
+    // Gives a filter's plain tests to the steps before it that hand it an array's elements as they are.
+    void add_sieve(const JsonPathItem& predicate, Surroundings around, std::span<PathStep> steps) {
+        if (builder_.refusal() != nullptr || steps.empty() || steps.back().kind != PathStep::kElements) return;
+        Vector<PathTest> tests;
+        const size_t parts = std::exchange(parts_, 0);
+        list_plain_conjuncts(predicate, around, tests);
+        parts_ = parts;
+        if (tests.empty()) return;
+        tests.push_back({PathTest::kEnd, 0, false, 0, 0});
+        const uint32_t offset = add<PathTest>(tests);
+        for (auto step = steps.rbegin(); step != steps.rend() && step->kind == PathStep::kElements; ++step) {
+            step->second = offset;
+            if (step->misfit != PathStep::kIsArrayOfOne) break;
+        }
+    }
+
+    PathTest comparison_of(const JsonPathItem& item, Surroundings around) {
+        const bool compares = item.type != jpiStartsWith;
+        return {compares ? PathTest::kCompare : PathTest::kStartsWith, relations_of(item.type),
+                builder_.refusal() == nullptr && is_plain(item),
+                add_steps(operand_of(item, jspGetLeftArg), around, true),
+                add_steps(operand_of(item, jspGetRightArg), around, compares)};
+    }
+
     // In lax mode some steps, and a comparison, take the elements of an array in its place.
     uint32_t add_steps(JsonPathItem item, Surroundings around, bool is_compared) {
         constexpr PathStep kUnwrap{PathStep::kElements, PathStep::kIsArrayOfOne, {}, 0, 0};
@@ -167,7 +215,9 @@ private:
         for (bool has_more = true; has_more && count_part();) {
             if (is_lax_ && (item.type == jpiKey || item.type == jpiAnyKey || item.type == jpiFilter))
                 steps.push_back(kUnwrap);
-            steps.push_back(step_of(item, around));
+            const PathStep step = step_of(item, around);
+            if (step.kind == PathStep::kFilter) add_sieve(operand_of(item, jspGetArg), around, steps);
+            steps.push_back(step);
             JsonPathItem previous = item;
             has_more = jspGetNext(&previous, &item);
         }
@@ -187,24 +237,21 @@ private:
         if (item.type == jpiAnd || item.type == jpiOr) {
             list_tests(operand_of(item, jspGetLeftArg), around, waiting, tests);
             list_tests(operand_of(item, jspGetRightArg), around, waiting + 1, tests);
-            tests.push_back({item.type == jpiAnd ? PathTest::kAnd : PathTest::kOr, 0, 0, 0});
+            tests.push_back({item.type == jpiAnd ? PathTest::kAnd : PathTest::kOr, 0, false, 0, 0});
         } else if (item.type == jpiNot || item.type == jpiIsUnknown) {
             list_tests(operand_of(item, jspGetArg), around, waiting, tests);
-            tests.push_back({item.type == jpiNot ? PathTest::kNot : PathTest::kIsUnknown, 0, 0, 0});
+            tests.push_back({item.type == jpiNot ? PathTest::kNot : PathTest::kIsUnknown, 0, false, 0, 0});
         } else if (item.type == jpiExists) {
-            tests.push_back({PathTest::kExists, 0, add_steps(operand_of(item, jspGetArg), around, false), 0});
+            tests.push_back({PathTest::kExists, 0, false, add_steps(operand_of(item, jspGetArg), around, false), 0});
         } else {
-            const bool compares = item.type != jpiStartsWith;
-            tests.push_back({compares ? PathTest::kCompare : PathTest::kStartsWith, relations_of(item.type),
-                             add_steps(operand_of(item, jspGetLeftArg), around, true),
-                             add_steps(operand_of(item, jspGetRightArg), around, compares)});
+            tests.push_back(comparison_of(item, around));
         }
     }
 
     uint32_t add_tests(const JsonPathItem& item, Surroundings around) {
         Vector<PathTest> tests;
         list_tests(item, around, 0, tests);
-        tests.push_back({PathTest::kEnd, 0, 0, 0});
+        tests.push_back({PathTest::kEnd, 0, false, 0, 0});
         return add<PathTest>(tests);
     }
 

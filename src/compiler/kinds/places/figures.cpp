@@ -50,6 +50,40 @@ private:
     double room_;
 };
 
+// For a figure of few edges, or of very many, they would cost more to make than they save.
+Steps choose_columns(const Box& box, const Steps& bands, size_t edges) {
+    constexpr size_t kFewestEdges = 200;
+    constexpr uint32_t kMostCells = 32768;
+    return steps_over(box.least.x, box.most.x,
+                      edges < kFewestEdges ? 1 : std::clamp(kMostCells / bands.count, 1U, 256U));
+}
+
+// A point in the middle of a run of cells that no edge comes within `room` of answers for the run.
+void fill_cells(Figure& figure, uint32_t band, double room) {
+    const Steps& columns = figure.columns;
+    const std::span cells(at_offset<Figure::Cell>(&figure, figure.cells_offset()) + size_t{band} * columns.count,
+                          columns.count);
+    for (uint32_t i = figure.firsts()[band]; i < figure.firsts()[band + 1]; ++i) {
+        const auto [from, to, ring, shell] = figure.edges()[i];
+        const bool is_too_short = from.y != to.y && !Locator::is_long_enough(from, to);
+        const uint32_t first = is_too_short ? 0 : columns.of(std::min(from.x, to.x) - room);
+        const uint32_t last = is_too_short ? columns.count - 1 : columns.of(std::max(from.x, to.x) + room);
+        std::fill(&cells[first], &cells[last] + 1, Figure::kNearEdge);
+    }
+    for (auto start = cells.begin(); start != cells.end();) {
+        const auto end = std::find(start, cells.end(), Figure::kNearEdge);
+        const auto column = static_cast<uint32_t>(start - cells.begin());
+        const Point middle{columns.middle_of(column), figure.bands.middle_of(band)};
+        const bool is_in_cell = start != end && columns.of(middle.x) == column && figure.bands.of(middle.y) == band;
+        const Maybe<bool> verdict = is_in_cell ? figure.locate(middle, band) : undecided;
+        std::fill(start, end,
+                  !verdict.is_present() ? Figure::kNearEdge
+                  : verdict.value       ? Figure::kInside
+                                        : Figure::kOutside);
+        start = std::find(end, cells.end(), Figure::kOutside);
+    }
+}
+
 }  // namespace
 
 Vector<uint64_t> prepare_figure(const Geometry& geometry, Nearness nearness) {
@@ -70,7 +104,11 @@ Vector<uint64_t> prepare_figure(const Geometry& geometry, Nearness nearness) {
     const double room = reach + 0x1p-22 * size + 1e-30;
     box = {{box.least.x - room, box.least.y - room}, {box.most.x + room, box.most.y + room}};
     const Bander bander(edges, nearness.measures() ? room : 0);
-    return bander.finish({nearness, box, bander.choose_bands(box), geometry.srid(), geometry.is_areal()});
+    const Steps bands = bander.choose_bands(box);
+    Vector<uint64_t> words = bander.finish(
+        {nearness, box, bands, choose_columns(box, bands, edges.size()), geometry.srid(), geometry.is_areal()});
+    for (uint32_t band = 0; band < bands.count; ++band) fill_cells(*at_offset<Figure>(words.data(), 0), band, room);
+    return words;
 }
 
 }  // namespace pg_gpu
