@@ -19,8 +19,9 @@ $cluster->query(q{
     INSERT INTO searched (id, numbers) SELECT 4, array_agg(n) FROM generate_series(1, 1900) n;
     INSERT INTO searched (id, j) SELECT 5, jsonb_agg(n) FROM generate_series(1, 600) n;
     INSERT INTO searched (id, c, padded) SELECT 6, 'x' || repeat(' ', 3000), array_agg('y'::bpchar) || 'x'::bpchar FROM generate_series(1, 500);
+    CREATE TABLE long AS SELECT id, repeat('a', 1000000) AS t FROM generate_series(1, 64) id;
     VACUUM ANALYZE;
-    SELECT load('items'), load('slow')});
+    SELECT load('items'), load('slow'), load('long')});
 
 # A search that would take too long for one row is left to the host, which gives the same answer.
 my $SCAN = 'SET pg_gpu.enabled = on; SET pg_gpu.enable_query = off';
@@ -73,7 +74,9 @@ sub cancel {
 
 for my $cache (qw(on off)) {
     $session->query("SET pg_gpu.enable_cache = $cache");
-    for ([ 'automata', 'SELECT count(*) FROM slow WHERE ' . clauses(200) ],
+    # A card spreads the cached rows of "slow" over so many warps that it is soon done with them.
+    my $table = $cache eq 'on' ? 'long' : 'slow';
+    for ([ 'automata', "SELECT count(*) FROM $table WHERE " . clauses(200) ],
         [ 'a backtracking LIKE', 'SELECT id FROM slow WHERE ' . join ' AND ', map { "t NOT LIKE '%' || repeat('a', 3500) || '$_%'" } 1 .. 100 ])
     {
         my ($name, $query) = @$_;

@@ -7,9 +7,12 @@ uint32_t choose_batch_rows(const DeviceDescription& device, const Program& progr
     // With one row to a lane, each row has as much scratch memory as a heap tuple can hold, and a search is soon over.
     constexpr uint32_t kLeast = 32;
     constexpr uint32_t kLeastLong = 4;
-    if (program.makes_strings && program.longest > 0)
-        return std::clamp(Scratch::kBytes / program.longest, kLeastLong, kLeast);
-    uint32_t rows = program.makes_strings || program.searches || program.longest > 0 ? kLeast : device.max_batch_rows;
+    constexpr uint32_t kBytesBetweenPauses = 8 << 20;
+    if (program.longest > 0) {
+        const uint32_t most_bytes = program.makes_strings ? Scratch::kBytes : kBytesBetweenPauses;
+        return std::clamp(most_bytes / program.longest, kLeastLong, kLeast);
+    }
+    uint32_t rows = program.makes_strings || program.searches ? kLeast : device.max_batch_rows;
     // But such a batch pays so much for dispatch that it is better to have fewer warps resident. So does a sink,
     // which combines the rows of each batch.
     const auto most_bytes = [&] {
