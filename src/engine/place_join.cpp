@@ -58,7 +58,7 @@ std::optional<PlaceCondition> PlaceCondition::of(const QueryNode& join, std::arr
     return std::nullopt;
 }
 
-const PlaceIndex* PlaceIndex::of(Engine& engine, const PlaceCondition& condition, Flow figures) {
+const PlaceIndex* PlaceIndex::of(Engine& engine, const PlaceCondition& condition, const Flow& figures) {
     const std::optional<Nearness> nearness = nearness_of(engine, condition);
     if (!nearness) return nullptr;
     const Term* stored = engine.term_of(condition.figure, figures);

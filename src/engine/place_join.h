@@ -23,7 +23,7 @@ struct PlaceCondition {
 class PlaceIndex {
 public:
     // The flow must be a whole table. Null if a geometry is unusual, or their SRIDs differ.
-    static const PlaceIndex* of(Engine& engine, const PlaceCondition& condition, Flow figures);
+    static const PlaceIndex* of(Engine& engine, const PlaceCondition& condition, const Flow& figures);
 
     // Its rows are the entries of the grid's cells, and its keys the cells.
     [[nodiscard]] const BuiltSide& entries() const { return *entries_; }
