@@ -107,5 +107,5 @@ def load(suite: Suite, database: Database) -> None:
     database.having("maintenance_work_mem=1GB").on_all_cores(suite.statements("finish.sql"))
     database.on_all_cores(f"VACUUM ANALYZE {table}" for table in suite.tables())
     database.sql("CHECKPOINT")  # which keeps writes out of the timings
-    size = database.heap_bytes(suite.table) + database.toast_bytes(suite.table)
+    size = database.bytes_with_toast(suite.table)
     print(f"    {size >> 20} MB loaded and vacuumed in {time.monotonic() - start:.0f} s")

@@ -102,8 +102,7 @@ class Phase:
         if engines:
             rows = suite.rows if has_same_rows else int(database.sql(f"SELECT count(*) FROM {suite.table}"))
             link = float(database.bandwidth().split()[0]) if database.bandwidth() else None
-            size = database.heap_bytes(suite.table) + database.toast_bytes(suite.table)
-            self.results.tables.append(Table(label, rows, size, link))
+            self.results.tables.append(Table(label, rows, database.bytes_with_toast(suite.table), link))
         for name in engines:
             engine = self.engine(name)
             if name == "duckdb" and self.bench.duckdb.program is None:

@@ -96,9 +96,9 @@ class Database:
         whole = f"coalesce(sum(pg_relation_size(relid)), pg_relation_size('{table}'))"
         return int(self.sql(f"SELECT {whole} FROM pg_partition_tree('{table}')"))
 
-    def toast_bytes(self, table: str) -> int:
+    def bytes_with_toast(self, table: str) -> int:
         size = "coalesce(pg_relation_size(reltoastrelid), 0)"
-        return int(self.sql(f"SELECT {size} FROM pg_class WHERE oid = '{table}'::regclass"))
+        return self.heap_bytes(table) + int(self.sql(f"SELECT {size} FROM pg_class WHERE oid = '{table}'::regclass"))
 
     def heap_pages(self, table: str) -> int:
         return self.heap_bytes(table) // 8192

@@ -93,7 +93,7 @@ bool reads_few_by_index(const RelOptInfo* table, const Path* path) {
     return selectivity * table->tuples <= kFewIndexedRows;
 }
 
-// Its cost leaves that out.
+// The cost of a sequential scan leaves out the TOAST table, which can make a small table slow to read.
 bool has_large_toast(const PlannerInfo* root, const RelOptInfo* table) {
     constexpr double kFewestRows = 2000;
     if (table->tuples * share_read(root, table) < kFewestRows) return false;

@@ -113,8 +113,8 @@ Recognition recognise(Oid function) {
 }
 
 const ExtensionFunction* extension_function_in(const Node* expression) {
-    if (IsA(expression, OpExpr)) return recognise(get_opcode(as<OpExpr>(expression)->opno)).function;
-    return IsA(expression, FuncExpr) ? recognise(as<FuncExpr>(expression)->funcid).function : nullptr;
+    return expression != nullptr && IsA(expression, FuncExpr) ? recognise(as<FuncExpr>(expression)->funcid).function
+                                                              : nullptr;
 }
 
 void watch_extensions() { next_utility_hook = std::exchange(ProcessUtility_hook, run_utility); }

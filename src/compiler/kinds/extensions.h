@@ -32,7 +32,7 @@ struct Recognition {
 // It reads the catalogs each time, and loads the function's library.
 Recognition recognise(Oid function);
 
-// Of an expression that calls a function or an operator, or else null.
+// Of an expression that calls a function. It is null for any other, and for none.
 const ExtensionFunction* extension_function_in(const Node* expression);
 
 // Has plans made again when an extension is updated, or gains or loses a member.

@@ -107,9 +107,7 @@ std::array<Operand, 2> places_on_globe(Translator& translator, const Call& call,
     std::array<Operand, 2> operands{};
     for (size_t i = 0; i < operands.size(); ++i) {
         Argument argument = call.arguments[i];
-        const ExtensionFunction* inner = argument.expression != nullptr && IsA(argument.expression, FuncExpr)
-                                             ? extension_function_in(argument.expression)
-                                             : nullptr;
+        const ExtensionFunction* inner = extension_function_in(argument.expression);
         const bool is_cast = inner != nullptr && inner->translate == translate_cast;
         if (is_cast) argument.expression = each(as<FuncExpr>(argument.expression)->args).front();
         if (is_cast) options |= i == 0 ? kFirstIsCast : kSecondIsCast;
@@ -158,7 +156,7 @@ constexpr ExtensionFunction kFunctions[] = {
 const Extension kPostGis{"postgis", {3, 3}, {3, 6}, kFunctions};
 
 std::optional<PlaceTest> PlaceTest::of(const Node* clause) {
-    const ExtensionFunction* function = IsA(clause, FuncExpr) ? extension_function_in(clause) : nullptr;
+    const ExtensionFunction* function = extension_function_in(clause);
     if (function == nullptr) return std::nullopt;
     const std::span<Node*> arguments = each(as<FuncExpr>(clause)->args);
     if (function->translate == translate_within<0>) return PlaceTest{arguments[0], arguments[1], nullptr, false};
