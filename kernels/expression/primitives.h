@@ -130,7 +130,7 @@ using Primitives = PrimitiveList<
     json_contains, json_within, json_has, compare_json, json_length, json_as_document,
 
     // Those of kernels/kinds/.
-    share_automaton, compare_alphabetically, alphabetical_ranks,
+    share_automaton, compare_alphabetically, alphabetical_ranks, has_lexeme,
     // From here on, a row may take microseconds.
     matches_search, trigram_similarity, is_similar, json_path_exists, json_path_matches,
 

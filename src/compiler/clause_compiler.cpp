@@ -1,5 +1,6 @@
 #include "src/compiler/clause_compiler.h"
 
+#include "src/compiler/kinds/text_search/search.h"
 #include "src/compiler/range_tests.h"
 
 namespace pg_gpu {
@@ -16,6 +17,8 @@ const char* ClauseCompiler::add(const Node* clause, bool promotable) {
         if (const std::optional<RangeTest> test = promotable ? as_range_test(translator, clause) : std::nullopt) {
             builder_.add_test(*test);
         } else {
+            for (const Node* implied : searches_implied_by(translator, clause))
+                builder_.filter(translator.translate(implied));
             builder_.filter(translator.translate(clause));
         }
     });

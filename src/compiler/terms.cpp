@@ -1,5 +1,6 @@
 #include "src/compiler/terms.h"
 
+#include "src/compiler/kinds/text_search/search.h"
 #include "src/compiler/limits.h"
 #include "src/node_walk.h"
 
@@ -39,6 +40,15 @@ public:
         if (!is_last_use && !operand.is_constant() && kept_.size() < kMostKept)
             kept_.push_back({term, builder.share(operand)});
         return operand;
+    }
+
+    void add_clause(const Term* clause) {
+        if (const auto* expression = std::get_if<Term::Expression>(&clause->how)) {
+            for (const Node* implied : searches_implied_by(translator_, expression->node))
+                add_clause(make<Term>(Term{Term::Expression{implied}, clause->inputs, clause->shape}));
+        }
+        begin_clause({&clause, 1});
+        builder.filter(compile(clause));
     }
 
     Operand value_of(const Var* variable) override { return compile(input_of(variable)); }
@@ -202,8 +212,7 @@ CompiledTerms compile_clauses(std::span<const RangeTest> tests, const Terms& cla
     for (const RangeTest& test : tests) compiler.builder.add_test(test);
     for (const Term* clause : clauses) {
         if (keeps_undecided) compiler.builder.retire_undecided();
-        compiler.begin_clause({&clause, 1});
-        compiler.builder.filter(compiler.compile(clause));
+        compiler.add_clause(clause);
     }
     return compiler.finish();
 }

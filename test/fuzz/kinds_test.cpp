@@ -69,6 +69,7 @@ TEST_F(KindFuzz, TextSearch) {
     for (uint64_t trial = 0; trial < trials_; ++trial) {
         use(matches_search({damaged(documents).bytes()}, often_sound(queries).bytes()));
         use(matches_search({often_sound(documents).bytes()}, damaged(queries).bytes()));
+        use(has_lexeme({damaged(documents).bytes()}, Fenced(text).bytes()));
     }
 }
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "kernels/kinds/text_search/stored.h"
-#include "kernels/values/keys.h"
 #include "kernels/values/long_values.h"
 
 namespace pg_gpu {
@@ -101,21 +100,10 @@ private:
     }
 
     PORTABLE uint32_t first_not_below(Bytes text) {
-        const int64_t rank = bytes_rank(text);
-        uint32_t first = 0;
         require(effort_.spend(uint64_t{1 + text.size / 8} * bit_length(uint64_t{lexemes_.count()})));
-        for (uint32_t end = lexemes_.count(); first < end && is_sure_;) {
-            const uint32_t middle = (first + end) / 2;
-            const Maybe<Bytes> word = lexemes_.word(middle);
-            require(word.is_present());
-            const int64_t own = bytes_rank(word.value);
-            if (own == rank && text.size > 8 ? bytes_order(word.value, text) < 0 : own < rank) {
-                first = middle + 1;
-            } else {
-                end = middle;
-            }
-        }
-        return first;
+        const Maybe<uint32_t> first = is_sure_ ? lexemes_.first_not_below(text) : undecided;
+        require(first.is_present());
+        return first.value;
     }
 
     // A lexeme without positions has every weight.
@@ -200,6 +188,16 @@ struct TextSearch::Stacks {
 
 PORTABLE TextSearch::TextSearch(Lexemes lexemes, SearchItems items, Effort effort, Stacks& stacks)
     : lexemes_(lexemes), items_(items), effort_(effort), frames_(stacks.frames), positions_(stacks.positions) {}
+
+// For a query of one whole word with any weight. It needs no stack, and the lanes of a warp stay together.
+PORTABLE Maybe<bool> has_lexeme(Long<> document, Bytes text) {
+    const Lexemes lexemes(document.contents);
+    if (!lexemes.is_sound()) return undecided;
+    const Maybe<uint32_t> index = lexemes.first_not_below(text);
+    if (!index.is_present()) return undecided;
+    if (index.value == lexemes.count()) return false;
+    return same_bytes(lexemes.word(index.value).value, text);
+}
 
 // An empty query matches nothing.
 PORTABLE Maybe<bool> matches_search(Long<> document, Bytes query, Effort effort = {}) {

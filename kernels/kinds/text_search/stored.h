@@ -1,7 +1,7 @@
 // A tsvector and a tsquery, read where they lie. Every offset is checked.
 #pragma once
 
-#include "kernels/values/bytes.h"
+#include "kernels/values/keys.h"
 
 namespace pg_gpu {
 
@@ -17,6 +17,24 @@ public:
     [[nodiscard]] PORTABLE Maybe<Bytes> word(uint32_t index) const {
         const uint32_t own = entry(index);
         return words(own >> 12, (own >> 1) & 0x7FF);
+    }
+
+    // The index of the first lexeme that does not come before the text, or the count.
+    [[nodiscard]] PORTABLE Maybe<uint32_t> first_not_below(Bytes text) const {
+        const int64_t rank = bytes_rank(text);
+        uint32_t first = 0;
+        for (uint32_t end = count_; first < end;) {
+            const uint32_t middle = (first + end) / 2;
+            const Maybe<Bytes> found = word(middle);
+            if (!found.is_present()) return undecided;
+            const int64_t own = bytes_rank(found.value);
+            if (own == rank && text.size > 8 ? bytes_order(found.value, text) < 0 : own < rank) {
+                first = middle + 1;
+            } else {
+                end = middle;
+            }
+        }
+        return first;
     }
 
     // Two bytes each, with the weight in the top two bits. NULL if the lexeme has been stripped of them.
