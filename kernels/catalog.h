@@ -10,6 +10,7 @@
 #include "kernels/base/gauge.h"
 #include "kernels/base/prefix_sum.h"
 #include "kernels/group/cells.h"
+#include "kernels/group/sum_columns.h"
 #include "kernels/join/pairs.h"
 #include "kernels/scan/deform.h"
 #include "kernels/scan/emit.h"
@@ -32,12 +33,12 @@ struct KernelList {
     static constexpr std::array kNames = {Tasks::kName...};
 };
 
-using Kernels =
-    KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask, CountTask,
-               EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask, SumBlocksTask,
-               ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask, CountPairsTask,
-               ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask, MergeRunsTask, CountDigitsTask,
-               PlaceDigitsTask, FoldPairsTask, FoldFramesTask, PlaceToastedTask>;
+using Kernels = KernelList<GatherTask, DeformTask, SelectTask, BasicEvaluateTask, EvaluateTask, MeasureTask, PackTask,
+                           CountTask, EmitTask, DeliverTask, ThresholdTask, GaugeTask, QueryEvaluateTask, ClearTask,
+                           SumBlocksTask, ScanBlocksTask, TestCodesTask, CountTilesTask, BuildIndexTask, ListRunsTask,
+                           CountPairsTask, ListPairsTask, FoldCellsTask, MarkFirstsTask, PickRowsTask, SortRunsTask,
+                           MergeRunsTask, CountDigitsTask, PlaceDigitsTask, FoldPairsTask, FoldFramesTask,
+                           PlaceToastedTask, ChooseSymbolsTask, MeasureCodesTask, SumColumnsTask>;
 
 struct Launch {
     Kernels::Task task;

@@ -89,6 +89,15 @@ struct Program {
     Section<Instruction, uint32_t> instructions;
     Section<Constant, uint32_t> constants;
 
+    // Calls `visit` with the column of each kLoad.
+    template <class Visit>
+    void for_each_load(Visit visit) const {
+        for (uint32_t i = 0; i < instructions.count; ++i) {
+            const Instruction& instruction = instructions.in(this)[i];
+            if (instruction.opcode == kLoad) visit(static_cast<uint32_t>(instruction.immediate));
+        }
+    }
+
     // The header by which it is launched on columns that have strings of up to so many bytes.
     [[nodiscard]] Program for_strings_of(int64_t bytes) const {
         constexpr int64_t kLongestInHeap = 2048;  // as a rule

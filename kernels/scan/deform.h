@@ -6,6 +6,7 @@
 
 #include "kernels/base/pace.h"
 #include "kernels/scan/heap_pages.h"
+#include "kernels/values/packed.h"
 #include "kernels/values/stored.h"
 
 namespace pg_gpu {
@@ -184,15 +185,16 @@ PORTABLE void run_kernel(const DeformTask& task, const Pacing& pacing, Worker wo
         const uint32_t end_row = task.pages.list[index + 1].first_row;
         bool has_toasted = false;
         for (uint32_t row = page.first_row + warp::lane(); row < end_row; row += warp::kLanes) {
-            segment.locators[row] = make_locator(index, task.items[row]);
+            reinterpret_cast<uint32_t*>(segment.locators.data)[row] =
+                index << Segment::kFreshItemBits | task.items[row];
             TupleReader reader(data, task.items[row]);
             for (uint32_t attribute = 0; attribute < task.attribute_count; ++attribute) {
                 const Value value = reader.next(task.attributes, attribute);
                 const int16_t position = task.attributes[attribute].column;
                 if (position == Attribute::kNone) continue;
-                const Column& column = segment.columns()[position];
-                reinterpret_cast<int64_t*>(column.low.data)[row] = value.low;
-                if (column.high.width != 0) reinterpret_cast<int64_t*>(column.high.data)[row] = value.high;
+                const PackedColumn& column = segment.columns()[position];
+                column.low.wide()[row] = value.low;
+                if (column.high.bits != 0) column.high.wide()[row] = value.high;
                 column.tag.data[row] = value.tag;
                 has_toasted = has_toasted || reader.toasted() != nullptr;
             }

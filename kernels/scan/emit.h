@@ -8,6 +8,7 @@
 #include "kernels/values/long_values.h"
 #include "kernels/values/numeric_format.h"
 #include "kernels/values/stored.h"
+#include "kernels/values/symbols.h"
 
 namespace pg_gpu {
 
@@ -76,7 +77,8 @@ struct ValueRoom {
     }
 };
 
-PORTABLE uint32_t emit_string(const RowSetBuffer& result, size_t values, Value value, Storage storage) {
+PORTABLE uint32_t emit_string(const RowSetBuffer& result, size_t values, Value value, Storage storage,
+                              const uint64_t* symbols) {
     const Bytes text = value.is_present() ? unpack<Bytes>(value) : Bytes{};
     const bool is_short = has_short_header(text.size, value.tag);
     const uint32_t header = !value.is_present() || storage == Storage::kFixedBytes ? 0 : is_short ? 1 : 4;
@@ -86,6 +88,12 @@ PORTABLE uint32_t emit_string(const RowSetBuffer& result, size_t values, Value v
     // A word at a time, since a few warps may have all the rows, and each store waits for its load.
     uint64_t* target = room.words;
     const uint64_t length = header == 0 ? 0 : header == 1 ? size << 1 | 1 : size << 2;
+    if (symbols != nullptr) {
+        WordWriter writer(target);
+        writer.add(length, header);
+        expand(text, symbols, writer);
+        return room.offset;
+    }
     *target++ = length | (text.size > 0 ? word_at(text, 0) << (8 * header) : 0);
     for (uint32_t position = 8 - header; position < text.size; position += 8) *target++ = word_at(text, position);
     return room.offset;
@@ -111,13 +119,14 @@ PORTABLE uint32_t emit_pair(const RowSetBuffer& result, size_t values, Value val
 }
 
 // Every lane calls it.
-PORTABLE int64_t emit_datum(const RowSetBuffer& result, size_t values, Value value, Storage storage) {
+PORTABLE int64_t emit_datum(const RowSetBuffer& result, size_t values, Value value, Storage storage,
+                            const uint64_t* symbols) {
     if (storage == Storage::kInteger) return value.low;
     if (storage == Storage::kFloat4) return FloatKey<int32_t>::to_bits(value.low);
     if (storage == Storage::kFloat8) return FloatKey<int64_t>::to_bits(value.low);
     if (storage == Storage::kDecimal) return emit_decimal(result, values, value);
     if (storage == Storage::kPair) return emit_pair(result, values, value);
-    return emit_string(result, values, value, storage);
+    return emit_string(result, values, value, storage, symbols);
 }
 
 struct EmitTask {
@@ -152,21 +161,22 @@ PORTABLE void run_kernel(const EmitTask& task, const Pacing& /*pacing*/, Worker 
             uint16_t flags =
                 (task.bitmaps.undecided[index * kTileWords + in_tile / 32] >> (in_tile % 32)) & RowPlace::kUndecided;
             for (uint32_t i = 0; i < task.result.output_count; ++i) {
-                Value value = is_row ? tile.column(task.tiles, task.outputs[i])[row] : absent(null);
+                const PackedColumn& column = tile.column(task.tiles, task.outputs[i]);
+                Value value = is_row ? column[row] : absent(null);
                 // The row that a scan returns has it as the heap does.
                 if (task.tiles.columns.storages[task.outputs[i]] == Storage::kVarlena) value = unless_toasted(value);
                 if (value.is_undecided()) flags |= RowPlace::kIncomplete;
-                const int64_t datum =
-                    emit_datum(task.result, values, value, task.tiles.columns.storages[task.outputs[i]]);
+                const int64_t datum = emit_datum(task.result, values, value,
+                                                 task.tiles.columns.storages[task.outputs[i]], column.symbols);
                 if (!is_row) continue;
                 at_offset<int64_t>(task.result.start, layout.datums(i))[out] = datum;
                 task.result.start[layout.nulls(i) + out] = value.is_present() ? 0 : 1;
             }
-            const uint32_t locator = tile.segment->locators[row];
+            const HeapPlace locator = tile.segment->locator(row);
             if (is_row) {
                 at_offset<RowPlace>(task.result.start, layout.places)[out] = {
-                    tile.part->block_offset + tile.segment->blocks[page_of(locator)],
-                    static_cast<uint16_t>(item_of(locator)), flags};
+                    tile.part->block_offset + tile.segment->blocks[locator.page], static_cast<uint16_t>(locator.item),
+                    flags};
             }
         }
         warp::sync();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/group/accumulate.h"
+#include "kernels/scan/load.h"
 #include "kernels/scan/select.h"
 #include "kernels/tables/top_scores.h"
 
@@ -29,8 +30,15 @@ struct EvaluateTask {
     uint32_t batch_rows;
     uint8_t* scratch;           // Scratch::kBytes for each worker, if the program makes strings
     uint8_t* saved_workspaces;  // room for each worker's shared memory, should it pause inside a tile
+    ExpandedStrings expanded;
+    uint8_t* expanded_memory;  // for each worker; null if they are in its shared memory, after the registers
     TopScores top;
     QueryPass query;  // for a scan, zeros but for its slices
+
+    // A string in shared memory may have another address when the launch goes on.
+    [[nodiscard]] PORTABLE bool may_pause_in_clause() const {
+        return expanded.columns == 0 || expanded_memory != nullptr;
+    }
 };
 
 // For a program that has only the basic primitives. Only a GPU gains from a kernel of its own for that.
@@ -137,14 +145,12 @@ private:
                 apply_primitive<0, kInline, kInline>(batch_, instruction);
             } else if (kRepertoire != Repertoire::kBasic && instruction.opcode >= kPosition) {
                 run_for_query(instruction);
-            } else if (instruction.opcode == kLoad) {
+            } else if (instruction.opcode == kLoad || instruction.opcode == kLoadIsNull) {
                 load(instruction);
-            } else if (instruction.opcode == kLoadIsNull) {
-                load_is_null(instruction);
             } else if (instruction.opcode != kMayPause) {
                 end_batch(instruction, index);
                 return true;
-            } else if (pace.must_pause()) {
+            } else if (task_.may_pause_in_clause() && pace.must_pause()) {
                 if (warp::lane() == 0) workspace_.progress.instruction = index;
                 return false;
             }
@@ -198,79 +204,20 @@ private:
         if (entry != row) atomic::set_bits(&workspace_.undecided[row / 32], 1U << (row % 32));
     }
 
-    template <class Stored, class Store>
-    PORTABLE void unpack_plane(const Plane& plane, Store store) const {
-        constexpr uint32_t kDepth = warp::kLanes == 1 ? 1 : 4;  // loads in flight
-        const auto* values = reinterpret_cast<const Stored*>(plane.data) + workspace_.tile.first_row;
-        const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
-        const uint32_t count = batch_.rows;
-        NO_UNROLL
-        for (uint32_t first = warp::lane(); first < count; first += kDepth * warp::kLanes) {
-            Stored loaded[kDepth];
-            UNROLL
-            for (uint32_t k = 0; k < kDepth; ++k) {
-                const uint32_t i = first + k * warp::kLanes;
-                loaded[k] = i < count ? values[rows_[i] & TileWorkspace::kRowMask] : 0;
-            }
-            UNROLL
-            for (uint32_t k = 0; k < kDepth; ++k) {
-                const uint32_t i = first + k * warp::kLanes;
-                if (i < count) store(i, wrapping_add(base, loaded[k]));
-            }
-        }
-    }
-
-    // Calls store(index, value) for each row of the batch.
-    template <class Store>
-    PORTABLE void load_plane(const Plane plane, Store store) const {
-        if (plane.width == 1) return unpack_plane<uint8_t>(plane, store);
-        if (plane.width == 2) return unpack_plane<uint16_t>(plane, store);
-        if (plane.width == 4) return unpack_plane<uint32_t>(plane, store);
-        if (plane.width == 8) return unpack_plane<int64_t>(plane, store);
-        const uint32_t count = batch_.rows;
-        NO_UNROLL
-        for (uint32_t i = warp::lane(); i < count; i += warp::kLanes) store(i, plane.minimum);
-    }
-
-    // Tags and high halves seldom differ between rows, so the first pass writes those of all.
     PORTABLE void load(const Instruction& instruction) const {
-        const Column& column = workspace_.tile.column(task_.tiles, static_cast<uint32_t>(instruction.immediate));
-        const uint32_t first = instruction.result * batch_.registers.batch_rows;
-        int64_t* low = batch_.registers.low + first;
-        int64_t* high = batch_.registers.high() + first;
-        uint8_t* tag = batch_.registers.tag() + first;
-        const bool has_dictionary = column.has_dictionary;
-        const bool has_highs = column.high.width != 0;
-        const bool has_tags = column.tag.width != 0;
-        const int64_t least_high = column.high.minimum;
-        const auto least_tag = static_cast<uint8_t>(column.tag.minimum);
-        load_plane(has_dictionary ? column.code : column.low, [=](uint32_t i, int64_t value) {
-            low[i] = value;
-            high[i] = least_high;
-            tag[i] = least_tag;
-        });
-        if (has_tags)
-            unpack_plane<uint8_t>(column.tag, [=](uint32_t i, int64_t value) { tag[i] = static_cast<uint8_t>(value); });
-        if (has_dictionary) {
-            const Plane addresses = column.low;
-            const Plane sizes = column.high;
-            NO_UNROLL
-            for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
-                const auto code = static_cast<uint32_t>(low[i]);
-                low[i] = addresses[code];
-                if (has_highs) high[i] = sizes[code];
-            }
-        } else if (has_highs) {
-            load_plane(column.high, [=](uint32_t i, int64_t value) { high[i] = value; });
-        }
-    }
-
-    PORTABLE void load_is_null(const Instruction& instruction) const {
-        const Plane tags = workspace_.tile.column(task_.tiles, static_cast<uint32_t>(instruction.immediate)).tag;
-        for (uint32_t i = warp::lane(); i < batch_.rows; i += warp::kLanes) {
-            batch_.registers.write<false>(batch_.registers.cell(instruction.result, i),
-                                          boolean(tags[segment_row(i)] == kNullTag));
-        }
+        const auto index = static_cast<uint32_t>(instruction.immediate);
+        const PackedColumn& column = workspace_.tile.column(task_.tiles, index);
+        const ColumnLoader loader(batch_, rows_, workspace_.tile.first_row);
+        if (instruction.opcode == kLoadIsNull) return loader.load_is_null(column.tag, instruction.result);
+        loader.load(column, instruction.result);
+        if (((task_.expanded.columns >> index) & 1) == 0 || column.symbols == nullptr) return;
+        const uint32_t bytes = task_.expanded.bytes(task_.batch_rows);
+        auto* slots =
+            task_.expanded_memory != nullptr
+                ? at_offset<uint64_t>(task_.expanded_memory, size_t{worker_.index} * bytes)
+                : at_offset<uint64_t>(worker_.shared, evaluate_shared_bytes(*task_.program, task_.batch_rows));
+        loader.expand_strings(column.symbols, instruction.result,
+                              slots + task_.expanded.first_word(index, task_.batch_rows), task_.expanded.slot_words());
     }
 
     // A row whose rank is undecided does not count towards the threshold, and always passes.

@@ -23,13 +23,17 @@ struct TestCodesTask {
     CodeTest tests[kMostTests];
 };
 
-template <class Stored>
-PORTABLE TileMask rows_with_codes(const TileMask& rows, const Plane& plane, uint32_t first_row, const CodeSet set) {
-    const Stored* values = reinterpret_cast<const Stored*>(plane.data) + first_row;
-    const int64_t base = sizeof(Stored) == 8 ? 0 : plane.minimum;
-    const auto test = [&](uint32_t row) { return set.has(wrapping_add(base, values[row])); };
+PORTABLE TileMask rows_with_codes(const TileMask& rows, const PackedPlane plane, uint32_t first_row,
+                                  const CodeSet set) {
+    if (plane.bits == 0) return rows & TileMask::all(set.has(plane.minimum));
     // Testing every row reads the column in order, which is better unless few rows are left.
-    if (warp::kLanes > 1 && warp::any(count_bits(rows.words[0]) > 6)) return rows & TileMask::where(test);
+    if (warp::any(count_bits(rows.words[0]) > (warp::kLanes > 1 ? 6 : 24))) {
+        if (plane.bits == PackedPlane::kWide)
+            return rows & TileMask::where([&](uint32_t row) { return set.has(plane.wide()[first_row + row]); });
+        return rows &
+               rows_whose_excess(plane, first_row, [&](uint32_t excess) { return set.has(plane.value_of(excess)); });
+    }
+    const auto test = [&](uint32_t row) { return set.has(plane[first_row + row]); };
     return TileMask::make([&](uint32_t held) {
         uint32_t kept = 0;
         for (uint32_t rest = rows.words[held]; rest != 0; rest &= rest - 1)
@@ -43,13 +47,8 @@ PORTABLE void run_kernel(const TestCodesTask& task, const Pacing& pacing, Worker
         const Tile tile = Tile::of(task.tiles, index);
         TileMask rows = task.candidates != nullptr ? TileMask::load(task.candidates, index) : rows_in_part(tile);
         for (uint32_t i = 0; i < task.test_count && rows.any(); ++i) {
-            const CodeSet set = task.tests[i].set;
-            const Plane plane = tile.column(task.tiles, task.tests[i].column).low;
-            rows = plane.width == 4   ? rows_with_codes<uint32_t>(rows, plane, tile.first_row, set)
-                   : plane.width == 2 ? rows_with_codes<uint16_t>(rows, plane, tile.first_row, set)
-                   : plane.width == 1 ? rows_with_codes<uint8_t>(rows, plane, tile.first_row, set)
-                   : plane.width == 8 ? rows_with_codes<uint64_t>(rows, plane, tile.first_row, set)
-                                      : rows & TileMask::all(set.has(plane.minimum));
+            const CodeTest& test = task.tests[i];
+            rows = rows_with_codes(rows, tile.column(task.tiles, test.column).low, tile.first_row, test.set);
         }
         rows.store(task.selected, index);
     });

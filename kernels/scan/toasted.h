@@ -26,10 +26,10 @@ struct PlaceToastedTask {
 PORTABLE void run_kernel(const PlaceToastedTask& task, const Pacing& pacing, Worker worker) {
     for_each_row(pacing, worker, task.count, [&](uint32_t index) {
         const ToastedValue value = task.values[index];
-        const Column& column = task.segment->columns()[value.column];
-        column.low.store(value.row, address_of(task.bytes + value.offset));
-        column.high.store(value.row, value.size);
-        column.tag.store(value.row, tag_of_toasted(value.size));
+        const PackedColumn& column = task.segment->columns()[value.column];
+        column.low.wide()[value.row] = address_of(task.bytes + value.offset);
+        column.high.wide()[value.row] = value.size;
+        column.tag.data[value.row] = tag_of_toasted(value.size);
     });
 }
 

@@ -25,8 +25,8 @@ PORTABLE Maybe<int64_t> search_sorted(Value target, int64_t first, int64_t end, 
 // The locator of the row at a position among a table's tiles, with its block's number in place of its page.
 PORTABLE int64_t locate_row(int64_t position, Table<Tiles> tiles) {
     const Tile tile = Tile::of(*tiles.data, static_cast<uint32_t>(position / kTileRows));
-    const uint32_t locator = tile.segment->locators[tile.first_row + position % kTileRows];
-    return int64_t{tile.segment->blocks[page_of(locator)]} << 16 | item_of(locator);
+    const HeapPlace locator = tile.segment->locator(tile.first_row + position % kTileRows);
+    return int64_t{tile.segment->blocks[locator.page]} << 16 | locator.item;
 }
 
 }  // namespace pg_gpu

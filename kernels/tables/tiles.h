@@ -1,7 +1,7 @@
 // The rows that a scan's kernels work on: parts of segments, cut into tiles.
 #pragma once
 
-#include "kernels/values/column.h"
+#include "kernels/values/packed.h"
 
 namespace pg_gpu {
 
@@ -54,7 +54,7 @@ struct Tile {
                 (part->first_row / kTileRows + index - tiles.first_tiles[found]) * kTileRows};
     }
 
-    [[nodiscard]] PORTABLE const Column& column(const Tiles& tiles, uint32_t index) const {
+    [[nodiscard]] PORTABLE const PackedColumn& column(const Tiles& tiles, uint32_t index) const {
         return segment->columns()[positions != nullptr ? positions[index] : tiles.columns.positions[index]];
     }
 };

@@ -1,4 +1,4 @@
-// Columns, as the qualifier reads them: fresh from heap pages or kept in the cache, they have the same form.
+// Columns whose rows can be written in any order, as a query's own are. packed.h has those of tables.
 //
 // A column is three planes of integers, one for each field of a Value. A plane stores only as many bytes as its
 // range of values needs, and none if all are equal.
@@ -12,7 +12,7 @@ namespace pg_gpu {
 constexpr uint32_t kTileWords = 32;
 constexpr uint32_t kTileRows = kTileWords * 32;
 constexpr uint32_t kMaxColumns = 64;  // of one scan or step
-constexpr size_t kOverreadBytes = kTileRows * sizeof(int64_t);
+constexpr size_t kOverreadBytes = kTileRows * sizeof(int64_t) + 256;
 
 struct Plane {
     uint8_t* data;
@@ -63,28 +63,10 @@ struct Column {
     Plane low;
     Plane high;
     Plane tag;
-    Plane code;  // with a dictionary: each row's index in `low` and `high`
-    bool has_dictionary;
 
     [[nodiscard]] PORTABLE Value operator[](uint32_t row) const {
-        const uint32_t entry = has_dictionary ? static_cast<uint32_t>(code[row]) : row;
-        return {low[entry], high[entry], static_cast<uint8_t>(tag[row])};
+        return {low[row], high[row], static_cast<uint8_t>(tag[row])};
     }
-};
-
-// Where a row is in the heap: its page's index in the segment, and its item number.
-PORTABLE uint32_t make_locator(uint32_t page, uint32_t item) { return page << 16 | item; }
-PORTABLE uint32_t page_of(uint32_t locator) { return locator >> 16; }
-PORTABLE uint32_t item_of(uint32_t locator) { return locator & 0xFFFF; }
-
-// The visible rows of some heap pages, in heap order. Followed by its columns.
-struct Segment {
-    uint32_t* blocks;    // each page's block number
-    uint32_t* locators;  // each row's
-
-    [[nodiscard]] PORTABLE const Column* columns() const { return at_offset<Column>(this, sizeof(Segment)); }
-    [[nodiscard]] PORTABLE Column* columns() { return at_offset<Column>(this, sizeof(Segment)); }
-    PORTABLE static size_t header_bytes(uint32_t columns) { return sizeof(Segment) + columns * sizeof(Column); }
 };
 
 }  // namespace pg_gpu

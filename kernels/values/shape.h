@@ -4,8 +4,8 @@
 // never narrower.
 #pragma once
 
-#include "kernels/values/column.h"
 #include "kernels/values/long_values.h"
+#include "kernels/values/packed.h"
 
 namespace pg_gpu {
 
@@ -34,12 +34,13 @@ struct Shape {
     Bounds low;
     Bounds high;
     Bounds tag;
-    bool has_one_detail = false;  // every value that is present has the least tag, though others may be absent
+    bool has_one_detail = false;      // every value that is present has the least tag, though others may be absent
+    uint32_t longest_compressed = 0;  // of a table's column, if any of its segments has its strings compressed
 
     static constexpr Bounds kAnyTag = {0, 0xFF};
 
-    static Shape of(const Column& column) {
-        const auto bounds = [](const Plane& plane) { return Bounds{plane.minimum, plane.maximum}; };
+    static Shape of(const PackedColumn& column) {
+        const auto bounds = [](const PackedPlane& plane) { return Bounds{plane.minimum, plane.maximum}; };
         return {bounds(column.low), bounds(column.high), bounds(column.tag)};
     }
     static Shape of(Value value) { return {{value.low, value.low}, {value.high, value.high}, {value.tag, value.tag}}; }

@@ -50,6 +50,7 @@ struct ScanMap {
     Section<Run> runs;
     Section<Table> tables;
     Section<Column> columns;
+    bool is_load;      // and not a query's
     bool has_outputs;  // every resident segment has all of the scan's columns
 
     template <class T>

@@ -81,7 +81,9 @@ public:
         : request_(request),
           statistics_(statistics),
           ended_(request.snapshot),
-          draft_(RelationGetRelid(request.relation), request.end_block) {}
+          draft_(RelationGetRelid(request.relation), request.end_block) {
+        draft_.header.is_load = is_load();
+    }
 
     // Returns why the cache cannot be consulted, or null.
     const char* consult() {

@@ -1,5 +1,7 @@
 #include "src/compiler/plain_decimals.h"
 
+#include "src/compiler/time_functions.h"
+
 extern "C" {
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
@@ -34,6 +36,43 @@ std::optional<Bounds> range_of(Primitive primitive, Bounds left, Bounds right) {
     return range;
 }
 
+bool extracts_field(const FuncExpr* call) {
+    return call->funcid == F_EXTRACT_TEXT_DATE || call->funcid == F_EXTRACT_TEXT_TIMESTAMP;
+}
+
+// For finite dates.
+std::optional<Bounds> range_of_field(Field field, Bounds dates) {
+    switch (field) {
+    case Field::kMinute:
+    case Field::kHour:
+    case Field::kDay:
+    case Field::kWeek: return Bounds{0, 59};
+    case Field::kMonth:
+    case Field::kQuarter:
+    case Field::kDayOfWeek:
+    case Field::kIsoDayOfWeek: return Bounds{0, 12};
+    case Field::kYear: return Bounds{calendar_field(dates.least, field), calendar_field(dates.most, field)};
+    default: return std::nullopt;
+    }
+}
+
+const Term* field_term(const FuncExpr* call, const Term* time) {
+    const Node* name = each(call->args).front();
+    const bool is_date = call->funcid == F_EXTRACT_TEXT_DATE;
+    const auto is_finite = is_date ? is_finite_date : is_finite_timestamp;
+    const Bounds times = time->shape.low;
+    if (!IsA(name, Const) || as<Const>(name)->constisnull || !is_finite(times.least) || !is_finite(times.most))
+        return nullptr;
+    const std::optional<Field> field = field_named(as<Const>(name)->constvalue);
+    if (!field || (is_date && *field < Field::kDay)) return nullptr;
+    const std::optional<Bounds> range =
+        range_of_field(*field, is_date ? times : Bounds{local_to_date(times.least), local_to_date(times.most)});
+    if (!range) return nullptr;
+    return operation_term(is_date ? op<date_field> : op<local_field>,
+                          {time, integer_term(static_cast<int64_t>(*field))},
+                          Shape{*range, {0, 0}, {0, 0}}.absent_with(time->shape));
+}
+
 }  // namespace
 
 std::optional<uint8_t> plain_scale(const Term& value) {
@@ -44,6 +83,11 @@ std::optional<uint8_t> plain_scale(const Term& value) {
 }
 
 bool PlainDecimals::may_apply(const Node* expression) {
+    if (IsA(expression, FuncExpr)) {
+        const FuncExpr* call = as<FuncExpr>(expression);
+        return call->funcid == F_NUMERIC_INT2 || call->funcid == F_NUMERIC_INT4 || call->funcid == F_NUMERIC_INT8 ||
+               extracts_field(call);
+    }
     if (!IsA(expression, OpExpr)) return false;
     const Oid function = as<OpExpr>(expression)->opfuncid;
     return function == F_NUMERIC_ADD || function == F_NUMERIC_SUB || function == F_NUMERIC_MUL ||
@@ -73,6 +117,13 @@ const Term* PlainDecimals::combine(Primitive primitive, const Term* left, const 
         shape.tag.most =
             left->shape.may_be_undecided() || right->shape.may_be_undecided() ? Shape::kAnyTag.most : kNullTag;
     return recent_.emplace_back(operation_term(primitive, inputs, shape, scale));
+}
+
+const Term* PlainDecimals::convert(const FuncExpr* call, const Term* value) {
+    if (is_literal(value)) return nullptr;
+    if (extracts_field(call)) return field_term(call, value);
+    if (value->shape.low.magnitude() >= power_of_ten(kMostDigits)) return nullptr;
+    return operation_term(op<with_scale>, {value}, Shape{value->shape.low, {0, 0}, {0, 0}}.absent_with(value->shape));
 }
 
 const Term* PlainDecimals::at_scale(const Term* value, uint8_t scale) {

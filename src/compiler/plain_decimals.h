@@ -13,10 +13,12 @@ std::optional<uint8_t> plain_scale(const Term& value);
 
 class PlainDecimals {
 public:
-    // Whether `apply` may know the operator.
+    // Whether `apply` or `convert` may know the operator or function.
     static bool may_apply(const Node* expression);
     // Null unless both operands and the result are plain. Equal calls give the same term, which is then computed once.
     const Term* apply(const OpExpr* call, const Term* left, const Term* right);
+    // For an integer as a numeric, or a field of a date or a timestamp. `value` is the call's last argument.
+    static const Term* convert(const FuncExpr* call, const Term* value);
 
 private:
     const Term* at_scale(const Term* value, uint8_t scale);

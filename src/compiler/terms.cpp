@@ -158,7 +158,8 @@ Operand::Accuracy try_translating(const Node* expression, ProgramBuilder& builde
 }  // namespace
 
 const Term* source_term(uint32_t index, const Shape& shape, bool is_of_table) {
-    return make<Term>(Term{Term::SourceColumn{index, is_of_table}, {}, shape});
+    return make<Term>(
+        Term{Term::SourceColumn{index, is_of_table}, {}, shape, is_of_table && shape.longest_compressed != 0});
 }
 
 const Term* literal_term(Value value) {

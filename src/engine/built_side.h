@@ -13,10 +13,14 @@ public:
     [[nodiscard]] uint32_t rows() const { return stored_.rows; }
     [[nodiscard]] bool is_exact() const { return coding_.is_exact(); }
     [[nodiscard]] bool has_duplicates() const { return has_duplicates_; }
-    // Its own rows, with its columns.
+    // Its own rows, with its columns. A flow has room for only so many.
+    [[nodiscard]] bool fits_flow() const { return stored_.columns.size() <= kMaxColumns; }
     [[nodiscard]] Flow flow() const { return engine_.flow_over(stored_, columns_); }
 
+    [[nodiscard]] const Term* own_code(const Flow& own) const { return Engine::column_of(own, columns_.size()); }
+
     // These take the keys of the side that looks.
+    [[nodiscard]] const Term* code_of(const KeyTerms& keys) const { return coding_.code_of(keys); }
     [[nodiscard]] const Term* may_match(const KeyTerms& keys) const;
     // The same as a test of the flow.
     void filter(Flow& flow, const KeyTerms& keys) const;

@@ -32,6 +32,10 @@ const Term* Engine::plain_term(const Node* expression, const ColumnTerms& column
     if (IsA(bare, Var)) return columns[as<Var>(bare)->varattno];
     if (IsA(bare, Const)) return literal_term(as<Const>(bare));
     if (!PlainDecimals::may_apply(bare)) return nullptr;
+    if (IsA(bare, FuncExpr)) {
+        const Term* value = plain_term(each(as<FuncExpr>(bare)->args).back(), columns);
+        return value != nullptr ? PlainDecimals::convert(as<FuncExpr>(bare), value) : nullptr;
+    }
     const Term* left = plain_term(each(as<OpExpr>(bare)->args)[0], columns);
     const Term* right = left != nullptr ? plain_term(each(as<OpExpr>(bare)->args)[1], columns) : nullptr;
     return right != nullptr ? plain_.apply(as<OpExpr>(bare), left, right) : nullptr;
@@ -79,7 +83,7 @@ Flow Engine::flow_over(const StoredRows& stored) {
     flow.is_counted = true;
     if (flow.rows == 0) return flow;
     Vector<uint8_t> header(Segment::header_bytes(stored.columns.size()));
-    std::ranges::copy(stored.columns, at_offset<Segment>(header.data(), 0)->columns());
+    std::ranges::transform(stored.columns, at_offset<Segment>(header.data(), 0)->columns(), PackedColumn::of);
     const Part part{at_offset<Segment>(device.upload(header.data(), header.size()), 0), nullptr, 0, stored.rows};
     const uint32_t first_tile = 0;
     flow.tiles = {device.upload(&part, 1), device.upload(&first_tile, 1), 1, tiles_spanned(0, stored.rows), {}};
@@ -125,6 +129,9 @@ void Engine::interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask ta
     task.tiles = flow.tiles;
     task.program =
         at_offset<Program>(device.upload(at_offset<uint8_t>(compiled.program, 0), compiled.program->size), 0);
+    compiled.program->for_each_load([&](uint32_t column) {
+        task.expanded.add(column, flow.expanded.longest * ((flow.expanded.columns >> column) & 1));
+    });
     task.query.candidates = flow.selected;
     task.query.is_undecided = device.undecided_flag();
     const Program header = compiled.program->for_strings_of(longest_string);

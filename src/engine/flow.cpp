@@ -3,7 +3,7 @@
 namespace pg_gpu {
 
 void StoredRows::add_numbers(uint32_t* numbers, uint32_t most) {
-    columns.push_back({{at_offset<uint8_t>(numbers, 0), 0, most, sizeof(uint32_t)}, {}, {}, {}, false});
+    columns.push_back({{at_offset<uint8_t>(numbers, 0), 0, most, sizeof(uint32_t)}, {}, {}});
     shapes.push_back(Shape::integers(0, most));
 }
 

@@ -44,6 +44,7 @@ struct TileCounts {
 struct Flow {
     Tiles tiles{};
     const StoredRows* stored = nullptr;  // if that is its source
+    ExpandedStrings expanded{};          // among a table's columns
     ColumnTerms columns;
 
     // The rows that have passed the tests so far.

@@ -1,5 +1,7 @@
 #include "src/engine/group_cells.h"
 
+#include "src/engine/column_sums.h"
+
 namespace pg_gpu {
 namespace {
 
@@ -59,6 +61,14 @@ void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<
     cells_.cell_words = static_cast<uint32_t>(folds_.size());
     cells_.replicas = replicas_for(device, cells_.replica_words(), flow.rows);
     cells_.words = device.allocate_zeros<uint64_t>(cells_.replica_words() * cells_.replicas);
+    if (!sum_columns_directly(device, flow, cell, values, cells_)) interpret(engine, flow, cell, values, needs);
+    if (cells_.replicas == 1) return;
+    const FoldCellsTask folding{cells_, device.upload(folds_.data(), folds_.size())};
+    device.launch(folding, folding.items());
+}
+
+void Accumulators::interpret(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values,
+                             SumNeeds* needs) const {
     Terms effects;
     for (size_t first = 0; first < values.size(); first += Accumulation::kMostAccumulators) {
         auto* table = make<Accumulation>(Accumulation{cells_, needs + first, 0, {}});
@@ -70,9 +80,6 @@ void Accumulators::fill(Engine& engine, Flow& flow, const Term* cell, std::span<
         effects.push_back(make<Term>(Term{Term::Accumulate{table}, inputs, {}}));
     }
     engine.sink(flow, effects, overflowed_);
-    if (cells_.replicas == 1) return;
-    const FoldCellsTask folding{cells_, device.upload(folds_.data(), folds_.size())};
-    device.launch(folding, folding.items());
 }
 
 void Accumulators::fold_frames(QueryDevice& device, const StoredRows& frames) {

@@ -29,6 +29,8 @@ public:
 
 private:
     void fill(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values, SumNeeds* needs);
+    void interpret(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values,
+                   SumNeeds* needs) const;
     bool widen(QueryDevice& device, const SumNeeds* needs);
 
     Vector<Accumulator> accumulators_;

@@ -63,9 +63,7 @@ StoredRows HostColumns::upload() {
         stored.shapes.push_back(shape);
         stored.columns.push_back({upload_plane(device_, values, shape.low, &Value::low),
                                   upload_plane(device_, values, shape.high, &Value::high),
-                                  upload_plane(device_, values, shape.tag, &Value::tag),
-                                  {},
-                                  false});
+                                  upload_plane(device_, values, shape.tag, &Value::tag)});
     }
     return stored;
 }

@@ -86,6 +86,22 @@ JoinStep::Pairs JoinStep::pair_by_keys(const Flow& looking, const BuiltSide& ind
     return {flow, are_all ? owner : owners.gather(1, owner), Engine::column_of(flow, 1)};
 }
 
+// If the smaller side has no key twice, each built row can look its one match up, and no pairs need be listed.
+std::optional<JoinStep::Pairs> JoinStep::pair_in_reverse(const Flow& looking) const {
+    constexpr uint32_t kFewestRows = 1U << 16;  // that repay the round trip
+    if (built_->rows() < kFewestRows || looking.rows > built_->rows() || !built_->is_exact() || !built_->fits_flow())
+        return std::nullopt;
+    Flow own = looking;
+    const BuiltSide& index = *make<BuiltSide>(
+        engine_, own, KeyTerms{{built_->code_of(keys_of(looking_side(), own)), KeyForm::kInteger, false}},
+        std::span<const ColumnId>(), true);
+    if (index.has_duplicates()) return std::nullopt;
+    Flow flow = built_->flow();
+    const KeyTerms codes{{built_->own_code(flow), KeyForm::kInteger, false}};
+    index.filter(flow, codes);
+    return Pairs{flow, index.find(codes, true), flow.position(), true};
+}
+
 JoinStep::Pairs JoinStep::pair_all(const Flow& looking, uint64_t most) const {
     if (uint64_t{looking.rows} * built_->rows() > most) engine_.device.fail(limits::kPairsPerRow.refusal);
     const Flow flow = engine_.flow_over(uint64_t{looking.rows} * built_->rows());
@@ -97,7 +113,7 @@ JoinStep::Pairs JoinStep::pair_all(const Flow& looking, uint64_t most) const {
 void JoinStep::add_columns(Pairs& pairs, const Flow& looking, std::span<const ColumnId> columns) const {
     for (size_t i = 0; i < columns.size(); ++i)
         pairs.flow.columns.set(columns[i], looking.stored->gather(i, pairs.looking_row));
-    built_->add_columns(pairs.flow.columns, pairs.built_row);
+    if (!pairs.has_built_columns) built_->add_columns(pairs.flow.columns, pairs.built_row);
 }
 
 // Either side may have the geometries.
@@ -128,7 +144,9 @@ JoinStep::Pairs JoinStep::pair(const Flow& looking, std::span<const ColumnId> co
                               : limits::kPairsPerRow.most * (uint64_t{looking.rows} + built_->rows() + 65536);
     if (const std::optional<Pairs> placed = pair_by_place(looking, columns, most)) return *placed;
     const bool is_filtered = join_.kind == Join::kInner || join_.kind == Join::kSemi;
-    Pairs pairs = join_.keys.empty()
+    const std::optional<Pairs> reversed = join_.keys.empty() ? std::nullopt : pair_in_reverse(looking);
+    Pairs pairs = reversed ? *reversed
+                  : join_.keys.empty()
                       ? pair_all(looking, most)
                       : pair_by_keys(looking, *built_, keys_of(looking_side(), looking), is_filtered, most);
     add_columns(pairs, looking, columns);

@@ -27,6 +27,7 @@ private:
         Flow flow;  // that pass the join's conditions, with the columns of both sides
         const Term* looking_row;
         const Term* built_row;
+        bool has_built_columns = false;
     };
 
     [[nodiscard]] bool tests_only_existence() const { return !join_.returns_right() && join_.conditions == NIL; }
@@ -36,6 +37,7 @@ private:
     // The flow is a whole table. Its rows are paired with those of the index that have the same code.
     [[nodiscard]] Pairs pair_by_keys(const Flow& looking, const BuiltSide& index, const KeyTerms& keys,
                                      bool is_filtered, uint64_t most) const;
+    [[nodiscard]] std::optional<Pairs> pair_in_reverse(const Flow& looking) const;
     [[nodiscard]] Pairs pair_all(const Flow& looking, uint64_t most) const;
     [[nodiscard]] std::optional<Pairs> pair_by_place(const Flow& looking, std::span<const ColumnId> columns,
                                                      uint64_t most) const;

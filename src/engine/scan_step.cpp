@@ -210,6 +210,7 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
                 column = operation_term(op<unless_toasted>, {column}, column->shape.with(Shape::of(absent(undecided))));
         }
         flow.columns.set(scan.columns[i], column);
+        flow.expanded.add(i, found.shapes[i].longest_compressed);
     }
     for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
     if (engine_.asks_host && !needs_stored_form) {

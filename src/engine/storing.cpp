@@ -51,11 +51,8 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
     stored.rows = allows_rows(total) ? rows.value_or(total) : 0;
     BlockLayout layout;
     for (const Shape& shape : stored.shapes) {
-        stored.columns.push_back({plane_for(shape.low, stored.rows, layout),
-                                  plane_for(shape.high, stored.rows, layout),
-                                  plane_for(shape.tag, stored.rows, layout),
-                                  {},
-                                  false});
+        stored.columns.push_back({plane_for(shape.low, stored.rows, layout), plane_for(shape.high, stored.rows, layout),
+                                  plane_for(shape.tag, stored.rows, layout)});
     }
     storage.plane_bytes = layout.size();
     storage.planes = device.allocate<uint8_t>(layout.size());
@@ -119,7 +116,7 @@ const Term* Engine::remember(Flow& flow, const Term* number, const uint64_t* is_
     const Bounds range{0, number->shape.low.most + 1};
     const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width()), 0, range.most,
                       range.width()};
-    const StoredRows stored{0, {{plane, {}, {}, {}, false}}, {Shape::integers(0, range.most)}};
+    const StoredRows stored{0, {{plane, {}, {}}}, {Shape::integers(0, range.most)}};
     const Term* next = plus(number, 1);
     sink(flow,
          {directive_term(kRequire, {}, {next}), table_term(op<store_cell>, {next, position}, {}, stored.columns[0])},

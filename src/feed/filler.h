@@ -27,6 +27,7 @@ public:
            ScanStatistics& statistics);
 
     [[nodiscard]] bool is_active() const { return is_active_; }
+    [[nodiscard]] bool is_load() const { return map_.is_load; }
 
     // Call it before reading the blocks. Returns nothing if they cannot be kept.
     std::optional<Fill> begin(std::span<const BlockNumber> blocks);

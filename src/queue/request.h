@@ -41,6 +41,7 @@ struct StreamedRequest : ScanRequest {
     bool is_in_place;            // they are in shared buffers, and not among the copies
     bool keeps;                  // their columns, as a segment
     Tenant tenant;               // whose memory that takes
+    bool is_load;                // no query waits for it
     Section<FreshColumn> fresh;  // `columns`, and then any more that are kept
     Section<Attribute> attributes;
     Section<StreamedPage> pages;  // not counting the entry that ends the list

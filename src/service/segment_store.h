@@ -25,7 +25,7 @@ struct alignas(64) StoredSegment {
     uint32_t last_block = 0;
     uint32_t page_count = 0;
     uint32_t rows = 0;
-    std::vector<Column> columns;  // by position, as the device has them
+    std::vector<PackedColumn> columns;  // by position, as the device has them
 
     Tenant tenant;
     std::vector<SlabPool::Piece> pieces;  // the first starts with the Segment, and the others are its strips

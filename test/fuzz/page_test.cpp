@@ -51,7 +51,7 @@ protected:
         add_tuple(3, {small, line, {}, word, with_long_header(numeric_image(1, 0))});
         add_tuple(4, {small});
         for (uint32_t i = 0; i < kColumns; ++i) {
-            segment_.columns[i] = {plane(lows_[i], 8), plane(highs_[i], 8), plane(tags_[i], 1), {}, false};
+            segment_.columns[i] = PackedColumn::of({plane(lows_[i], 8), plane(highs_[i], 8), plane(tags_[i], 1)});
         }
     }
 
@@ -103,12 +103,12 @@ protected:
     uint32_t upper_ = kPageBytes;
     int64_t lows_[kColumns][kTuples] = {};
     int64_t highs_[kColumns][kTuples] = {};
-    uint8_t tags_[kColumns][kTuples] = {};
+    uint8_t tags_[kColumns][kTuples + kPlanePadding] = {};
     uint32_t locators_[kTuples] = {};
     struct {
         Segment header;
-        Column columns[kColumns];
-    } segment_{{nullptr, locators_}, {}};
+        PackedColumn columns[kColumns];
+    } segment_{{nullptr, PackedPlane::of({at_offset<uint8_t>(locators_, 0), 0, 0, 4}), Segment::kFreshItemBits}, {}};
 };
 
 TEST_F(PageFuzz, Deform) {

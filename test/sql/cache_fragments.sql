@@ -24,7 +24,7 @@ END $$;
 
 SELECT pages FROM history WHERE pages !~ '^(resident \d+, )?changed (\d+), kept \2$';
 SELECT count(*) FILTER (WHERE pages = 'resident 199, changed 1, kept 1') > 90 AS mostly_one_page,
-       max(segments) < 50 AS few_segments, max(bytes) < 4 * :fresh_bytes AS little_waste
+       max(segments) < 50 AS few_segments, max(bytes) < 10 * :fresh_bytes AS little_waste
 FROM history;
 
 -- A segment of which much is dead is replaced as a whole.

@@ -191,6 +191,7 @@ PORTABLE TextSearch::TextSearch(Lexemes lexemes, SearchItems items, Effort effor
 
 // For a query of one whole word with any weight. It needs no stack, and the lanes of a warp stay together.
 PORTABLE Maybe<bool> has_lexeme(Long<> document, Bytes text) {
+    prefetch_start(document.contents);
     const Lexemes lexemes(document.contents);
     if (!lexemes.is_sound()) return undecided;
     const Maybe<uint32_t> index = lexemes.first_not_below(text);

@@ -52,8 +52,10 @@ private:
         Shape* shapes = request_.shapes.in(buffer);
         const std::span<const ColumnPosition> positions = positions_of(use);
         for (size_t i = 0; i < request_.shapes.count; ++i) {
-            const Shape own = Shape::of(segment.columns.at(positions[i]));
-            shapes[i] = report.parts == 0 ? own : shapes[i].with(own);
+            const PackedColumn& column = segment.columns.at(positions[i]);
+            const uint32_t longest = report.parts == 0 ? 0 : shapes[i].longest_compressed;
+            shapes[i] = shapes[i].with(Shape::of(column), report.parts == 0);
+            shapes[i].longest_compressed = std::max(longest, column.longest_compressed());
         }
         request_.of_uses.in(buffer)[report.parts] = index;
         request_.parts.in(buffer)[report.parts++] = {at_offset<Segment>(segment.start, 0), nullptr, overlap.first_row,
@@ -106,7 +108,8 @@ private:
     [[nodiscard]] InterpreterMemory plan(const Interpret& interpret, BlockLayout& layout) const {
         const uint32_t items = interpret.task.tiles.count << interpret.task.query.slice_shift;
         const uint32_t workers = std::min(items, place_.context.device().description().pooled_workers);
-        return {place_.context, interpret.header, workers, layout, interpret.task.query.is_sink};
+        return {place_.context, interpret.header, interpret.task.expanded,
+                workers,        layout,           interpret.task.query.is_sink};
     }
 
     void issue(const Upload& upload) {

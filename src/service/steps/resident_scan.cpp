@@ -5,15 +5,13 @@
 namespace pg_gpu {
 namespace {
 
-// Those on whose length the program's time depends.
+// Those that the program reads.
 std::vector<uint32_t> string_columns(const Program& program, const ChunkColumns& columns) {
     std::vector<uint32_t> found;
-    for (const Instruction& instruction : std::span(program.instructions.in(&program), program.instructions.count)) {
-        const auto column = static_cast<uint32_t>(instruction.immediate);
-        if (program.reads_strings && instruction.opcode == kLoad && columns.storages[column] == Storage::kVarlena &&
-            std::ranges::count(found, column) == 0)
+    program.for_each_load([&](uint32_t column) {
+        if (columns.storages[column] == Storage::kVarlena && std::ranges::count(found, column) == 0)
             found.push_back(column);
-    }
+    });
     return found;
 }
 
@@ -36,6 +34,7 @@ private:
     uint32_t part_count_ = 0;
     uint32_t tile_count_ = 0;
     int64_t longest_string_ = 0;
+    ExpandedStrings expanded_{};
 };
 
 // Fills in the parts, leaving out segments that the range tests rule out whole. The addresses of their masks and
@@ -68,8 +67,11 @@ bool ResidentScan::list_parts() {
         (may_match ? report.pages_resident : report.pages_skipped) += overlap.pages;
         report.rows += overlap.rows;
         if (!may_match || overlap.rows == 0) return;
-        for (const uint32_t column : strings)
-            longest_string_ = std::max(longest_string_, segment.columns.at(positions[column]).high.maximum);
+        for (const uint32_t column : strings) {
+            const PackedColumn& stored = segment.columns.at(positions[column]);
+            longest_string_ = std::max(longest_string_, stored.high.maximum);
+            expanded_.add(column, stored.longest_compressed());
+        }
         request_.parts.in(buffer)[part_count_] = {at_offset<Segment>(segment.start, 0),
                                                   overlap.live == nullptr ? nullptr : overlap.live->words.data(),
                                                   overlap.first_row,
@@ -87,7 +89,7 @@ Step::Start ResidentScan::start() {
 
     BlockLayout layout;
     layout.add<uint8_t>(request_.input_bytes);
-    const Selection selection(place_, request_, tile_count_, longest_string_, layout);
+    const Selection selection(place_, request_, tile_count_, longest_string_, expanded_, layout);
     const auto tile_runs = layout.add<RowRun>(tile_count_, Workplace::kAlignment);
     const auto row_set = layout.add<uint8_t>(place_.is_host() ? 0 : request_.result.count, Workplace::kAlignment);
     uint8_t* memory = place_.memory.reserve(layout.size());

@@ -16,6 +16,7 @@ struct SegmentShape {
     std::span<const FreshColumn> columns;
     uint32_t pages;
     uint32_t rows;
+    uint32_t item_bits;               // that its rows' item numbers need
     const Measurement* measurements;  // of each column
 };
 

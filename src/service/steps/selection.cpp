@@ -8,14 +8,15 @@ uint32_t most_workers(const Workplace& place) { return place.context.device().de
 }  // namespace
 
 Selection::Selection(const Workplace& place, const ScanRequest& request, uint32_t tile_count, int64_t longest_string,
-                     BlockLayout& layout)
+                     ExpandedStrings expanded, BlockLayout& layout)
     : place_(place),
       request_(request),
       program_(program_in(place).for_strings_of(longest_string)),
       tile_count_(tile_count),
       slice_shift_(program_.is_costly ? slice_shift_for(program_, tile_count, most_workers(place)) : 0),
       bitmaps_(layout.add<uint32_t>(size_t{2} * tile_count * kTileWords, Workplace::kAlignment)),
-      interpreter_(place.context, program_, std::min(tile_count << slice_shift_, most_workers(place)), layout),
+      interpreter_(place.context, program_, expanded, std::min(tile_count << slice_shift_, most_workers(place)),
+                   layout),
       top_scores_(layout.add<uint64_t>(program_.top_rows != 0 ? top_bucket_count(program_.top_rows) + 1 : 0)) {}
 
 Tiles Selection::tiles(uint32_t part_count) const {

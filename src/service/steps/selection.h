@@ -11,7 +11,7 @@ class Selection {
 public:
     // Adds the memory that it needs to the layout, which must start with the input.
     Selection(const Workplace& place, const ScanRequest& request, uint32_t tile_count, int64_t longest_string,
-              BlockLayout& layout);
+              ExpandedStrings expanded, BlockLayout& layout);
 
     // These are for when the channel has the layout's memory.
     [[nodiscard]] Tiles tiles(uint32_t part_count) const;

@@ -26,11 +26,11 @@ public:
         const auto wide = [&](Section<int64_t> plane) {
             return plane.count == 0 ? Plane{} : Plane{memory + plane.offset, INT64_MIN, INT64_MAX, 8};
         };
-        segment = {nullptr, locators_.in(memory)};
+        segment = {nullptr, PackedPlane::of({memory + locators_.offset, 0, UINT32_MAX, 4}), Segment::kFreshItemBits};
         for (size_t i = 0; i < planes_.size(); ++i) {
             const Planes& planes = planes_[i];
-            segment.columns()[i] = {
-                wide(planes.low), wide(planes.high), {planes.tag.in(memory), 0, 0xFF, 1}, {}, false};
+            segment.columns()[i] =
+                PackedColumn::of({wide(planes.low), wide(planes.high), {planes.tag.in(memory), 0, 0xFF, 1}});
         }
     }
 
@@ -66,6 +66,7 @@ private:
     Workplace place_;
     const StreamedRequest& request_;
     FreshColumns fresh_{};
+    SymbolTable* symbol_tables_ = nullptr;
 };
 
 // The host's kernels read pages where they are.
@@ -104,9 +105,13 @@ Step::Start StreamedScan::start() {
     const auto copies = layout.add<uint8_t>(place_.is_host() ? 0 : page_bytes(), Workplace::kAlignment);
     const auto detoasted =
         layout.add<uint8_t>(place_.is_host() ? 0 : request_.detoasted.bytes.count, Workplace::kAlignment);
-    const Selection selection(place_, request_, tile_count, request_.detoasted.longest, layout);
+    const Selection selection(place_, request_, tile_count, request_.detoasted.longest, {}, layout);
     const auto dictionaries =
         layout.add<uint8_t>(request_.keeps ? string_columns * Dictionary::bytes(rows()) : 0, Workplace::kAlignment);
+    // The CPU device would take the time from the query.
+    const bool compresses =
+        request_.keeps && request_.tenant == Tenant::kCache && (request_.is_load || !place_.is_host());
+    const auto symbol_tables = layout.add<SymbolTable>(compresses ? string_columns : 0);
     const DeformedColumns columns(fresh_columns(), rows(), layout);
     uint8_t* memory = place_.memory.reserve(layout.size());
     if (memory == nullptr) return Start::kRefused;
@@ -137,8 +142,13 @@ Step::Start StreamedScan::start() {
                    pages.count});
     place_toasted(detoasted.in(memory));
     selection.issue(tiles);
-    if (dictionaries.count > 0) stream.clear(fresh_.dictionaries, dictionaries.bytes());
+    if (dictionaries.count > 0) stream.clear(fresh_.dictionaries, dictionaries.bytes() + symbol_tables.bytes());
     if (measurements.count > 0) stream.launch({MeasureTask{fresh_}, fresh_.slice_count()});
+    symbol_tables_ = symbol_tables.in(memory);
+    if (symbol_tables.count > 0) {
+        stream.launch({ChooseSymbolsTask{fresh_, symbol_tables_}, fresh_.count});
+        stream.launch({MeasureCodesTask{fresh_, symbol_tables_}, fresh_.slice_count()});
+    }
     stream.mark(Stream::kComputed);
     if (rows() > 0)
         stream.copy_out(request_.result.in(buffer), selection.bitmaps().selected, 2 * bitmap_bytes(tile_count));
@@ -150,7 +160,9 @@ Step::Start StreamedScan::start() {
 bool StreamedScan::follow_up() {
     uint8_t* buffer = place_.buffer();
     if (!request_.keeps || request_.lacks_detoasted(buffer)) return false;
-    const SegmentShape shape{fresh_columns(), page_count(), rows(), request_.measurements.in(buffer)};
+    const uint16_t* items = request_.items.in(buffer);
+    const uint32_t item_bits = std::bit_width(std::reduce(items, items + rows(), 0U, std::bit_or()));
+    const SegmentShape shape{fresh_columns(), page_count(), rows(), item_bits, request_.measurements.in(buffer)};
     Segment& header = *at_offset<Segment>(buffer, request_.packed_header.offset);
     Report& report = place_.slot.report;
     const std::span strips(request_.strips.in(buffer), request_.strips.count);
@@ -171,11 +183,11 @@ bool StreamedScan::follow_up() {
     segment->page_count = page_count();
     segment->rows = rows();
 
-    const PackTask task{fresh_, request_.pages.in(place_.memory.get()), page_count(),
+    const PackTask task{fresh_, symbol_tables_, request_.pages.in(place_.memory.get()), page_count(),
                         at_offset<Segment>(segment->start, 0)};
     place_.stream.mark(Stream::kStart);
     place_.stream.copy_in(segment->start, &header, Segment::header_bytes(position_count(shape.columns)));
-    place_.stream.launch({task, std::max(fresh_.slice_count(), divide_up(rows(), kSliceRows))});
+    place_.stream.launch({task, task.items(), SlicePacker::kSharedBytes});
     return true;
 }
 
