@@ -118,6 +118,29 @@ struct Parameter<Team<kBytes>> : ParameterOfInstruction {
     }
 };
 
+// A parameter for the time of one batch.
+template <class T>
+struct BatchParameter {
+    PORTABLE BatchParameter(const Batch& /*batch*/, int64_t /*immediate*/) {}
+    [[nodiscard]] PORTABLE T get(const Batch& batch, uint32_t operand, uint32_t row, int64_t immediate) const {
+        return Parameter<T>::get(batch, operand, row, immediate);
+    }
+};
+
+// These tables are small, and have nothing after them. Left in memory, each would be read again after every store.
+template <class T>
+requires(std::is_same_v<T, Plane> || std::is_same_v<T, Column> || std::is_same_v<T, KeyIndex> ||
+         std::is_same_v<T, KeyRange> || std::is_same_v<T, RowMarks> ||
+         std::is_same_v<T, GroupHash>) struct BatchParameter<Table<T>> {
+    T table;
+
+    PORTABLE BatchParameter(const Batch& batch, int64_t immediate) : table(*at_offset<T>(batch.program, immediate)) {}
+    [[nodiscard]] PORTABLE Table<T> get(const Batch& /*batch*/, uint32_t /*operand*/, uint32_t /*row*/,
+                                        int64_t /*immediate*/) const {
+        return {&table};
+    }
+};
+
 template <class T>
 constexpr uint32_t kSharedBytes = 0;
 template <uint32_t kBytes>
@@ -131,14 +154,14 @@ struct Application<kFunction, Result (*)(Parameters...)> {
     static constexpr uint32_t kLeastSharedBytes = warp::kLanes == 1 ? 0 : (kSharedBytes<Parameters> | ...);
 
     template <size_t... kIndex>
-    ROW_LOOP static void run(const Batch batch, const Instruction instruction, std::index_sequence<kIndex...>) {
+    ROW_LOOP static void run(const Batch batch, const Instruction instruction, std::index_sequence<kIndex...>,
+                             const BatchParameter<Parameters>... parameters) {
         const uint32_t operands[] = {(kIndex < 3 ? instruction.operands[kIndex % 3] : 0U)...};
         const auto state = [&](uint32_t row) {
             return static_cast<uint8_t>((Parameter<Parameters>::state(batch, operands[kIndex], row) | ...));
         };
         const auto apply = [&](const Batch& some, uint32_t row) {
-            return pack<Result>(
-                kFunction(Parameter<Parameters>::get(some, operands[kIndex], row, instruction.immediate)...));
+            return pack<Result>(kFunction(parameters.get(some, operands[kIndex], row, instruction.immediate)...));
         };
         if constexpr (kLeastSharedBytes == 0) {
             NO_UNROLL
@@ -178,7 +201,8 @@ struct Application<kFunction, Result (*)(Parameters...)> {
     }
 
     ROW_LOOP static void run(const Batch& batch, const Instruction& instruction) {
-        run(batch, instruction, std::index_sequence_for<Parameters...>{});
+        run(batch, instruction, std::index_sequence_for<Parameters...>{},
+            BatchParameter<Parameters>(batch, instruction.immediate)...);
     }
     OUTLINED static void call(Batch batch, const Instruction instruction) {
         batch.registers.low = as_shared(batch.registers.low);

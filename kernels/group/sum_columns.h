@@ -57,6 +57,9 @@ struct SumColumnsTask {
     Tiles tiles;
     const uint32_t* candidates;  // a bitmap, or null for all rows
     const ColumnSums* sums;
+    uint32_t slices;  // of each tile: 1, or kMostSlices so that a few tiles keep more warps busy
+
+    static constexpr uint32_t kMostSlices = 4;
 };
 
 // Every lane calls each function.
@@ -71,13 +74,16 @@ public:
           totals_(reinterpret_cast<uint64_t*>(slot_codes_ + sums_.slots) + warp::lane()),
           replica_(sums_.cells.words + (worker.index & (sums_.cells.replicas - 1)) * sums_.cells.replica_words()) {}
 
-    PORTABLE void add_tile(uint32_t index) {
+    PORTABLE void add_slice(uint32_t item) {
+        const uint32_t index = item / task_.slices;
+        const uint32_t slice_rows = kTileRows / task_.slices;
+        const uint32_t start = item % task_.slices * slice_rows;
         if (sums_.hash.codes != nullptr && warp::any(atomic::read(sums_.hash.overflowed) != 0)) return;
         const Tile tile = Tile::of(task_.tiles, index);
         const TileMask rows =
             task_.candidates != nullptr ? TileMask::load(task_.candidates, index) : rows_in_part(tile);
         NO_UNROLL
-        for (uint32_t first = 0; first < kTileRows; first += kDepth * warp::kLanes) {
+        for (uint32_t first = start; first < start + slice_rows; first += kDepth * warp::kLanes) {
             chosen_ = 0;
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k) {
@@ -128,9 +134,10 @@ private:
     PORTABLE void read(const PackedPlane plane, uint32_t first_row, uint64_t offset, uint64_t times, Use use) const {
         const auto each = [&](auto entries, uint64_t base, uint64_t step) {
             std::remove_cvref_t<decltype(entries[0])> loaded[kDepth];
+            // A load behind a branch would wait for the one before.
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k)
-                loaded[k] = is_chosen(k) ? entries[k * warp::kLanes + warp::lane()] : 0;
+                loaded[k] = entries[is_chosen(k) ? k * warp::kLanes + warp::lane() : 0];
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k) use(k, base + step * loaded[k]);
         };
@@ -262,7 +269,7 @@ private:
 template <bool kThreads>
 PORTABLE void sum_columns(const SumColumnsTask& task, const Pacing& pacing, Worker worker) {
     ColumnSummer<kThreads> summer(task, worker);
-    for_each_item(pacing, worker, task.tiles.count, [&](uint32_t index) { summer.add_tile(index); });
+    for_each_item(pacing, worker, task.tiles.count * task.slices, [&](uint32_t item) { summer.add_slice(item); });
     summer.empty_slots();
 }
 

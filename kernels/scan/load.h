@@ -74,7 +74,8 @@ private:
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k) {
                 const uint32_t i = first + k * warp::kLanes;
-                loaded[k] = i < count_ ? entries[row(i)] : 0;
+                // A load behind a branch would wait for the one before.
+                loaded[k] = entries[row(i < count_ ? i : first)];
             }
             UNROLL
             for (uint32_t k = 0; k < kDepth; ++k) {

@@ -36,16 +36,6 @@ PORTABLE uint32_t half_word_at(const uint8_t* bytes) {
 #endif
 }
 
-// For a search that jumps about in a value. Each of its loads would otherwise wait for memory in turn.
-PORTABLE void prefetch_start([[maybe_unused]] Bytes value) {
-#ifdef __CUDA_ARCH__
-    constexpr uint32_t kMostBytes = 512;
-    constexpr uint32_t kFetchBytes = 64;
-    for (uint32_t i = 0; i < lesser(value.size, kMostBytes); i += kFetchBytes)
-        asm volatile("prefetch.L2 [%0];" : : "l"(value.data + i));
-#endif
-}
-
 PORTABLE uint8_t* append(uint8_t* target, Bytes text) {
 #ifdef __CUDA_ARCH__
     for (uint32_t i = 0; i < text.size; ++i) target[i] = text.data[i];

@@ -10,7 +10,7 @@ namespace pg_gpu {
 
 constexpr uint32_t kFirstSymbol = 128;
 constexpr uint32_t kEscape = 255;
-constexpr uint32_t kSymbols = kEscape - kFirstSymbol;
+constexpr uint32_t kSymbols = kEscape - kFirstSymbol;  // a table of them has room for one more, which is never used
 
 // A column of a segment is compressed only if no string is longer, since each row of a batch needs room for one.
 constexpr uint32_t kMaxCompressedBytes = 256;
@@ -39,15 +39,26 @@ private:
     uint32_t held_ = 0;
 };
 
-// `codes` has their address, and the size of the string that they stand for.
+// `codes` has their address, and the size of the string that they stand for. Up to three more codes are read.
 PORTABLE void expand(Bytes codes, const uint64_t* symbols, WordWriter writer) {
+    constexpr uint32_t kDepth = 4;  // loads of symbols in flight
+    bool is_escaped = false;
     NO_UNROLL
-    for (uint32_t done = 0; done < codes.size;) {
-        uint64_t bytes = *codes.data++;
-        if (bytes >= kFirstSymbol) bytes = bytes == kEscape ? *codes.data++ : symbols[bytes - kFirstSymbol];
-        const uint32_t size = (bit_length(bytes | 1) + 7) / 8;
-        writer.add(bytes, size);
-        done += size;
+    for (uint32_t done = 0; done < codes.size; codes.data += kDepth) {
+        const uint32_t word = half_word_at(codes.data);
+        uint64_t found[kDepth];
+        UNROLL
+        for (uint32_t k = 0; k < kDepth; ++k) found[k] = symbols[(word >> (8 * k)) % kFirstSymbol];
+        UNROLL
+        for (uint32_t k = 0; k < kDepth; ++k) {
+            const auto code = static_cast<uint8_t>(word >> (8 * k));
+            const uint64_t bytes = code < kFirstSymbol || is_escaped ? code : found[k];
+            is_escaped = code == kEscape && !is_escaped;
+            if (is_escaped || done >= codes.size) continue;
+            const uint32_t size = (bit_length(bytes | 1) + 7) / 8;
+            writer.add(bytes, size);
+            done += size;
+        }
     }
     writer.finish();
 }

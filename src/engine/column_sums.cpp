@@ -91,6 +91,9 @@ bool sum_columns_directly(QueryDevice& device, const Flow& flow, const Term* cel
     constexpr uint32_t kMostTotals = 48;
     constexpr uint32_t kMostSlots = 8;
     constexpr uint32_t kManyCells = 1024;
+    // It spends as long on a row that is not selected, which only a card can afford.
+    const bool is_dense = flow.is_counted && 4 * uint64_t{flow.rows} >= uint64_t{flow.tiles.count - 1} * kTileRows;
+    if (device.is_host() && flow.selected != nullptr && !is_dense) return false;
     auto* sums = make<ColumnSums>();
     if (values.size() > ColumnSums::kMostWords || !describe_cell(*sums, cell)) return false;
     for (size_t i = 0; i < values.size(); ++i) {
@@ -99,9 +102,10 @@ bool sum_columns_directly(QueryDevice& device, const Flow& flow, const Term* cel
     sums->cells = cells;
     // Among many groups, a slot pays only for one that has much of the table.
     sums->slots = std::min({cells.count, kMostTotals / cells.cell_words, cells.count > kManyCells ? 4 : kMostSlots});
+    const uint32_t slices = flow.tiles.count < device.workers() ? SumColumnsTask::kMostSlices : 1;
     if (flow.rows > 0)
-        device.launch(SumColumnsTask{flow.tiles, flow.selected, device.upload(sums, 1)}, flow.tiles.count,
-                      sums->shared_bytes(device.is_host() ? 1 : 32));
+        device.launch(SumColumnsTask{flow.tiles, flow.selected, device.upload(sums, 1), slices},
+                      size_t{flow.tiles.count} * slices, sums->shared_bytes(device.is_host() ? 1 : 32));
     return true;
 }
 

@@ -191,13 +191,13 @@ PORTABLE TextSearch::TextSearch(Lexemes lexemes, SearchItems items, Effort effor
 
 // For a query of one whole word with any weight. It needs no stack, and the lanes of a warp stay together.
 PORTABLE Maybe<bool> has_lexeme(Long<> document, Bytes text) {
-    prefetch_start(document.contents);
     const Lexemes lexemes(document.contents);
     if (!lexemes.is_sound()) return undecided;
     const Maybe<uint32_t> index = lexemes.first_not_below(text);
     if (!index.is_present()) return undecided;
     if (index.value == lexemes.count()) return false;
-    return same_bytes(lexemes.word(index.value).value, text);
+    const Bytes found = lexemes.word(index.value).value;
+    return found.size == text.size && found.data[0] == text.data[0] && same_bytes(found, text);
 }
 
 // An empty query matches nothing.

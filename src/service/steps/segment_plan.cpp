@@ -37,7 +37,7 @@ public:
             const bool is_compressed =
                 measured.compressed_bytes > 0 &&
                 repays_expanding(measured.compressed_bytes + kSymbols * sizeof(uint64_t), measured.bytes);
-            column.symbols = is_compressed ? array<uint64_t>(kSymbols) : nullptr;
+            column.symbols = is_compressed ? array<uint64_t>(kSymbols + 1) : nullptr;
             column.low = plane(rows, addresses(is_compressed ? measured.compressed_bytes : measured.bytes));
             column.high = plane(rows, bounds_of(measured.high));
         }
