@@ -3,14 +3,14 @@
 #
 #   PG_CONFIG    the PostgreSQL to build for
 #   NVCC         the CUDA compiler, version 12 or later; empty for the CPU device alone
-#   CUDA_ARCHS   compute capabilities that get machine code; other cards compile the embedded PTX
+#   CUDA_ARCHS   compute capabilities that get machine code (every generation); other cards compile the embedded PTX
 #   OPTIMIZE     optimisation and debugging flags
 #   WERROR=1     warnings are errors
 #   BUILD        where objects go
 #   PREBUILT=1   install what is in BUILD as it is
 
 # The scripts install what is missing first, so they must start without PostgreSQL or a compiler.
-SCRIPTED := demo test test-upstream test-install bench lint docs deb dist
+SCRIPTED := demo test test-upstream test-install soak bench lint docs deb dist
 ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
 
 .PHONY: $(SCRIPTED)
@@ -28,7 +28,6 @@ else
 PG_CONFIG ?= pg_config
 BUILD ?= build
 OPTIMIZE ?= -O2 -g
-CUDA_ARCHS ?= 75 80 90
 OLDEST_CAPABILITY := 75
 TEST_OUTPUT ?= $(BUILD)/test-output
 ifeq ($(origin NVCC),undefined)
@@ -58,6 +57,8 @@ endif
 CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p'))
 WITH_CUDA := $(shell [ "0$(CUDA_MAJOR)" -ge 12 ] && echo yes)
 ifdef WITH_CUDA
+# The first of each generation that the toolkit knows. Its machine code runs on the rest of that generation.
+CUDA_ARCHS ?= $(filter 75 80 90 100 110 120,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)))
 # nvcc may be a script that starts the real one, so its path says nothing of where its headers are.
 CUDA_HEADER := $(realpath $(filter %/cuda.h,$(shell $(NVCC) -M -x c++ -include cuda.h /dev/null)))
 ifeq ($(CUDA_HEADER),)

@@ -85,13 +85,33 @@ CachedTable* Directory::add(const FileKey& file, Oid relation, Oid root) {
     return &table;
 }
 
+// The role's own, or else a free one, or else kMostAccounts.
+size_t Directory::account_of(Oid role) const {
+    const auto* own = std::ranges::find(accounts_, role, &Account::role);
+    return (own != accounts_.end() ? own : std::ranges::find(accounts_, 0U, &Account::bytes)) - accounts_.begin();
+}
+
+std::optional<uint64_t> Directory::bytes_of(Oid role) const {
+    const size_t index = account_of(role);
+    return index < kMostAccounts ? std::optional(accounts_[index].bytes) : std::nullopt;
+}
+
+void Directory::count_bytes(CachedTable& table, const CachedSegment& segment, int64_t sign) {
+    const uint64_t change = sign * segment.bytes;
+    bytes_[segment.device][static_cast<size_t>(segment.tier)] += change;
+    table.host_bytes += segment.tier == Tier::kHost ? change : 0;
+    if (!OidIsValid(segment.role)) return;
+    Account& account = accounts_[account_of(segment.role)];
+    account = {segment.role, account.bytes + change};
+}
+
 void Directory::count_in(CachedTable& table, const CachedSegment& segment) {
-    bytes_[segment.device] += segment.bytes;
+    count_bytes(table, segment, 1);
     segment.positions.for_each([&](uint32_t position) { ++table.columns[position].holders; });
 }
 
 void Directory::count_out(CachedTable& table, CachedSegment& segment) {
-    bytes_[segment.device] -= segment.bytes;
+    count_bytes(table, segment, -1);
     segment.positions.for_each([&](uint32_t position) { --table.columns[position].holders; });
     segment.release();
 }

@@ -67,6 +67,8 @@ inline TransactionId newer_of(TransactionId a, TransactionId b) { return Transac
 struct CachedSegment {
     std::atomic<uint32_t> references;  // the directory's, its predecessor's, and one for each scan that uses it
     uint32_t device;
+    Tier tier;
+    Oid role;  // that has filled it, if pg_gpu.role_cache_size limits that role
     SegmentHandle handle;
     uint64_t bytes;
     Horizon horizon;
@@ -137,7 +139,14 @@ struct CachedTable {
     uint64_t live_pages;
     std::array<uint64_t, kMaxDevices> stale_pages;
 
+    uint64_t host_bytes;  // of its segments in the host's tier
+
     Uses uses;
+    std::atomic<Instant> last_use_time;
+    std::atomic<uint64_t> pin;  // the entry of pg_gpu.cache_pin that named it at its last use (eligibility.h), or 0
+    Instant last_promotion;
+    std::atomic<uint32_t> home;  // the device, plus one, on which whole queries last gathered it
+    std::atomic<Instant> last_move;
     std::atomic<bool> last_use_lacked_columns;
     // By a whole query, or in the background.
     struct Load {
@@ -189,7 +198,11 @@ public:
     [[nodiscard]] CachedTable* find(const FileKey& file) const;
     [[nodiscard]] bool is_current() const;
     [[nodiscard]] bool is_empty() const { return dlist_is_empty(as<dlist_head>(&tables_)); }
-    [[nodiscard]] uint64_t bytes_on(uint32_t device) const { return bytes_[device]; }
+    [[nodiscard]] uint64_t bytes_on(uint32_t device, Tier tier) const {
+        return bytes_[device][static_cast<size_t>(tier)];
+    }
+    // Nothing if the role has none, and no more roles can be counted.
+    [[nodiscard]] std::optional<uint64_t> bytes_of(Oid role) const;
     template <class Visit>
     void for_each_table(Visit visit) const {
         for_each_in<CachedTable>(tables_, visit);
@@ -223,10 +236,17 @@ public:
 
 private:
     static constexpr size_t kBuckets = 4096;
+    static constexpr size_t kMostAccounts = 256;
     struct Bucket;
+    struct Account {
+        Oid role;
+        uint64_t bytes;  // with none, it is free
+    };
 
     explicit Directory(LWLock* lock);
     [[nodiscard]] static size_t bucket_of(const FileKey& file);
+    [[nodiscard]] size_t account_of(Oid role) const;
+    void count_bytes(CachedTable& table, const CachedSegment& segment, int64_t sign);
     void count_in(CachedTable& table, const CachedSegment& segment);
     void count_out(CachedTable& table, CachedSegment& segment);
 
@@ -235,7 +255,8 @@ private:
     uint64_t tables_added_ = 0;
     dlist_head tables_{};
     std::array<Bucket*, kBuckets> buckets_{};
-    std::array<uint64_t, kMaxDevices> bytes_{};
+    std::array<std::array<uint64_t, 2>, kMaxDevices> bytes_{};
+    std::array<Account, kMostAccounts> accounts_{};
 };
 
 Directory& directory();

@@ -32,16 +32,26 @@ bool is_named(Oid relation, const TableName& name) {
            (name.database == nullptr || matches(name.database, get_database_name(MyDatabaseId)));
 }
 
-bool is_excluded(Relation relation) {
-    const std::optional<Vector<TableName>> names = parse_table_names(settings.cache_exclude);
-    if (!names || names->empty()) return false;
+// The entry of a setting's list that names the table, or a table that it is a partition of.
+std::optional<TableName> entry_for(Relation relation, const char* list) {
+    const std::optional<Vector<TableName>> names = parse_table_names(list);
+    if (!names || names->empty()) return std::nullopt;
     const List* family = lappend_oid(ancestors_of(relation), RelationGetRelid(relation));
     for (int i = 0; i < list_length(family); ++i) {
         for (const TableName& name : *names) {
-            if (is_named(list_nth_oid(family, i), name)) return true;
+            if (is_named(list_nth_oid(family, i), name)) return name;
         }
     }
-    return false;
+    return std::nullopt;
+}
+
+uint64_t pin_of(const TableName& name) {
+    uint64_t hash = 0;
+    for (const char* part : {name.database, name.schema, name.table}) {
+        if (part != nullptr)
+            hash = mix_hash(hash, hash_bytes({as<uint8_t>(part), static_cast<uint32_t>(strlen(part))}));
+    }
+    return hash | 1;
 }
 
 // Such a transaction may write without WAL, and may roll back a column whose number is then used again.
@@ -63,7 +73,7 @@ const char* why_not_cacheable(Relation relation) {
         return "it is not a user's heap table";
     if (!RelationIsPermanent(relation)) return "the table writes no WAL";
     if (is_locked_exclusively(relation)) return "this transaction holds an exclusive lock on the table";
-    if (is_excluded(relation)) return "the table is excluded by pg_gpu.cache_exclude";
+    if (entry_for(relation, settings.cache_exclude)) return "the table is excluded by pg_gpu.cache_exclude";
 #if PG_VERSION_NUM < 170000
     if (OldSnapshotThresholdActive()) return "old_snapshot_threshold is on";
 #endif
@@ -71,6 +81,19 @@ const char* why_not_cacheable(Relation relation) {
 }
 
 const char* why_session_bypasses_cache() { return settings.enable_cache ? nullptr : "pg_gpu.enable_cache is off"; }
+
+uint64_t pin_of(Relation relation) {
+    const std::optional<TableName> entry = entry_for(relation, settings.cache_pin);
+    return entry ? pin_of(*entry) : 0;
+}
+
+bool is_pinned(const CachedTable& table) {
+    if (table.pin == 0) return false;
+    const Vector<TableName> names = parse_table_names(settings.cache_pin).value_or(Vector<TableName>());
+    return std::ranges::any_of(names, [&](const TableName& name) { return pin_of(name) == table.pin; });
+}
+
+Oid limited_role() { return settings.role_cache_megabytes >= 0 ? GetSessionUserId() : InvalidOid; }
 
 FileKey file_of(Relation relation) {
 #if PG_VERSION_NUM >= 160000

@@ -13,6 +13,14 @@ namespace pg_gpu {
 const char* why_not_cacheable(Relation relation);
 const char* why_session_bypasses_cache();
 
+// Stands for the entry of pg_gpu.cache_pin that names the table, or is 0. A process of any database can then tell
+// whether the setting still has that entry.
+uint64_t pin_of(Relation relation);
+bool is_pinned(const CachedTable& table);
+
+// The session's role, if pg_gpu.role_cache_size limits it, and otherwise InvalidOid.
+Oid limited_role();
+
 FileKey file_of(Relation relation);
 Oid tree_root_of(Relation relation);
 ColumnKey column_key(Relation relation, AttrNumber attribute);

@@ -50,8 +50,9 @@ struct ScanMap {
     Section<Run> runs;
     Section<Table> tables;
     Section<Column> columns;
-    bool is_load;      // and not a query's
-    bool has_outputs;  // every resident segment has all of the scan's columns
+    int32_t device = Slot::kAnyDevice;  // that is to keep the pages
+    bool is_load;                       // and not a query's
+    bool has_outputs;                   // every resident segment has all of the scan's columns
 
     template <class T>
     [[nodiscard]] std::span<const T> operator[](Section<T> section) const {

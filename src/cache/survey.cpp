@@ -88,6 +88,7 @@ public:
     // Returns why the cache cannot be consulted, or null.
     const char* consult() {
         keys_ = keys_of(request_.relation, request_.columns);
+        pin_ = pin_of(request_.relation);
         if (!wait_for_writers()) return "the transaction is serializable, and a statement is writing the table";
         if (!wait_for_follower())
             return directory().follower_latch == nullptr ? "the follower is not running"
@@ -99,7 +100,7 @@ public:
         const bool is_known = table != nullptr && column_positions(*table, keys_);
         is_kept_up_ =
             is_known && !is_load() && table->live_pages < request_.end_block && is_kept_up(*table, request_.end_block);
-        if (!is_known || (table->live_pages < request_.end_block && !is_kept_up_)) {
+        if (!is_known || (table->live_pages < request_.end_block && !is_kept_up_) || may_promote(*table)) {
             cache.unlock();
             const Oid root = tree_root_of(request_.relation);
             cache.lock(LW_EXCLUSIVE);
@@ -125,6 +126,24 @@ public:
 
 private:
     [[nodiscard]] bool is_load() const { return request_.purpose >= SurveyRequest::kBackground; }
+
+    [[nodiscard]] bool may_promote(const CachedTable& table) const {
+        return (request_.purpose == SurveyRequest::kScan || request_.purpose == SurveyRequest::kLoad) &&
+               request_.filter == nullptr && !OidIsValid(limited_role()) && is_due_for_promotion(table);
+    }
+
+    // A whole query reads only its own device's segments, and takes over the others if it has room for them. A table
+    // that queries on two devices share must not go back and forth with each.
+    bool may_gather(CachedTable& table, uint32_t device, uint64_t bytes_here, uint64_t bytes_elsewhere) const {
+        constexpr std::chrono::minutes kPatience(1);
+        const bool is_slight = 4 * bytes_elsewhere <= bytes_here;
+        const bool has_settled =
+            table.home == 0 || table.home == device + 1 || Clock::now() > table.last_move.load() + kPatience;
+        if (bytes_elsewhere > room_on(device, Tier::kDevice) || !(is_slight || has_settled)) return false;
+        if (request_.purpose == SurveyRequest::kScan && table.home.exchange(device + 1) != device + 1)
+            table.last_move = Clock::now();
+        return true;
+    }
 
     // Waiting is worth it for about as long as streaming would take.
     [[nodiscard]] Duration patience() const { return std::chrono::nanoseconds(150) * request_.end_block; }
@@ -166,7 +185,12 @@ private:
         Vector<ColumnKey> added = keys_;
         std::erase_if(added, [&](const ColumnKey& key) { return column_position(*table, key.attribute).has_value(); });
         if (!Directory::add_columns(*table, added)) return nullptr;
+        table->pin = pin_;
         retire_fragments(*table, ended_);
+        if (may_promote(*table)) {
+            promote(*table);
+            is_kept_up_ = false;
+        }
         return table;
     }
 
@@ -177,7 +201,9 @@ private:
         const uint64_t use = is_by_hand ? ++directory().clock : this_run().use;
         if (request_.purpose != SurveyRequest::kRescan) {
             table.uses.note(use);
-            table.upkeep.last_scan = Clock::now();
+            table.last_use_time = Clock::now();
+            // Loads in the background count for no role.
+            if (!OidIsValid(limited_role())) table.upkeep.last_scan = table.last_use_time.load();
             used.for_each([&](uint32_t position) {
                 table.columns[position].uses.note(use);
                 table.columns[position].is_leaving = false;
@@ -205,7 +231,7 @@ private:
         if (request_.purpose == SurveyRequest::kLoad) draft_.tables.front().claim.positions = all;
         bool has_room = false;
         for (uint32_t id = 0; id < devices().size(); ++id)
-            has_room = has_room || room_on(id) > devices()[id].cache_limit / 8;
+            has_room = has_room || room_on(id) > devices()[id].cache_capacity() / 8;
         draft_.header.has_outputs = !lacks || has_room;
         return draft_.header.has_outputs ? all : required;
     }
@@ -216,6 +242,7 @@ private:
             column_positions(table, {keys_.data(), request_.required_columns}).value_or(PositionSet{});
         const PositionSet& positions = choose_positions(table, all, required);
         note_use(table, positions, required);
+        if (table.pin != pin_) table.pin = pin_;
         {
             const InContext in(TopMemoryContext);
             pins_ = make<SegmentPins>();
@@ -225,12 +252,14 @@ private:
         Vector<const CachedSegment*> unusable;
         uint64_t too_new = 0;
         uint64_t lacking = 0;
+        std::array<uint64_t, 2> bytes{};  // out of reach, and within it
         bool overshoots = false;
         pins_->segments.reserve(table.segments.size());
         draft_.residents.reserve(table.segments.size());
         table.segments.for_each([&](CachedSegment& segment) {
             overshoots = overshoots || segment.last_block >= request_.end_block;
             const bool is_within_reach = segment.device == request_.device.value_or(segment.device);
+            bytes[is_within_reach ? 1 : 0] += segment.bytes;
             if (suits_snapshot(segment) && segment.positions.covers(positions) && is_within_reach) return use(segment);
             (suits_snapshot(segment) ? lacking : too_new) += segment.live_count;
             unusable.push_back(&segment);
@@ -249,6 +278,11 @@ private:
             draft_.add_column(table, column_position(table, keys_[i].attribute).value_or(0));
         // An old snapshot would replace segments with poorer ones.
         if (draft_.streamed.pages == 0 || too_new > 0 || (is_kept_up_ && lacking == 0)) return;
+        if (request_.device && !may_gather(table, *request_.device, bytes[1], bytes[0])) return;
+        const bool goes_home =
+            request_.purpose == SurveyRequest::kBackground && table.home != 0 && devices()[table.home - 1].is_ready();
+        if (request_.device || goes_home)
+            draft_.header.device = static_cast<int32_t>(request_.device.value_or(table.home - 1));
         draft_.fill(table, RelationGetDescr(request_.relation), positions);
     }
 
@@ -296,6 +330,7 @@ private:
     ScanStatistics& statistics_;
     EndedWriters ended_;
     Vector<ColumnKey> keys_;
+    uint64_t pin_ = 0;
     MapDraft draft_;
     bool is_kept_up_ = false;
     uint64_t changed_ = 0;
@@ -332,9 +367,11 @@ Residency Residency::of(Relation relation, const ColumnSet& columns, uint32_t re
     const DirectoryLock lock(LW_SHARED);
     for (uint32_t id = 0; id < devices().size(); ++id) {
         // What an earlier service held is still on the books until someone takes the lock exclusively.
-        const uint64_t room = directory().is_current() ? room_on(id) : devices()[id].cache_limit.load();
+        const uint64_t room = directory().is_current() ? room_on(id) : devices()[id].cache_capacity();
         residency.free_bytes += devices()[id].is_ready() ? room : 0;
     }
+    if (const Oid role = limited_role(); OidIsValid(role))
+        residency.free_bytes = std::min(residency.free_bytes, room_for(role));
     const CachedTable* table = find_cached(relation, keys);
     if (table == nullptr) return residency;
     const std::optional<PositionSet> positions = column_positions(*table, {keys.data(), required});

@@ -84,6 +84,13 @@ inline const Term* with_shape(const Term* term, const Shape& shape) {
     return copy;
 }
 
+// The same string, which is copied when it is stored.
+inline const Term* to_be_copied(const Term* term) {
+    Term* copy = make<Term>(*term);
+    copy->is_in_scratch = true;
+    return copy;
+}
+
 // A copy with another term in place of one of its parts.
 const Term* replacing(const Term* term, const Term* part, const Term* replacement);
 

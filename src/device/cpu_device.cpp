@@ -121,7 +121,7 @@ public:
     size_t free_memory() override { return available_host_memory(); }
 
     // Mapped rather than taken from the heap, so that freeing it always returns it to the system.
-    DeviceMemory allocate(size_t bytes) override {
+    DeviceMemory allocate(size_t bytes, Tier /*tier*/) override {
         check_host_has_room(bytes, "allocating");
         void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED) throw OutOfDeviceMemory("mmap of " + std::to_string(bytes) + " bytes failed");

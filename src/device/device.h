@@ -33,6 +33,9 @@ public:
 
     virtual ~Stream() = default;
 
+    // Whether the next series of commands goes ahead of other streams' where it can. Only between series.
+    virtual void hurry(bool /*is_urgent*/) {}
+
     // Host memory must lie in a range given to Device::map_host.
     virtual void copy_in(void* device, const void* host, size_t bytes) = 0;
     virtual void copy_out(void* host, const void* device, size_t bytes) = 0;
@@ -55,6 +58,7 @@ struct DeviceDescription {
     uint32_t pooled_workers;          // the same for a whole query's launch
     uint32_t max_batch_rows;          // beyond which the interpreter gains nothing
     uint32_t preferred_shared_bytes;  // for each warp, beyond which too few warps are resident
+    uint32_t double_slowdown = 1;     // as in DeviceStatus
     bool shares_host_memory;          // its kernels run on the host
     bool takes_host_memory;           // what it allocates is the machine's RAM, as on an integrated GPU too
 };
@@ -65,7 +69,7 @@ public:
 
     [[nodiscard]] virtual const DeviceDescription& description() const = 0;
     virtual size_t free_memory() = 0;
-    virtual DeviceMemory allocate(size_t bytes) = 0;
+    virtual DeviceMemory allocate(size_t bytes, Tier tier) = 0;
     // Pins host memory for as long as the device is open, and returns the address by which kernels reach it. Throws
     // OutOfDeviceMemory if that would leave the host too little.
     virtual uint8_t* map_host(void* memory, size_t bytes, bool read_only) = 0;

@@ -7,8 +7,17 @@ namespace pg_gpu {
 
 class BuiltSide {
 public:
-    // `finds_rows` is false if it will only be asked whether a row may have a match.
-    BuiltSide(Engine& engine, Flow& flow, const KeyTerms& keys, std::span<const ColumnId> columns, bool finds_rows);
+    // What it will be asked.
+    enum class Purpose : uint8_t {
+        kRows,
+        kCodes,   // only whether it has a row's code
+        kFilter,  // only to filter, which it leaves undone if memory is short
+    };
+
+    BuiltSide(Engine& engine, Flow& flow, const KeyTerms& keys, std::span<const ColumnId> columns, Purpose purpose);
+
+    // Whether a bit for each code that it could have would fit the device.
+    static bool suits_set(const QueryDevice& device, Bounds codes, uint64_t rows);
 
     [[nodiscard]] uint32_t rows() const { return stored_.rows; }
     [[nodiscard]] bool is_exact() const { return coding_.is_exact(); }
@@ -30,12 +39,18 @@ public:
     [[nodiscard]] const Term* has_keys(const Term* row, const KeyTerms& keys) const;
     void add_columns(ColumnTerms& columns, const Term* row) const;
 
-    // Returns, for each row of `owners` and each built row that has the same code as its owner, those two numbers.
-    // There may be at most `most` of them.
-    [[nodiscard]] StoredRows pairs(const Column& owners, uint32_t rows, uint64_t most) const;
+    struct Pairs {
+        Flow flow;
+        const Term* looking_row;
+        const Term* built_row;
+    };
+
+    // Pairs each row of `owners` with each built row that has the same code as its owner. There may be at most `most`.
+    [[nodiscard]] Pairs pairs(const Column& owners, uint32_t rows, uint64_t most) const;
 
 private:
-    void build(bool finds_rows);
+    void build(Purpose purpose);
+    [[nodiscard]] Pairs unlisted_pairs(const Matches& matches, uint32_t count) const;
     [[nodiscard]] const Column& codes() const { return stored_.columns[columns_.size()]; }
 
     Engine& engine_;
@@ -43,6 +58,7 @@ private:
     KeyCoding coding_;
     StoredRows stored_;  // its columns, the code, and then the keys if that is not exact
     KeyIndex index_{};
+    bool has_index_ = true;
     bool has_duplicates_ = false;
 };
 

@@ -20,11 +20,12 @@ bool has_ordinals(const Program& program) {
 
 }  // namespace
 
-Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, bool has_policy, bool is_careful)
+Engine::Engine(QueryDevice& query_device, QueryConstants& query_constants, const QueryPlan& query_plan, bool is_careful)
     : device(query_device),
       constants(query_constants),
+      plan(query_plan),
       seed(pg_prng_uint64(&pg_global_prng_state)),
-      hides_rows(has_policy),
+      hides_rows(query_plan.hides_rows),
       asks_host(is_careful) {}
 
 const Term* Engine::plain_term(const Node* expression, const ColumnTerms& columns) {
@@ -75,6 +76,47 @@ bool Engine::allows_rows(uint64_t rows) {
     return device.is_working();
 }
 
+Part Engine::part_of(const StoredRows& stored) {
+    Vector<uint8_t> header(Segment::header_bytes(stored.columns.size()));
+    std::ranges::transform(stored.columns, at_offset<Segment>(header.data(), 0)->columns(), PackedColumn::of);
+    return {at_offset<Segment>(device.upload(header.data(), header.size()), 0), nullptr, 0, stored.rows};
+}
+
+Flow Engine::flow_over(std::span<const StoredRows> tables, std::span<const ColumnId> columns) {
+    if (!limits::kStepColumns.allows(tables.front().columns.size())) device.fail(limits::kStepColumns.refusal);
+    Vector<Part> parts;
+    Vector<Shape> shapes = tables.front().shapes;
+    for (const StoredRows& table : tables) {
+        if (table.rows == 0) continue;
+        for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = shapes[i].with(table.shapes[i], parts.empty());
+        parts.push_back(part_of(table));
+    }
+    Flow flow = flow_over_parts(parts);
+    std::iota(std::begin(flow.tiles.columns.positions), std::end(flow.tiles.columns.positions), 0);
+    for (uint32_t i = 0; i < columns.size(); ++i) flow.columns.set(columns[i], source_term(i, shapes[i], false));
+    return flow;
+}
+
+Flow Engine::flow_over_parts(std::span<const Part> parts) {
+    Vector<uint32_t> first_tiles;
+    first_tiles.reserve(parts.size());
+    uint64_t tiles = 0;
+    uint64_t rows = 0;
+    for (const Part& part : parts) {
+        first_tiles.push_back(static_cast<uint32_t>(tiles));
+        tiles += tiles_spanned(part.first_row, part.end_row);
+        rows += part.end_row - part.first_row;
+    }
+    Flow flow;
+    flow.rows = allows_rows(tiles * kTileRows) ? static_cast<uint32_t>(rows) : 0;
+    flow.tiles = {device.upload(parts.data(), parts.size()),
+                  device.upload(first_tiles.data(), first_tiles.size()),
+                  static_cast<uint32_t>(parts.size()),
+                  static_cast<uint32_t>(tiles),
+                  {}};
+    return flow;
+}
+
 Flow Engine::flow_over(const StoredRows& stored) {
     if (!limits::kStepColumns.allows(stored.columns.size())) device.fail(limits::kStepColumns.refusal);
     Flow flow;
@@ -82,9 +124,7 @@ Flow Engine::flow_over(const StoredRows& stored) {
     flow.rows = device.is_working() ? stored.rows : 0;
     flow.is_counted = true;
     if (flow.rows == 0) return flow;
-    Vector<uint8_t> header(Segment::header_bytes(stored.columns.size()));
-    std::ranges::transform(stored.columns, at_offset<Segment>(header.data(), 0)->columns(), PackedColumn::of);
-    const Part part{at_offset<Segment>(device.upload(header.data(), header.size()), 0), nullptr, 0, stored.rows};
+    const Part part = part_of(stored);
     const uint32_t first_tile = 0;
     flow.tiles = {device.upload(&part, 1), device.upload(&first_tile, 1), 1, tiles_spanned(0, stored.rows), {}};
     std::iota(std::begin(flow.tiles.columns.positions), std::end(flow.tiles.columns.positions), 0);
@@ -114,7 +154,7 @@ const uint64_t* Engine::sum_prefixes(uint32_t* counts, uint32_t size) {
 StoredRows Engine::sum_prefixes(Flow& flow, const Term* count, uint32_t& total) {
     settle(flow);
     StoredRows sums{flow.rows + 1, {}, {}};
-    auto* counts = device.allocate<uint32_t>(sums.rows);
+    auto* counts = device.allocate<uint32_t>(sums.rows, QueryDevice::Use::kRows);
     sums.add_numbers(counts, UINT32_MAX);
     sink(flow, {directive_term(kRequire, {}, {count}),
                 table_term(op<store_cell>, {count, flow.ordinal()}, {}, sums.columns[0])});

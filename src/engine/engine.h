@@ -7,10 +7,11 @@ namespace pg_gpu {
 
 class Engine {
 public:
-    Engine(QueryDevice& query_device, QueryConstants& query_constants, bool has_policy, bool is_careful);
+    Engine(QueryDevice& query_device, QueryConstants& query_constants, const QueryPlan& query_plan, bool is_careful);
 
     QueryDevice& device;
     QueryConstants& constants;
+    const QueryPlan& plan;
     const uint64_t seed;    // for hashing
     const bool hides_rows;  // as the plan says
     // Whether each expression is searched for values that the device leaves undecided, which the host then computes.
@@ -24,8 +25,12 @@ public:
     // These have no columns yet. One with no stored columns is only its rows' positions.
     Flow flow_over(const StoredRows& stored);
     Flow flow_over(uint64_t rows);
+    // Its count includes the rows on pages that no longer count.
+    Flow flow_over_parts(std::span<const Part> parts);
     // The first of the stored columns get these numbers.
     Flow flow_over(const StoredRows& stored, std::span<const ColumnId> columns);
+    // The same for the rows of several tables, one after another.
+    Flow flow_over(std::span<const StoredRows> tables, std::span<const ColumnId> columns);
     static const Term* column_of(const Flow& flow, uint32_t index) {
         return source_term(index, flow.stored->shapes[index], false);
     }
@@ -47,6 +52,9 @@ public:
     // Stores the pieces' rows one after another, or in a table of `rows` rows if a piece says where.
     StoredRows store(std::span<const Piece> pieces, std::optional<uint32_t> rows = std::nullopt);
     StoredRows store(Flow& flow, const Terms& terms);
+    // Room for rows whose columns have these shapes, and filling some of it with terms that are not in scratch memory.
+    StoredRows allocate(uint32_t rows, const Vector<Shape>& shapes);
+    void write(Flow& flow, const Terms& terms, const StoredRows& target);
     // A flow over the stored columns.
     Flow materialize(Flow& flow, std::span<const ColumnId> columns);
 
@@ -75,7 +83,11 @@ private:
     void run_tests(Flow& flow, RowBitmaps& bitmaps);
     void count_tiles(Flow& flow, uint32_t* undecided_rows);
     const uint32_t* first_ordinals(Flow& flow);
-    Storage fill(std::span<const Piece> pieces, std::optional<uint32_t> rows);
+    Part part_of(const StoredRows& stored);
+    void allocate_planes(Storage& storage);
+    void write(const Piece& piece, const StoredRows& target, const StringHeap& heap);
+    // `measures_heap` if the heap's capacity is to end as what it has used.
+    Storage fill(std::span<const Piece> pieces, std::optional<uint32_t> rows, bool measures_heap);
 
     PlainDecimals plain_;
 };

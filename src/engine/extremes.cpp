@@ -77,7 +77,7 @@ public:
         : sorted_(sort_terms(pass.engine, pass.flow, {value}, {&order, 1})),
           best_(pass, places(pass, value), INT8OID) {}
 
-    const Term* result() override { return sorted_.stored.gather(0, sorted_.flow.stored->gather(0, best_.result())); }
+    const Term* result() override { return sorted_.stored.gather(0, sorted_.row_at(best_.result())); }
 
 private:
     OrderTerm places(Pass& pass, const Term* value) {

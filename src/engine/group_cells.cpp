@@ -20,11 +20,18 @@ uint32_t replicas_for(const QueryDevice& device, uint64_t words, uint64_t rows) 
 }
 
 // An array indexed by the code needs no search, but all of it must be cleared and read.
-bool suits_array(Bounds codes, size_t keys, uint64_t rows, double expected) {
+bool suits_array(Bounds codes, size_t keys, uint64_t rows, double expected, uint64_t affordable) {
     constexpr uint64_t kAlways = 4096;
     constexpr double kMostSparseness = 64;
-    return codes.spread() < kAlways || (codes.spread() < 2 * rows && (keys == 1 || static_cast<double>(codes.spread()) <
-                                                                                       kMostSparseness * expected));
+    const bool is_dense = keys == 1 || static_cast<double>(codes.spread()) < kMostSparseness * expected;
+    return codes.spread() < kAlways || (codes.spread() < std::min(2 * rows, affordable) && is_dense);
+}
+
+// With its code in a hash table, and the keys that must be compared.
+size_t cell_bytes(std::span<const Accumulated> values, size_t keys) {
+    size_t words = 1 + 2 * keys;
+    for (const Accumulated& value : values) words += value.kind >= Accumulator::kDecimalSum ? 1 + kUsualLimbs : 1;
+    return words * sizeof(uint64_t);
 }
 
 }  // namespace
@@ -117,7 +124,8 @@ bool Accumulators::widen(QueryDevice& device, const SumNeeds* needs) {
     return has_changed;
 }
 
-Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values) {
+Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values,
+               bool may_give_up) {
     QueryDevice& device = engine.device;
     if (keys.empty()) {
         cell = integer_term(0);
@@ -132,7 +140,8 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
     const bool is_exact = is_own_code || coding.is_exact();
     const Term* code = is_own_code ? keys[0].term : coding.code_of(keys);
     values.push_back({Accumulator::kFirst, flow.position()});
-    if (const Bounds codes = code->shape.low; suits_array(codes, keys.size(), flow.rows, expected)) {
+    const uint64_t affordable = device.room() / cell_bytes(values, is_exact ? 0 : keys.size());
+    if (const Bounds codes = code->shape.low; suits_array(codes, keys.size(), flow.rows, expected, affordable)) {
         cell_count = static_cast<uint32_t>(codes.spread() + 1);
         cell = codes.least == 0 ? code
                                 : operation_term(op<subtract_integers<int64_t>>, {code, integer_term(codes.least)},
@@ -143,13 +152,16 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
         constexpr double kFewestCells = 256;
         constexpr uint64_t kGrowth = 32;
         constexpr uint32_t kFewestRemembered = 1U << 17;
-        const uint64_t most = std::bit_ceil(std::min<uint64_t>(2 * uint64_t{flow.rows} + 2, uint64_t{1} << 31));
+        const uint64_t enough = std::bit_ceil(std::min<uint64_t>(2 * uint64_t{flow.rows} + 2, uint64_t{1} << 31));
+        const uint64_t most = may_give_up ? std::min(enough, std::bit_floor(affordable * 3 / 4 + 1024)) : enough;
         uint64_t size = std::bit_ceil(static_cast<uint64_t>(
             std::clamp(2 * expected, std::min<double>(kFewestCells, most), static_cast<double>(most))));
         for (;; size = std::min(size * kGrowth, most)) {
             const GroupHash hash{device.allocate_zeros<uint64_t>(size),
                                  static_cast<uint32_t>(size - 1),
-                                 size == most ? 4096U : 32U,
+                                 size == enough ? 4096U
+                                 : size == most ? 256U
+                                                : 32U,
                                  engine.seed,
                                  device.counters(),
                                  is_own_code};
@@ -158,6 +170,8 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
             // A fingerprint costs more to compute again, for each later pass, than its cell does to read.
             if (!is_exact && flow.rows >= kFewestRemembered) {
                 cell = with_shape(engine.remember(flow, cell, hash.overflowed), cell->shape);
+                has_given_up = device.read(hash.overflowed) != 0 && size == most && most < enough;
+                if (has_given_up) return;
                 if (device.read(hash.overflowed) != 0 && size != most) continue;
             }
             accumulators = make<Accumulators>(engine, flow, cell, cell_count, values, hash.overflowed);
@@ -165,6 +179,8 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
             find_firsts(device, flow, values.size() - 1);
             engine.settle(firsts);
             if (device.read(hash.overflowed) == 0) break;
+            has_given_up = size == most && most < enough;
+            if (has_given_up) return;
             if (size == most) device.fail("the groups found no room");
         }
     }

@@ -50,8 +50,11 @@ struct Groups : Cells {
     static constexpr double kUnknown = 32768;  // a guess that is cheap to start from, and to correct
 
     // It accumulates the values on its way. `expected` is a guess at the number of groups.
-    Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values = {});
+    // If `may_give_up`, it does so when its table would not fit the device's own memory.
+    Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected, Vector<Accumulated> values = {},
+           bool may_give_up = false);
 
+    bool has_given_up = false;
     Flow firsts;  // the first row of each group. Without keys, one row that has no columns
 
 private:

@@ -5,8 +5,6 @@
 
 namespace pg_gpu {
 
-// `needed` are the input's columns that the node and those above it read.
-Flow group_rows(Engine& engine, Flow flow, const QueryNode::Group& group, double expected_groups,
-                std::span<const ColumnId> needed);
+Flow group_rows(Engine& engine, Flow flow, const QueryNode& node);
 
 }  // namespace pg_gpu

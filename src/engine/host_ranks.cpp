@@ -101,7 +101,7 @@ struct Contenders {
     // If fewer than are wanted have outlines, the last one's is NULL, and nothing is dropped.
     void drop_later(Engine& engine, const OrderTerm& outline, uint64_t wanted) {
         const SortedRows first = sort_terms(engine, flow, {outline.key.term}, {&outline, 1}, wanted);
-        const Term* row = first.flow.stored->gather(0, integer_term(static_cast<int64_t>(wanted) - 1));
+        const Term* row = first.row_at(integer_term(static_cast<int64_t>(wanted) - 1));
         const Term* is_kept = test_term(op<compare_bytes>, {outline.key.term, first.stored.gather(0, row)},
                                         kEqual | (outline.is_descending ? kGreater : kLess));
         flow.add_clause(or_else(is_kept, literal_term(boolean(true))));

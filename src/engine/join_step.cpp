@@ -2,6 +2,7 @@
 
 #include "src/compiler/limits.h"
 #include "src/engine/group_cells.h"
+#include "src/engine/passes.h"
 #include "src/node_walk.h"
 
 namespace pg_gpu {
@@ -18,8 +19,33 @@ KeyTerms JoinStep::keys_of(Side side, const Flow& flow) const {
     return keys;
 }
 
+// The rows of a subquery's join keep their order, which passes would not.
+uint32_t JoinStep::pass_width(Flow& flow, std::span<const ColumnId> columns, const KeyTerms& keys) const {
+    constexpr double kIndexBytes = 32;  // for each row
+    if (keys.empty() || join_.kind == Join::kSingle || join_.kind == Join::kMark) return Passes::kShares;
+    engine_.settle(flow);
+    const KeyCoding coding(keys, engine_.seed);
+    if (tests_only_existence() && coding.is_exact() &&
+        BuiltSide::suits_set(engine_.device, coding.code_of(keys)->shape.low, flow.rows))
+        return Passes::kShares;
+    double row_bytes = kIndexBytes;
+    for (const Term* term : flow.columns.of(columns))
+        row_bytes += term->shape.low.width() + term->shape.high.width() + term->shape.tag.width();
+    constexpr size_t kLeastRoom = size_t{1} << 20;
+    return Passes::width_for(row_bytes * flow.rows, std::max(engine_.device.room(), kLeastRoom));
+}
+
 const BuiltSide& JoinStep::build(Flow flow, std::span<const ColumnId> columns) {
     const KeyTerms keys = keys_of(built_side_, flow);
+    if (pass_width(flow, columns, keys) == Passes::kShares) return build_at_once(flow, columns, keys);
+    large_side_ = make<Flow>(engine_.materialize(flow, columns));
+    built_columns_ = columns;
+    built_ = make<BuiltSide>(engine_, *large_side_, keys_of(built_side_, *large_side_), std::span<const ColumnId>(),
+                             BuiltSide::Purpose::kFilter);
+    return *built_;
+}
+
+const BuiltSide& JoinStep::build_at_once(Flow flow, std::span<const ColumnId> columns, const KeyTerms& keys) {
     const bool is_exact = KeyCoding(keys, engine_.seed).is_exact();
     if (tests_only_existence() && !is_exact) {
         // Rows that repeat a key would only multiply the pairs.
@@ -28,8 +54,9 @@ const BuiltSide& JoinStep::build(Flow flow, std::span<const ColumnId> columns) {
         engine_.settle(flow);
         flow = Groups(engine_, flow, with_nulls, flow.rows).firsts;
     }
-    built_ = make<BuiltSide>(engine_, flow, keys, tests_only_existence() ? std::span<const ColumnId>() : columns,
-                             !(tests_only_existence() && is_exact));
+    built_ =
+        make<BuiltSide>(engine_, flow, keys, tests_only_existence() ? std::span<const ColumnId>() : columns,
+                        tests_only_existence() && is_exact ? BuiltSide::Purpose::kCodes : BuiltSide::Purpose::kRows);
     return *built_;
 }
 
@@ -81,9 +108,8 @@ JoinStep::Pairs JoinStep::pair_by_keys(const Flow& looking, const BuiltSide& ind
     Terms terms{index.find(keys, true)};
     if (!are_all) terms.push_back(looking.position());
     const StoredRows owners = engine_.store(matching, terms);
-    const Flow flow = engine_.flow_over(index.pairs(owners.columns[0], owners.rows, most));
-    const Term* owner = Engine::column_of(flow, 0);
-    return {flow, are_all ? owner : owners.gather(1, owner), Engine::column_of(flow, 1)};
+    const BuiltSide::Pairs pairs = index.pairs(owners.columns[0], owners.rows, most);
+    return {pairs.flow, are_all ? pairs.looking_row : owners.gather(1, pairs.looking_row), pairs.built_row};
 }
 
 // If the smaller side has no key twice, each built row can look its one match up, and no pairs need be listed.
@@ -94,7 +120,7 @@ std::optional<JoinStep::Pairs> JoinStep::pair_in_reverse(const Flow& looking) co
     Flow own = looking;
     const BuiltSide& index = *make<BuiltSide>(
         engine_, own, KeyTerms{{built_->code_of(keys_of(looking_side(), own)), KeyForm::kInteger, false}},
-        std::span<const ColumnId>(), true);
+        std::span<const ColumnId>(), BuiltSide::Purpose::kRows);
     if (index.has_duplicates()) return std::nullopt;
     Flow flow = built_->flow();
     const KeyTerms codes{{built_->own_code(flow), KeyForm::kInteger, false}};
@@ -176,7 +202,31 @@ Flow JoinStep::match_pairs(Flow flow, std::span<const ColumnId> columns) const {
     return joined;
 }
 
-Flow JoinStep::match(const Flow& flow, std::span<const ColumnId> columns) {
+Flow JoinStep::match_in_passes(Flow flow, std::span<const ColumnId> columns) const {
+    engine_.settle(flow);
+    const KeyTerms built_keys = keys_of(built_side_, *large_side_);
+    const KeyTerms keys = keys_of(looking_side(), flow);
+    // A pass needs room for its pairs too.
+    const uint32_t width = std::max(pass_width(*large_side_, built_columns_, built_keys) / 2, 1U);
+    Passes passes(engine_, node_.outputs);
+    for (uint32_t first = 0; first < Passes::kShares; first += width) {
+        engine_.device.begin_pass();
+        JoinStep step(engine_, node_, built_side_);
+        const BuiltSide& built =
+            step.build_at_once(passes.rows_in(*large_side_, built_keys, first, width), built_columns_, built_keys);
+        Flow looking = passes.rows_in(flow, keys, first, width);
+        if (join_.kind == Join::kInner || join_.kind == Join::kSemi) built.filter(looking, keys);
+        passes.keep(step.match_at_once(looking, columns));
+        engine_.device.end_pass();
+    }
+    return passes.result();
+}
+
+Flow JoinStep::match(const Flow& flow, std::span<const ColumnId> columns) const {
+    return large_side_ != nullptr ? match_in_passes(flow, columns) : match_at_once(flow, columns);
+}
+
+Flow JoinStep::match_at_once(const Flow& flow, std::span<const ColumnId> columns) const {
     if (tests_only_existence() && built_->is_exact())
         return join_.kind == Join::kSemi ? flow : with_verdict(flow, built_->may_match(keys_of(looking_side(), flow)));
     return built_->has_duplicates() ? match_pairs(flow, columns) : match_once(flow);

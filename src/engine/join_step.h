@@ -1,7 +1,7 @@
 // Joins a flow to a side that has been built.
 //
 // If no two built rows have one code, the join only adds terms and clauses to the flow. Otherwise it lists the pairs of
-// rows, and those are the source of a new flow.
+// rows, and those are the source of a new flow. A side that is too large to index is joined in passes (passes.h).
 #pragma once
 
 #include "src/engine/place_join.h"
@@ -20,7 +20,7 @@ public:
     // `columns` are those that the side's node returns.
     const BuiltSide& build(Flow flow, std::span<const ColumnId> columns);
     // For an inner or semi join, the flow must have passed the built side's filter.
-    Flow match(const Flow& flow, std::span<const ColumnId> columns);
+    [[nodiscard]] Flow match(const Flow& flow, std::span<const ColumnId> columns) const;
 
 private:
     struct Pairs {
@@ -31,6 +31,10 @@ private:
     };
 
     [[nodiscard]] bool tests_only_existence() const { return !join_.returns_right() && join_.conditions == NIL; }
+    [[nodiscard]] uint32_t pass_width(Flow& flow, std::span<const ColumnId> columns, const KeyTerms& keys) const;
+    const BuiltSide& build_at_once(Flow flow, std::span<const ColumnId> columns, const KeyTerms& keys);
+    [[nodiscard]] Flow match_at_once(const Flow& flow, std::span<const ColumnId> columns) const;
+    [[nodiscard]] Flow match_in_passes(Flow flow, std::span<const ColumnId> columns) const;
     [[nodiscard]] Terms tests_of_pair(const Flow& flow, const Term* built_row) const;
     [[nodiscard]] Flow with_verdict(Flow flow, const Term* has_match) const;
     [[nodiscard]] Flow match_once(Flow flow) const;
@@ -50,6 +54,8 @@ private:
     const QueryNode::Join& join_;
     Side built_side_;
     const BuiltSide* built_ = nullptr;
+    Flow* large_side_ = nullptr;  // if it needs passes. `built_` then only filters
+    std::span<const ColumnId> built_columns_;
 };
 
 }  // namespace pg_gpu

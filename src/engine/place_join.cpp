@@ -113,8 +113,8 @@ void PlaceIndex::list_cells(std::span<const std::pair<uint32_t, Box>> boxes) {
     }
     const std::array columns{kFigureRow};
     Flow flow = engine_.flow_over(entries.upload(), columns);
-    entries_ =
-        make<BuiltSide>(engine_, flow, KeyTerms{{Engine::column_of(flow, 1), KeyForm::kInteger, false}}, columns, true);
+    entries_ = make<BuiltSide>(engine_, flow, KeyTerms{{Engine::column_of(flow, 1), KeyForm::kInteger, false}}, columns,
+                               BuiltSide::Purpose::kRows);
 }
 
 KeyTerms PlaceIndex::keys_of(const Flow& points) const {

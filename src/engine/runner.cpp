@@ -218,7 +218,8 @@ Flow Runner::run(const QueryNode& node, const Join& join, Filters& filters) {
     Flow looking = run(left, of_left);
     Filters of_right;
     if (!join.is_dependent && !join.keys.empty()) {
-        const auto* keys = make<BuiltSide>(engine_, looking, step.keys_of(Side::kLeft, looking), left.outputs, false);
+        const auto* keys = make<BuiltSide>(engine_, looking, step.keys_of(Side::kLeft, looking), left.outputs,
+                                           BuiltSide::Purpose::kFilter);
         looking = keys->flow();
         of_right.push_back(filter_of(step, join, Side::kRight, *keys));
     }
@@ -242,7 +243,7 @@ Flow Runner::run(const QueryNode& node, const QueryNode::Group& group, Filters& 
     std::ranges::sort(keys.outputs);
     const WantedRows wanted =
         group.aggregates.empty() && !group.keys.empty() ? WantedRows{1, group.keys} : WantedRows{};
-    return group_rows(engine_, run(input, take_for(keys, filters), wanted), group, node.rows, input.outputs);
+    return group_rows(engine_, run(input, take_for(keys, filters), wanted), node);
 }
 
 Flow Runner::run(const QueryNode& node, const QueryNode::Sort& sort, Filters& /*filters*/) {

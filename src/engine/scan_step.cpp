@@ -7,6 +7,7 @@
 #include "src/engine/toasted_values.h"
 #include "src/feed/loading.h"
 #include "src/feed/streaming.h"
+#include "src/feed/toast_forecast.h"
 #include "src/node_walk.h"
 #include "src/plan/partition_pruning.h"
 
@@ -21,9 +22,10 @@ namespace {
 
 class OwnSegments final : public SegmentOwner {
 public:
-    OwnSegments(QueryDevice& device, ScannedSegments& segments) : device_(device), segments_(segments) {}
+    OwnSegments(QueryDevice& device, ScannedSegments& segments, size_t expected_bytes)
+        : device_(device), segments_(segments), tier_(device.expect_segments(expected_bytes)) {}
 
-    [[nodiscard]] int32_t device() const override { return static_cast<int32_t>(device_.id()); }
+    [[nodiscard]] Place place() const override { return {static_cast<int32_t>(device_.id()), tier_}; }
 
     void take(SegmentHandle handle, BlockNumber first_block) override {
         device_.adopt(handle);
@@ -33,6 +35,7 @@ public:
 private:
     QueryDevice& device_;
     ScannedSegments& segments_;
+    Tier tier_;
 };
 
 void add_columns(ColumnSet& columns, Relation relation, const QueryNode::Table& table) {
@@ -74,21 +77,20 @@ Survey TableReader::survey(Relation relation, const ColumnSet& wanted, uint32_t 
                           wanted,
                           own,
                           SurveyRequest::kScan,
-                          why_session_bypasses_cache()};
+                          why_session_bypasses_cache(),
+                          nullptr,
+                          engine_.device.id()};
     Survey found = Survey::take(request, statistics_);
     const ScanMap& map = *found.map;
     const bool loads = map.streamed_pages > 0 && map[map.tables].front().cached_id != 0 &&
                        !would_load_in_vain(relation, snapshot_, map.streamed_pages);
-    const auto is_elsewhere = [&](const ScanMap::Resident& resident) { return resident.device != engine_.device.id(); };
-    if (!loads && std::ranges::none_of(map[map.residents], is_elsewhere)) return found;
-    if (loads)
-        stream_into_cache(relation, snapshot_, map, streaming_workers(relation, map.streamed_pages), statistics_);
+    if (!loads) return found;
+    stream_into_cache(relation, snapshot_, map, streaming_workers(relation, map.streamed_pages), statistics_);
     found.release();
     request.purpose = SurveyRequest::kRescan;
-    request.device = engine_.device.id();
     ScanStatistics repeated;
     found = Survey::take(request, repeated);
-    if (loads) note_pages_left_by_load(relation, snapshot_, found.map->streamed_pages);
+    note_pages_left_by_load(relation, snapshot_, found.map->streamed_pages);
     return found;
 }
 
@@ -106,7 +108,12 @@ const ScanMap& TableReader::add_table(Relation relation, const ColumnSet& column
     queue().devices[device.id()].count(kPagesResident, map.end_block - map.streamed_pages);
     queue().devices[device.id()].count(kRowsScanned, rows);
     if (map.streamed_pages > 0) {
-        OwnSegments own(device, segments);
+        // Packed columns take less than their tuples do, unless they are strings.
+        const bool has_strings = std::ranges::any_of(
+            columns, [](const ColumnSet::Member& column) { return holds_bytes(column.layout.storage); });
+        const double share = has_strings ? 1 + toast_for_each_page(relation)
+                                         : (columns.size() + 1.0) / (RelationGetDescr(relation)->natts + 4);
+        OwnSegments own(device, segments, static_cast<size_t>(share * map.streamed_pages * BLCKSZ));
         stream_into_query(relation, snapshot_, map, columns, own, statistics_);
     }
     return map;
@@ -186,21 +193,9 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
     SegmentParts found = segments.find_parts(device);
     if (found.rows == 0) found.shapes.assign(scan.columns.size(), Shape::integers(0, 0));
     Vector<uint32_t>& table_ends = found.table_ends;  // among the parts, and later among the tiles
-    Flow flow;
-    Vector<uint32_t> first_tiles;
-    first_tiles.reserve(found.parts.size());
-    uint64_t tiles = 0;
-    for (const Part& part : found.parts) {
-        first_tiles.push_back(static_cast<uint32_t>(tiles));
-        tiles += tiles_spanned(part.first_row, part.end_row);
-    }
-    flow.rows = engine_.allows_rows(tiles * kTileRows) ? static_cast<uint32_t>(found.rows) : 0;
+    Flow flow = engine_.flow_over_parts(found.parts);
+    flow.rows = static_cast<uint32_t>(std::min<uint64_t>(flow.rows, found.rows));
     flow.has_dead_rows = segments.has_masks();
-    flow.tiles = {device.upload(found.parts.data(), found.parts.size()),
-                  device.upload(first_tiles.data(), first_tiles.size()),
-                  static_cast<uint32_t>(found.parts.size()),
-                  static_cast<uint32_t>(tiles),
-                  {}};
     const bool needs_stored_form = std::ranges::any_of(plan_.functions, shows_storage);
     for (uint32_t i = 0; i < scan.columns.size(); ++i) {
         const Term* column = table_column(i, found.shapes[i], numbered[i].layout);
@@ -212,7 +207,12 @@ Flow TableReader::scan(const QueryNode::Scan& scan) {
         flow.columns.set(scan.columns[i], column);
         flow.expanded.add(i, found.shapes[i].longest_compressed);
     }
-    for (uint32_t& end : table_ends) end = end < first_tiles.size() ? first_tiles[end] : flow.tiles.count;
+    uint32_t part = 0;
+    uint32_t tiles = 0;
+    for (uint32_t& end : table_ends) {
+        for (; part < end; ++part) tiles += tiles_spanned(found.parts[part].first_row, found.parts[part].end_row);
+        end = tiles;
+    }
     if (engine_.asks_host && !needs_stored_form) {
         add_clauses_with_toast(flow, scan, numbered, table_ends);
     } else {

@@ -9,8 +9,9 @@ namespace pg_gpu {
 struct SortedRows {
     StoredRows stored;  // in their former order
     Flow flow;          // of at least the first `wanted`
-    const Term* row;    // each one's among the stored
+    const Term* row;    // each one's among the stored, which is the flow's one stored column
 
+    [[nodiscard]] const Term* row_at(const Term* place) const { return flow.stored->gather(0, place); }
     [[nodiscard]] const Term* term(size_t index) const { return stored.gather(index, row); }
 };
 

@@ -7,6 +7,8 @@ namespace {
 
 constexpr uint64_t kGuessedStringBytes = 128;
 
+bool is_copied(const Term* term) { return term->is_in_scratch; }
+
 Plane plane_for(Bounds bounds, uint32_t rows, BlockLayout& layout) {
     const size_t offset = layout.add<uint8_t>(size_t{rows} * bounds.width()).offset;
     return {reinterpret_cast<uint8_t*>(offset), bounds.least, bounds.most, bounds.width()};
@@ -29,8 +31,42 @@ struct Engine::Storage {
     StringHeap heap;
 };
 
-Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32_t> rows) {
-    const auto is_copied = [](const Term* term) { return term->is_in_scratch; };
+void Engine::allocate_planes(Storage& storage) {
+    StoredRows& stored = storage.stored;
+    BlockLayout layout;
+    for (const Shape& shape : stored.shapes) {
+        stored.columns.push_back({plane_for(shape.low, stored.rows, layout), plane_for(shape.high, stored.rows, layout),
+                                  plane_for(shape.tag, stored.rows, layout)});
+    }
+    storage.plane_bytes = layout.size();
+    storage.planes = device.allocate<uint8_t>(layout.size(), QueryDevice::Use::kRows);
+    move_planes(stored, address_of(storage.planes));
+}
+
+StoredRows Engine::allocate(uint32_t rows, const Vector<Shape>& shapes) {
+    Storage storage{{rows, {}, shapes}, nullptr, 0, {}};
+    allocate_planes(storage);
+    return storage.stored;
+}
+
+void Engine::write(const Piece& piece, const StoredRows& target, const StringHeap& heap) {
+    const Term* row = piece.row != nullptr ? still_decided(piece.row) : piece.flow->ordinal();
+    Terms effects;
+    for (size_t i = 0; i < piece.terms.size(); ++i) {
+        const Shape& shape = target.shapes[i];
+        // A column that has only one value takes no memory.
+        if (shape.low.width() + shape.high.width() + shape.tag.width() == 0) continue;
+        const Term* term = piece.terms[i];
+        if (is_copied(term)) term = table_term(op<keep_bytes>, {term}, term->shape, heap);
+        if (!shape.may_be_undecided()) term = still_decided(term);
+        effects.push_back(table_term(op<store_cell>, {term, row}, {}, target.columns[i]));
+    }
+    sink(*piece.flow, effects);
+}
+
+void Engine::write(Flow& flow, const Terms& terms, const StoredRows& target) { write({&flow, terms}, target, {}); }
+
+Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32_t> rows, bool measures_heap) {
     Storage storage{};
     StoredRows& stored = storage.stored;
     uint64_t total = 0;
@@ -41,6 +77,7 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
             Shape shape = piece.terms[i]->shape;
             if (is_copied(piece.terms[i])) {
                 shape.low = Bounds::all();
+                measures_heap = measures_heap || static_cast<uint64_t>(shape.high.most) > kGuessedStringBytes;
                 storage.heap.capacity +=
                     piece.flow->rows * StringHeap::room_for(std::min<uint64_t>(shape.high.most, kGuessedStringBytes));
             }
@@ -49,37 +86,20 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
         }
     }
     stored.rows = allows_rows(total) ? rows.value_or(total) : 0;
-    BlockLayout layout;
-    for (const Shape& shape : stored.shapes) {
-        stored.columns.push_back({plane_for(shape.low, stored.rows, layout), plane_for(shape.high, stored.rows, layout),
-                                  plane_for(shape.tag, stored.rows, layout)});
-    }
-    storage.plane_bytes = layout.size();
-    storage.planes = device.allocate<uint8_t>(layout.size());
-    move_planes(stored, address_of(storage.planes));
+    allocate_planes(storage);
     const bool has_heap =
         std::ranges::any_of(pieces, [&](const Piece& piece) { return std::ranges::any_of(piece.terms, is_copied); });
     for (;;) {
-        if (has_heap)
-            storage.heap = {device.allocate<uint8_t>(storage.heap.capacity), device.counters(), storage.heap.capacity};
+        if (has_heap) {
+            storage.heap.memory = device.allocate<uint8_t>(storage.heap.capacity, QueryDevice::Use::kRows);
+            storage.heap.used = device.counters();
+        }
         uint32_t first = 0;
         for (const Piece& piece : pieces) {
-            const StoredRows target = stored.slice(first, 0);
-            const Term* row = piece.row != nullptr ? still_decided(piece.row) : piece.flow->ordinal();
-            Terms effects;
-            for (size_t i = 0; i < piece.terms.size(); ++i) {
-                const Shape& shape = stored.shapes[i];
-                // A column that has only one value takes no memory.
-                if (shape.low.width() + shape.high.width() + shape.tag.width() == 0) continue;
-                const Term* term = piece.terms[i];
-                if (is_copied(term)) term = table_term(op<keep_bytes>, {term}, term->shape, storage.heap);
-                if (!shape.may_be_undecided()) term = still_decided(term);
-                effects.push_back(table_term(op<store_cell>, {term, row}, {}, target.columns[i]));
-            }
-            sink(*piece.flow, effects);
+            write(piece, stored.slice(first, 0), storage.heap);
             first += piece.flow->rows;
         }
-        const uint64_t used = has_heap ? device.read(storage.heap.used) : 0;
+        const uint64_t used = has_heap && measures_heap ? device.read(storage.heap.used) : 0;
         if (used <= std::exchange(storage.heap.capacity, used)) break;
     }
     if (!device.is_working()) stored.rows = 0;
@@ -87,7 +107,7 @@ Engine::Storage Engine::fill(std::span<const Piece> pieces, std::optional<uint32
 }
 
 StoredRows Engine::store(std::span<const Piece> pieces, std::optional<uint32_t> rows) {
-    return fill(pieces, rows).stored;
+    return fill(pieces, rows, false).stored;
 }
 
 // A column that is already stored, with just these rows, is not stored again.
@@ -114,8 +134,8 @@ StoredRows Engine::store(Flow& flow, const Terms& terms) {
 const Term* Engine::remember(Flow& flow, const Term* number, const uint64_t* is_in_vain) {
     const Term* position = flow.position();
     const Bounds range{0, number->shape.low.most + 1};
-    const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width()), 0, range.most,
-                      range.width()};
+    const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width(), QueryDevice::Use::kRows),
+                      0, range.most, range.width()};
     const StoredRows stored{0, {{plane, {}, {}}}, {Shape::integers(0, range.most)}};
     const Term* next = plus(number, 1);
     sink(flow,
@@ -137,7 +157,7 @@ StoredRows Engine::download(Flow& flow, Terms terms, std::span<const TypeLayout>
         terms[i] = copy;
     }
     const Piece piece{&flow, terms};
-    Storage storage = fill({&piece, 1}, std::nullopt);
+    Storage storage = fill({&piece, 1}, std::nullopt, true);
     if (!device.is_working()) return {};
     const size_t heap_start = align_up<size_t>(storage.plane_bytes, 8);
     auto* copy =

@@ -38,7 +38,8 @@ EVERY_QUERY void remember_misses(const PlannedStmt& statement, std::span<const M
 }
 
 EVERY_QUERY void count_misses(const PlannedStmt& statement) {
-    if (notes == nullptr || !settings.enabled || !settings.auto_fill) return;
+    // A load in the background would count for no role.
+    if (notes == nullptr || !settings.enabled || !settings.auto_fill || settings.role_cache_megabytes >= 0) return;
     const uint64_t key = key_of(statement);
     const Note& note = notes[key % kNotes];
     if (note.key != key || note.tables.empty()) return;

@@ -233,8 +233,13 @@ void explain_query(const QueryState& query, List* ancestors, ExplainState* outpu
     explain_devices(statistics, output);
     ExplainPropertyUInteger("Pages Resident", nullptr, statistics[Measure::kPagesResident], output);
     ExplainPropertyUInteger("Pages Streamed", nullptr, statistics[Measure::kPagesStreamed], output);
+    const auto [device_bytes, host_bytes] = query.memory.peak_bytes;
+    if (query.memory.passes > 0 && !query.plan->hides_rows)
+        ExplainPropertyUInteger("Passes", nullptr, query.memory.passes, output);
     if (output->timing) {
-        if (!query.plan->hides_rows) ExplainPropertyUInteger("Device Memory", "kB", query.memory_bytes / 1024, output);
+        if (!query.plan->hides_rows) ExplainPropertyUInteger("Device Memory", "kB", device_bytes / 1024, output);
+        if (!query.plan->hides_rows && host_bytes > 0)
+            ExplainPropertyUInteger("Host Memory", "kB", host_bytes / 1024, output);
         ExplainPropertyFloat("Queue Time", "ms", static_cast<double>(statistics[Measure::kQueueTime]) / 1e6, 3, output);
         ExplainPropertyFloat("Kernel Time", "ms", static_cast<double>(statistics[Measure::kKernelTime]) / 1e6, 3,
                              output);

@@ -1,5 +1,6 @@
 #include "src/executor/query_node.h"
 
+#include "src/engine/placement.h"
 #include "src/engine/result.h"
 #include "src/executor/query_explain.h"
 #include "src/executor/replanning.h"
@@ -117,8 +118,9 @@ bool may_execute(Oid function) {
 // Returns why it has failed, or null if the result is ready.
 const char* attempt(QueryState& query, bool is_careful) {
     const EState& executor = *query.state.ss.ps.state;
-    const std::optional<uint32_t> id = QueryDevice::choose();
+    const std::optional<uint32_t> id = device_for(*query.plan);
     if (!id) return "no device is ready";
+    query.device = *id;
 
     if (query.state.ss.ps.instrument != nullptr) query.of_nodes = *make<Vector<NodeStatistics>>(query.plan->node_count);
     query.result = tuplestore_begin_heap((executor.es_top_eflags & EXEC_FLAG_BACKWARD) != 0, false, work_mem);
@@ -127,13 +129,13 @@ const char* attempt(QueryState& query, bool is_careful) {
     {
         const InContext in(memory);
         QueryDevice& device = *make<QueryDevice>(*id, query.statistics, query.plan->hides_rows);
-        Engine& engine =
-            *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), query.plan->hides_rows, is_careful);
+        device.open(expected_bytes(*query.plan));
+        Engine& engine = *make<Engine>(device, *make<QueryConstants>(&query.state.ss.ps), *query.plan, is_careful);
         TableReader& tables = *make<TableReader>(engine, *query.plan, executor.es_snapshot, query.statistics);
         deliver_rows(engine, make<Runner>(engine, *query.plan, query.state, tables, query.of_nodes)->run(),
                      query.plan->root->outputs, query.result_slot->tts_tupleDescriptor, query.result);
         queue().devices[*id].count(kScans);
-        query.memory_bytes = device.allocated_bytes();
+        query.memory = device.usage();
         if (device.failure() != nullptr) failure = MemoryContextStrdup(executor.es_query_cxt, device.failure());
         query.would_fail_again = device.would_fail_again();
         device.close();
@@ -189,7 +191,7 @@ EVERY_QUERY void run(QueryDesc* description, ScanDirection direction, uint64 cou
     if (!std::exchange(query.has_begun, true)) {
         const InContext in(executor.es_query_cxt);
         timed(*description, [&] { query.failure = run_on_device(query, count != 0); });
-        queue().devices[QueryDevice::choose().value_or(0)].count(query.failure == nullptr ? kQueries : kQueryFallbacks);
+        queue().devices[query.device].count(query.failure == nullptr ? kQueries : kQueryFallbacks);
         if (query.failure != nullptr) start_fallback(query, *description);
     }
     if (query.fallback == nullptr) return run_plan(description, direction, count, more...);

@@ -17,6 +17,7 @@ namespace pg_gpu {
 struct QueryState {
     CustomScanState state;
     const QueryPlan* plan;
+    uint32_t device;  // of its last attempt
     bool has_begun;
     bool has_asked_host;  // in a second run, for the values that the first left undecided
     Tuplestorestate* result;
@@ -29,7 +30,7 @@ struct QueryState {
     const char* failure;
     ScanStatistics statistics;
     std::span<NodeStatistics> of_nodes;
-    size_t memory_bytes;
+    MemoryUsage memory;
 };
 
 extern const CustomScanMethods kQueryPlanMethods;

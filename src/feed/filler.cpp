@@ -33,6 +33,7 @@ Filler::Filler(Relation relation, Snapshot snapshot, const ScanMap& map, const S
       map_(map),
       table_(table),
       statistics_(statistics),
+      role_(limited_role()),
       is_active_(table.cached_id != 0),
       bytes_per_page_(BLCKSZ / 2.0 * (table.column_count + 1) / (RelationGetDescr(relation)->natts + 1)) {
     for (const ScanMap::Column& column : map.columns_of(table)) positions_.add(column.position);
@@ -49,10 +50,19 @@ void Filler::make_room_ahead(CachedTable& table, size_t pages) {
     // A chunk takes only as many of its pages as it has room to detoast.
     const auto bytes = std::min(static_cast<uint64_t>(bytes_per_page_ * static_cast<double>(ahead)),
                                 2 * kChunksAhead * kMaxSegmentPages * BLCKSZ);
+    // A role at its limit displaces only what it has filled itself.
+    if (OidIsValid(role_) && room_for(role_) < bytes) {
+        make_room(table, {.role = role_}, bytes - room_for(role_), table_.claim);
+        is_active_ = room_for(role_) > 0;
+        return;
+    }
+    const std::optional<Tier> tier = is_pinned(table) ? std::optional(Tier::kDevice) : std::nullopt;
     for (uint32_t id = 0; id < devices().size(); ++id) {
+        if (device() != Slot::kAnyDevice && device() != static_cast<int32_t>(id)) continue;
         // Slabs are never quite full.
-        const uint64_t wanted = bytes + devices()[id].cache_limit / 16;
-        if (room_on(id) < wanted) make_room(table, id, wanted - room_on(id), table_.claim);
+        const uint64_t wanted = bytes + (tier ? devices()[id].cache_share.load() : devices()[id].cache_capacity()) / 16;
+        const uint64_t room = tier ? room_on(id, *tier) : room_on(id);
+        if (room < wanted) make_room(table, {id, tier}, wanted - room, table_.claim);
     }
 }
 
@@ -66,14 +76,16 @@ std::optional<Fill> Filler::begin(std::span<const BlockNumber> blocks) {
     }
     if (!is_active_) return std::nullopt;
     make_room_ahead(*table, blocks.size());
+    if (!is_active_) return std::nullopt;
     return Fill{end_of_wal(), {}, 0, InvalidTransactionId, InvalidTransactionId, false, {}};
 }
 
 void Filler::on_no_room(const Report& report) {
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();
+    const bool may_evict = table != nullptr && (!OidIsValid(role_) || room_for(role_) >= report.segment_bytes);
     const bool made_room =
-        table != nullptr && make_room(*table, report.device, kChunksAhead * report.segment_bytes, table_.claim);
+        may_evict && make_room(*table, {report.device}, kChunksAhead * report.segment_bytes, table_.claim);
     refusals_ = made_room ? 0 : refusals_ + 1;
     if (refusals_ >= static_cast<int>(2 * devices().size())) is_active_ = false;
 }
@@ -95,6 +107,8 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
     segment->last_block = segment->blocks().back();
     segment->handle = std::exchange(report.segment, 0);
     segment->device = report.device;
+    segment->tier = report.tier;
+    segment->role = role_;
     segment->bytes = report.segment_bytes;
     segment->rows = static_cast<uint32_t>(report.rows);
     segment->positions = positions_;
@@ -106,6 +120,10 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
 
     const DirectoryLock lock(LW_EXCLUSIVE);
     CachedTable* table = find_table();
+    if (OidIsValid(role_) && room_for(role_) < segment->bytes) {
+        is_active_ = false;
+        return segment->release();
+    }
     uint32_t kept = 0;
     for (uint32_t index = 0; table != nullptr && index < blocks.size(); ++index) {
         const BlockNumber block = segment->blocks()[index];
@@ -113,7 +131,9 @@ void Filler::publish(const Fill& fill, std::span<const BlockNumber> blocks, std:
         const bool has_changed = table->range_of(block)->last_changes[block % PageRange::kPages] > fill.stamp;
         const bool was_refilled =
             rival != nullptr && rival->number > table_.publications && rival->positions.covers(positions_);
-        if (!fill.settled.has(index) || has_changed || was_refilled) continue;
+        // It could otherwise evict them as its own.
+        const bool is_another_roles = rival != nullptr && OidIsValid(role_) && rival->role != role_;
+        if (!fill.settled.has(index) || has_changed || was_refilled || is_another_roles) continue;
         segment->live.set(index);
         ++kept;
     }

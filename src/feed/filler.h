@@ -28,6 +28,7 @@ public:
 
     [[nodiscard]] bool is_active() const { return is_active_; }
     [[nodiscard]] bool is_load() const { return map_.is_load; }
+    [[nodiscard]] int32_t device() const { return map_.device; }
 
     // Call it before reading the blocks. Returns nothing if they cannot be kept.
     std::optional<Fill> begin(std::span<const BlockNumber> blocks);
@@ -45,6 +46,7 @@ private:
     const ScanMap& map_;
     const ScanMap::Table& table_;
     ScanStatistics& statistics_;
+    Oid role_;  // if it is limited
     bool is_active_;
     PositionSet positions_;
     double bytes_per_page_;  // of the last segment, or a guess

@@ -27,7 +27,12 @@ protected:
 // Takes each streamed chunk as a segment of a whole query's own, with the scan's columns in order.
 class SegmentOwner {
 public:
-    [[nodiscard]] virtual int32_t device() const = 0;
+    struct Place {
+        int32_t device;
+        Tier tier;
+    };
+
+    [[nodiscard]] virtual Place place() const = 0;
     // The handle is 0 if the chunk has no segment.
     virtual void take(SegmentHandle handle, BlockNumber first_block) = 0;
 

@@ -104,12 +104,15 @@ size_t StreamedChunk::submit(std::span<const BlockNumber> blocks) {
     if (fill_) scan_.statistics.add(Measure::kPagesTooRecent, count - fill_->settled_count);
     request_.keeps = scan_.owner != nullptr || (fill_ && fill_->settled_count > 0);
     request_.tenant = scan_.owner != nullptr ? Tenant::kQuery : Tenant::kCache;
+    request_.tier = scan_.owner != nullptr ? scan_.owner->place().tier : Tier::kDevice;
     request_.is_load = filler_ != nullptr && filler_->is_load();
     if (!request_.keeps) request_.measurements.count = request_.has_toasted.count = 0;
     detoaster_.fill(request_.detoasted, lease_.buffer());
     scan_.statistics.add(Measure::kValuesDetoasted, request_.detoasted.values.count);
     lease_.slot().request = request_;
-    lease_.submit(scan_.owner != nullptr ? scan_.owner->device() : Slot::kAnyDevice);
+    lease_.submit(scan_.owner != nullptr ? scan_.owner->place().device
+                  : filler_ != nullptr   ? filler_->device()
+                                         : Slot::kAnyDevice);
     return count;
 }
 

@@ -43,7 +43,7 @@ struct SharedLoad {
     static constexpr uint64 kKey = 1;
 
     Oid relation;
-    int32_t query_device;  // or Slot::kAnyDevice, for the cache
+    std::optional<SegmentOwner::Place> query_place;  // nothing for the cache
     std::array<AttrNumber, kMaxColumns> attributes;
     uint32_t column_count;
     uint32_t most_handovers;
@@ -70,7 +70,7 @@ class LoadOwner final : public SegmentOwner {
 public:
     LoadOwner(SharedLoad& load, SegmentOwner* leader) : load_(load), leader_(leader) {}
 
-    [[nodiscard]] int32_t device() const override { return load_.query_device; }
+    [[nodiscard]] Place place() const override { return load_.query_place.value_or(Place{}); }
 
     void take(SegmentHandle handle, BlockNumber first_block) override {
         if (handle == 0) load_.has_failed = true;
@@ -99,10 +99,10 @@ void stream_share(Relation relation, Snapshot snapshot, SharedLoad& load, Segmen
     }
     HeapReader reader({{relation}}, snapshot, map.end_block);
     // Rows that enter the cache count as read when the query takes them from there.
-    reader.counts_rows = load.query_device != Slot::kAnyDevice;
+    reader.counts_rows = load.query_place.has_value();
     NoRows work(columns);
     LoadOwner owner(load, leader);
-    const bool fills = load.query_device == Slot::kAnyDevice;
+    const bool fills = !load.query_place;
     const ScanContext scan{.work = work,
                            .reader = reader,
                            .statistics = load.statistics,
@@ -137,7 +137,7 @@ void stream(Relation relation, Snapshot snapshot, const ScanMap& map, const Colu
     }
     SharedLoad& load = *new (workers > 0 ? shm_toc_allocate(parallel->toc, bytes) : palloc(bytes)) SharedLoad{};
     load.relation = RelationGetRelid(relation);
-    load.query_device = owner != nullptr ? owner->device() : Slot::kAnyDevice;
+    if (owner != nullptr) load.query_place = owner->place();
     for (const ColumnSet::Member& column : columns) load.attributes[load.column_count++] = column.attribute;
     load.most_handovers = handovers;
     memcpy(static_cast<void*>(&load + 1), &map, map.size);

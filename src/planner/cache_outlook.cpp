@@ -3,6 +3,7 @@
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
 #include "src/executor/replanning.h"
+#include "src/runtime/settings.h"
 #include "src/runtime/shared_state.h"
 
 namespace pg_gpu {
@@ -39,7 +40,8 @@ CacheOutlook cache_outlook(Relation relation, const RelOptInfo* table, const Tab
         return {};
     double limit = 0;
     for (const DeviceStatus& device : devices())
-        limit += device.is_ready() ? static_cast<double>(device.cache_limit) : 0;
+        limit += device.is_ready() ? static_cast<double>(device.cache_capacity()) : 0;
+    if (settings.role_cache_megabytes >= 0) limit = std::min(limit, std::ldexp(settings.role_cache_megabytes, 20));
     const double rows = table->tuples * tree.pages / std::max<double>(table->pages, 1);
     const double bytes = rows * (cached_row_bytes(table, columns) + toast_bytes);
     TableTree with_toast = tree;

@@ -30,6 +30,11 @@ struct DeviceRates {
     double link_tuples = 0;    // for a page to reach the device
     double launch_tuples = 0;  // for a chunk's kernels to start
 
+    double double_slowdown = 1;  // of the slowest card
+
+    // The same for clauses, which are dearer if they compute with doubles and a card is slow at that.
+    [[nodiscard]] DeviceRates for_clauses(const List* clauses) const;
+
     // For the devices that are ready, from what the service measured when it opened them.
     static DeviceRates current();
 };

@@ -72,7 +72,7 @@ uint64_t key_of(const PlanRequest& request, const List* constants) {
 uint64_t current_conditions(const PlanRequest& request) {
     uint64_t hash = hash_combine64(hash_of_all_settings(), uint64_t{GetUserId()} << 32 | request.options);
     for (const DeviceStatus& device : devices())
-        hash = hash_combine64(hash, device.is_ready() ? device.cache_bytes + 1 : 0);
+        hash = hash_combine64(hash, device.is_ready() ? device.own().cache_bytes + device.host().cache_bytes + 1 : 0);
     return hash_combine64(hash, calls_for_replanning());
 }
 

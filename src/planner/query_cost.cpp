@@ -5,6 +5,7 @@
 #include "src/cache/eligibility.h"
 #include "src/cache/survey.h"
 #include "src/engine/place_join.h"
+#include "src/engine/placement.h"
 #include "src/executor/replanning.h"
 #include "src/feed/streaming.h"
 #include "src/planner/cache_outlook.h"
@@ -50,9 +51,6 @@ public:
         const bool is_host = device.kind == DeviceKind::kCpu;
         row_ = cpu_tuple_cost * (is_host ? kThreadRowTuples / threads_ : kCardRowTuples);
         byte_tuples_ = is_host ? kHostByteTuples : 0;
-        // Each card has its share of the cache, and a query reads only its own card's.
-        reach_ = 1.0 /
-                 static_cast<double>(std::max<ptrdiff_t>(std::ranges::count_if(devices(), &DeviceStatus::is_ready), 1));
     }
 
     // `wanted` is how many of its rows a limit keeps.
@@ -79,7 +77,7 @@ private:
     [[nodiscard]] Cost clause_rate(const List* clauses) const {
         QualCost cost;
         cost_qual_eval(&cost, as<List>(clauses), nullptr);
-        return rates_.resident.of(cpu_tuple_cost, cost.per_tuple) / threads_;
+        return rates_.for_clauses(clauses).resident.of(cpu_tuple_cost, cost.per_tuple) / threads_;
     }
 
     Cost own(const QueryNode& node, const QueryNode::Scan& scan) {
@@ -135,11 +133,10 @@ private:
         const bool is_cached =
             why_session_bypasses_cache() == nullptr && why_not_cacheable(relation) == nullptr && may_plan_on_cache();
         const Residency residency = is_cached ? Residency::of(relation, columns, columns.size()) : Residency{};
-        double share = 1 - reach_ * std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
+        double share = 1 - std::min(static_cast<double>(residency.pages) / std::max(size.pages, 1.0), 1.0);
         const int workers = streaming_workers(relation, share * size.pages);
         table_close(relation, NoLock);
-        const bool fills =
-            is_cached && reach_ == 1 && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
+        const bool fills = is_cached && share * size.tuples * row_bytes <= static_cast<double>(residency.free_bytes);
         const Cost feeding = (size.pages * (kPageTuples + rates_.link_tuples) +
                               size.tuples * (rates_.streamed.tuple + (row_bytes - toast.all.bytes) * byte_tuples_ +
                                              toast.all.tuples() - toast.stock_tuples)) *
@@ -218,7 +215,6 @@ private:
     double threads_;
     Cost row_;
     double byte_tuples_;
-    double reach_;
 };
 
 bool is_brin_scan(const Plan* plan) {
@@ -246,11 +242,11 @@ Cost fair_cost(const PlannedStmt& statement) {
 }
 
 std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_plans, const List* range_table) {
-    const DeviceStatus& device = queue().devices[QueryDevice::choose().value_or(0)];
+    const DeviceStatus& device = queue().devices[usual_device().value_or(0)];
     Pricer pricer(plan, host_plans, {plan, range_table}, device);
     Cost cost = kQueryTuples * cpu_tuple_cost + pricer.of(*plan.root) + Pricer::transfer(*plan.root);
     for (const QueryNode* tree : plan.shared_trees) cost += pricer.of(*tree);
-    if (pricer.bytes > static_cast<double>(device.memory_limit)) return std::nullopt;
+    if (pricer.bytes > static_cast<double>(device.own().limit + device.host().limit)) return std::nullopt;
     return QueryPrice{cost, pricer.pages <= NBuffers ? std::optional(cost - pricer.saved_in_memory) : std::nullopt,
                       pricer.cold_tables};
 }

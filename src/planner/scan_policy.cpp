@@ -214,7 +214,8 @@ private:
 }  // namespace
 
 Prices current_prices(const RelOptInfo* table) {
-    Prices prices{cpu_tuple_cost, 0, 0, parallel_leader_participation, DeviceRates::current()};
+    Prices prices{cpu_tuple_cost, 0, 0, parallel_leader_participation,
+                  DeviceRates::current().for_clauses(table->baserestrictinfo)};
     get_tablespace_page_costs(table->reltablespace, &prices.scattered_page, &prices.sequential_page);
     return prices;
 }

@@ -308,7 +308,8 @@ PlannedStmt* WholeQuery::choose(PlannedStmt* fallback) {
     refusal = split.refusal;
     if (split.plan == nullptr || may_add_errors(split, *fallback)) return fallback;
     const std::optional<QueryPrice> price = price_query(*split.plan, split.node->custom_plans, statement->rtable);
-    if (!price && !settings.force) return refuse("its tables' columns would not fit pg_gpu.memory_limit");
+    if (!price && !settings.force)
+        return refuse("its tables' columns would not fit pg_gpu.memory_limit and pg_gpu.host_memory_limit");
     const Cost cost = add_costs(split, price ? price->total : 0);
     if (!settings.force && !is_cheaper(cost, *price, *fallback, options)) {
         if ((options & CURSOR_OPT_FAST_PLAN) == 0) note_misses(cost, price->cold_tables, *fallback);

@@ -34,6 +34,9 @@ private:
 enum class DeviceKind : uint8_t { kCpu, kCuda };
 enum class DeviceState : uint8_t { kStarting, kReady, kFailed };
 
+// Where memory that a device's kernels address lies. They reach the host's across the bus.
+enum class Tier : uint8_t { kDevice, kHost };
+
 inline const char* name_of(DeviceKind kind) { return kind == DeviceKind::kCpu ? "cpu" : "cuda"; }
 inline const char* name_of(DeviceState state) {
     return state == DeviceState::kReady ? "ready" : state == DeviceState::kStarting ? "starting" : "failed";
@@ -63,6 +66,20 @@ inline std::string_view cause_of(std::string_view error) {
     return start == std::string_view::npos ? error : error.substr(start);
 }
 
+struct TierStatus {
+    std::atomic<uint64_t> channel_bytes;  // that chunks work in
+    std::atomic<uint64_t> cache_bytes;
+    std::atomic<uint64_t> query_bytes;    // that whole queries hold, or held a moment ago
+    std::atomic<uint64_t> running_bytes;  // the part of that which is in use
+    std::atomic<uint64_t> cache_limit;
+    std::atomic<uint64_t> limit;  // of the first three together
+
+    [[nodiscard]] uint64_t bytes() const { return channel_bytes + cache_bytes + query_bytes; }
+    // The cache and the queries leave this much to the channels.
+    [[nodiscard]] uint64_t channel_share() const { return std::min<uint64_t>(limit / 8, uint64_t{512} << 20); }
+    [[nodiscard]] uint64_t usable() const { return limit - channel_share(); }
+};
+
 struct DeviceStatus {
     std::atomic<DeviceState> state;
     std::atomic<DeviceKind> kind;
@@ -73,12 +90,10 @@ struct DeviceStatus {
     std::atomic<double> copy_bandwidth;  // host to device, bytes a second
     std::atomic<double> memory_bandwidth;
     std::atomic<double> launch_seconds;
-    std::atomic<uint64_t> channel_bytes;  // of device memory that chunks work in
-    std::atomic<uint64_t> cache_bytes;    // of device memory that the cache holds
-    std::atomic<uint64_t> cache_limit;
-    std::atomic<uint64_t> query_bytes;     // of device memory that whole queries hold, or held a moment ago
-    std::atomic<uint64_t> memory_limit;    // of those three together
-    std::atomic<uint64_t> running_bytes;   // the part of query_bytes that is in use
+    std::atomic<uint32_t> double_slowdown;  // against a card whose doubles take twice as long as its floats
+    std::array<TierStatus, 2> tiers;
+    // The part of the device's own cache limit that the cache may fill while queries need the rest.
+    std::atomic<uint64_t> cache_share;
     std::atomic<uint32_t> pooled_workers;  // as in DeviceDescription
     std::atomic<uint32_t> failures;        // in a row
     std::atomic<Instant> retry_time;
@@ -89,6 +104,12 @@ struct DeviceStatus {
     std::array<std::atomic<uint64_t>, kCounterCount> counters;
 
     [[nodiscard]] bool is_ready() const { return state == DeviceState::kReady; }
+    [[nodiscard]] TierStatus& tier(Tier which) { return tiers[static_cast<size_t>(which)]; }
+    [[nodiscard]] const TierStatus& tier(Tier which) const { return tiers[static_cast<size_t>(which)]; }
+    [[nodiscard]] const TierStatus& own() const { return tier(Tier::kDevice); }
+    [[nodiscard]] const TierStatus& host() const { return tier(Tier::kHost); }
+    // In both tiers.
+    [[nodiscard]] uint64_t cache_capacity() const { return cache_share + host().cache_limit; }
     void count(Counter counter, uint64_t amount = 1) { counters[counter].fetch_add(amount, std::memory_order_relaxed); }
 
     // Sets when to try it again. Returns whether the error is news, and so worth logging.
@@ -113,7 +134,8 @@ struct DeviceStatus {
         state = DeviceState::kStarting;
         pardon();
         name.assign("");
-        cache_limit = 0;
+        cache_share = 0;
+        for (TierStatus& one : tiers) one.cache_limit = 0;
         reset_statistics();
     }
 

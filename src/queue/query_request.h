@@ -7,6 +7,7 @@
 #include <variant>
 #include "kernels/catalog.h"
 #include "kernels/values/shape.h"
+#include "src/queue/device_status.h"
 #include "src/queue/segment_use.h"
 
 namespace pg_gpu {
@@ -14,6 +15,8 @@ namespace pg_gpu {
 // For a block of query memory. The report has its handle and its address.
 struct MemoryRequest {
     size_t bytes;
+    Tier tier;
+    bool displaces_cache;  // if there is no room, the cache's share is to shrink
 };
 
 // For the rows of a scan's segments.

@@ -44,7 +44,7 @@ Queue* Queue::create(size_t arena_bytes) {
     if (memory == MAP_FAILED) return nullptr;
     auto* queue = new (memory) Queue();
     queue->arena_bytes_ = arena_bytes;
-    queue->memory_limit = -1;
+    queue->memory_limit = queue->host_cache_size = queue->host_memory_limit = -1;
     return queue;
 }
 

@@ -37,6 +37,7 @@ public:
     Doorbell finished;
     std::atomic<Instant> queued_time;
     std::atomic<Instant> progress_time;  // when it was claimed, or a launch of it last paused
+    std::atomic<Duration> served;        // how long devices have worked for its statement so far
     PauseSignals signals;
     // These three are the request's, for looking at before the chunk is claimed.
     std::atomic<Source> source;
@@ -106,9 +107,11 @@ public:
     std::atomic<uint32_t> restarts;
     std::atomic<Instant> progress_time;  // when the service last took, resumed or finished a chunk
     std::atomic<int64_t> cache_size;     // the setting, in bytes, or negative for automatic
-    std::atomic<int64_t> memory_limit;   // likewise
-    std::atomic<bool> weighs_load;       // pg_gpu.scheduler is least_loaded
-    std::atomic<int64_t> reset_time;     // of the statistics, as PostgreSQL counts time, or 0
+    std::atomic<int64_t> memory_limit;   // likewise, as are the next two
+    std::atomic<int64_t> host_cache_size;
+    std::atomic<int64_t> host_memory_limit;
+    std::atomic<bool> weighs_load;    // pg_gpu.scheduler is least_loaded
+    std::atomic<int64_t> reset_time;  // of the statistics, as PostgreSQL counts time, or 0
     Doorbell work;
     SegmentHandles segments;
 

@@ -41,6 +41,7 @@ struct StreamedRequest : ScanRequest {
     bool is_in_place;            // they are in shared buffers, and not among the copies
     bool keeps;                  // their columns, as a segment
     Tenant tenant;               // whose memory that takes
+    Tier tier;                   // that is tried first. The host's is tried last
     bool is_load;                // no query waits for it
     Section<FreshColumn> fresh;  // `columns`, and then any more that are kept
     Section<Attribute> attributes;
@@ -116,9 +117,11 @@ struct Report {
     uint32_t pages_skipped;
     uint32_t parts;
     SegmentHandle segment;   // if it was kept. It is released with the slot, unless the backend clears this
+    Tier tier;               // that has it
     uint64_t segment_bytes;  // that it takes or would have taken
     uint8_t* address;        // of a block of query memory, whose handle is `segment`
     bool lacks_memory;       // and that is why its commands were refused
+    bool frees_soon;         // if a block was refused: released memory waits only for the chunks that are running
 };
 
 // Places arrays one after another in a block of bytes.

@@ -7,6 +7,7 @@
 #include "src/runtime/waiting.h"
 
 extern "C" {
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "storage/proc.h"
 #include "utils/resowner.h"
@@ -95,6 +96,8 @@ uint32_t pins_held = 0;
 uint64_t leases_taken = 0;
 uint64_t runs = 0;
 uint64_t current_run = 0;
+Duration served{};  // by the devices, in the statement that started then
+TimestampTz served_since = 0;
 ExecutorRun_hook_type next_run_hook = nullptr;
 
 void give_back(uint32_t index) {
@@ -161,6 +164,9 @@ uint8_t* ChunkLease::buffer() const { return queue().buffer(slot()); }
 
 void ChunkLease::submit(int32_t device) const {
     slot().device = device;
+    if (served_since != GetCurrentStatementStartTimestamp()) served = {};
+    served_since = GetCurrentStatementStartTimestamp();
+    slot().served = served;
     queue().submit(slot());
 }
 
@@ -175,7 +181,10 @@ bool ChunkLease::wait() const {
         if (may_spin && chunk.finished.spin(seen, std::chrono::milliseconds(2))) continue;
         doze(chunk.finished, seen, WaitReason::kChunk);
     }
-    if (chunk.state() == Slot::State::kDone) return true;
+    if (chunk.state() == Slot::State::kDone) {
+        served += chunk.report.timings.kernel;
+        return true;
+    }
     if (chunk.source <= Source::kResident)
         queue().devices[std::max(chunk.device.load(), 0) % kMaxDevices].count(kFallbacks);
     return false;

@@ -39,7 +39,7 @@ bool check_devices(char** value, void** /*extra*/, GucSource /*source*/) {
     return list.problem == nullptr;
 }
 
-bool check_exclusions(char** value, void** /*extra*/, GucSource /*source*/) {
+bool check_table_names(char** value, void** /*extra*/, GucSource /*source*/) {
     if (parse_table_names(*value)) return true;
     GUC_check_errdetail("Use a comma-separated list of table, schema.table or database.schema.table.");
     return false;
@@ -130,10 +130,24 @@ void define_settings() {
                   &settings.memory_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
     define_number("pg_gpu.cache_size", "Memory for cached columns on each device: 0 for none, -1 to choose.",
                   &settings.cache_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
+    define_number("pg_gpu.host_memory_limit",
+                  "The host's memory for what does not fit each device: 0 for none, -1 to choose.",
+                  &settings.host_memory_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
+    define_number("pg_gpu.host_cache_size", "The part of that for cached columns: 0 for none, -1 to choose.",
+                  &settings.host_cache_megabytes, {-1, -1, INT_MAX}, PGC_SIGHUP, GUC_UNIT_MB);
+    define_number("pg_gpu.role_query_limit", "How many whole queries a role may run at once: -1 for any number.",
+                  &settings.role_queries, {-1, -1, INT_MAX}, PGC_SUSET);
+    define_number("pg_gpu.role_memory_limit", "Device memory for a role's running queries together: -1 for no limit.",
+                  &settings.role_memory_megabytes, {-1, -1, INT_MAX}, PGC_SUSET, GUC_UNIT_MB);
+    define_number("pg_gpu.role_cache_size", "How much of the cache a role may fill: -1 for all of it.",
+                  &settings.role_cache_megabytes, {-1, -1, INT_MAX}, PGC_SUSET, GUC_UNIT_MB);
+    DefineCustomStringVariable("pg_gpu.cache_pin", "Tables that are not evicted from the cache.", nullptr,
+                               &settings.cache_pin, "", PGC_SIGHUP, GUC_LIST_INPUT, check_table_names, nullptr,
+                               nullptr);
     define_number("pg_gpu.cache_map_size", "Shared memory for knowing which pages are cached, used as needed.",
                   &settings.cache_map_megabytes, {512, 1, 16384}, PGC_POSTMASTER, GUC_UNIT_MB);
     DefineCustomStringVariable("pg_gpu.cache_exclude", "Tables that are never cached.", nullptr,
-                               &settings.cache_exclude, "", PGC_SUSET, GUC_LIST_INPUT, check_exclusions, nullptr,
+                               &settings.cache_exclude, "", PGC_SUSET, GUC_LIST_INPUT, check_table_names, nullptr,
                                nullptr);
     DefineCustomStringVariable("pg_gpu.prewarm", "Tables to load into the cache whenever the service starts.", nullptr,
                                &settings.prewarm, "", PGC_SIGHUP, GUC_LIST_INPUT | GUC_SUPERUSER_ONLY, check_prewarm,

@@ -24,8 +24,14 @@ struct Settings {
     int queue_megabytes;
     int memory_megabytes;
     int cache_megabytes;
+    int host_memory_megabytes;
+    int host_cache_megabytes;
+    int role_queries;
+    int role_memory_megabytes;
+    int role_cache_megabytes;
     int cache_map_megabytes;
     char* cache_exclude;
+    char* cache_pin;
     char* prewarm;
     bool auto_fill;
     int device_timeout_ms;

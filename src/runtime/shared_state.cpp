@@ -1,5 +1,6 @@
 #include "src/runtime/shared_state.h"
 
+#include "src/runtime/admission.h"
 #include "src/runtime/alphabets.h"
 #include "src/runtime/chunk_lease.h"
 #include "src/runtime/orphan.h"
@@ -30,7 +31,8 @@ void request() {
     request_setback_memory();
     request_wanted_memory();
     request_alphabet_memory();
-    RequestNamedLWLockTranche("pg_gpu_queue", 1);
+    request_admission_memory();
+    RequestNamedLWLockTranche("pg_gpu_queue", 2);
     RequestNamedLWLockTranche("pg_gpu_cache", 2);
 }
 
@@ -48,6 +50,7 @@ void start_up() {
     bool found = false;
     create_lease_table(ShmemInitStruct("pg_gpu leases", lease_table_bytes(arena_bytes()), &found), arena_bytes(),
                        &GetNamedLWLockTranche("pg_gpu_queue")->lock);
+    create_admission_memory(&GetNamedLWLockTranche("pg_gpu_queue")[1].lock);
     create_setback_memory();
     create_alphabet_memory();
     LWLockPadded* cache_locks = GetNamedLWLockTranche("pg_gpu_cache");

@@ -50,7 +50,8 @@ void stop_service() {
     kill_children();
     for (DeviceStatus& device : devices()) {
         if (device.is_ready()) device.state = DeviceState::kStarting;
-        device.cache_bytes = device.channel_bytes = device.query_bytes = device.running_bytes = 0;
+        for (TierStatus& tier : device.tiers)
+            tier.cache_bytes = tier.channel_bytes = tier.query_bytes = tier.running_bytes = 0;
         device.opening_time = Instant();
     }
     queue().listing_time = Instant();
@@ -81,6 +82,8 @@ public:
             if (ConfigReloadPending) reload();
             queue().cache_size = settings.cache_megabytes * (int64_t{1} << 20);
             queue().memory_limit = settings.memory_megabytes * (int64_t{1} << 20);
+            queue().host_cache_size = settings.host_cache_megabytes * (int64_t{1} << 20);
+            queue().host_memory_limit = settings.host_memory_megabytes * (int64_t{1} << 20);
             queue().weighs_load = settings.scheduler == Settings::kLeastLoaded;
             if (service.pid() == 0) {
                 queue().fail_pending();

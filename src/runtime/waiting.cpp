@@ -11,7 +11,7 @@ namespace {
 
 uint32 wait_event([[maybe_unused]] WaitReason reason) {
 #if PG_VERSION_NUM >= 170000
-    static constexpr std::array kNames = {"GpuChunk", "GpuDeviceStart", "GpuFollower", "GpuWriters"};
+    static constexpr std::array kNames = {"GpuChunk", "GpuDeviceStart", "GpuFollower", "GpuWriters", "GpuAdmission"};
     static std::array<uint32, kNames.size()> events;
     const auto index = static_cast<size_t>(reason);
     if (events[index] == 0) events[index] = WaitEventExtensionNew(kNames[index]);

@@ -7,7 +7,7 @@
 
 namespace pg_gpu {
 
-enum class WaitReason : uint8_t { kChunk, kDeviceStart, kFollower, kWriters };
+enum class WaitReason : uint8_t { kChunk, kDeviceStart, kFollower, kWriters, kAdmission };
 
 // Sleeps until the bell rings, a signal arrives or a moment has passed, as a wait event. Acts on interrupts.
 void doze(Doorbell& bell, uint32_t seen, WaitReason reason, Duration limit = std::chrono::milliseconds(10));

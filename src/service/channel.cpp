@@ -8,6 +8,7 @@ Step::Start Channel::start(Slot& slot, Doorbell& bell) {
     const DeviceCall call(context_.id());
     slot_ = &slot;
     stream_.serve(slot);
+    stream_.hurry(turn.is_urgent);
     bell_ = &bell;
     is_following_up_ = false;
     slot.report = {};

@@ -17,7 +17,12 @@ public:
 
     // Issues a claimed chunk's work, if it has any for the stream.
     Step::Start start(Slot& slot, Doorbell& bell);
-    uint32_t streamed_pages = 0;  // of its chunk, for the scheduler, which must not read a finished chunk
+    // Of its chunk, for the scheduler, which must not read a finished chunk.
+    struct Turn {
+        uint32_t streamed_pages;
+        bool is_urgent;
+        Instant start;  // zero while it is free
+    } turn{};
     [[nodiscard]] bool rings_when_done() const { return rings_; }
 
     // Whether the device is done with the chunk. It may issue more work.

@@ -10,7 +10,7 @@ class ChannelMemory {
 public:
     explicit ChannelMemory(Context& context) : context_(context) {}
 
-    // Returns null if the device has no memory. What it held is not kept.
+    // Returns null if neither tier has room. What it held is not kept.
     uint8_t* reserve(size_t bytes);
     [[nodiscard]] uint8_t* get() const { return memory_.get(); }
 
@@ -22,6 +22,8 @@ private:
     Context& context_;
     DeviceMemory memory_;
     size_t capacity_ = 0;
+    Tier tier_ = Tier::kDevice;
+    Instant allocation_time_;
     Instant needed_time_;
 };
 

@@ -23,6 +23,7 @@ Context::Context(uint32_t id, const DeviceCandidate& candidate, Queue& queue, st
     status().reads_in_place = shared_buffers_ != nullptr;
     status().channels = device_->description().channels;
     status().pooled_workers = device_->description().pooled_workers;
+    status().double_slowdown = device_->description().double_slowdown;
     status().copy_bandwidth = status().memory_bandwidth = status().launch_seconds = 0;
     if (!device_->description().shares_host_memory)
         gauge_briefly(*device_, {queue.arena(), queue.arena_bytes()}, status());

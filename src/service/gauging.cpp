@@ -32,7 +32,7 @@ void gauge_briefly(Device& device, std::span<uint8_t> host, DeviceStatus& status
     // More than a card's own cache holds, if it has that much to spare.
     const auto bytes = static_cast<uint32_t>(
         std::bit_floor(std::clamp(device.free_memory() / 64, size_t{1} << 20, size_t{256} << 20)));
-    const DeviceMemory memory = device.allocate(bytes);
+    const DeviceMemory memory = device.allocate(bytes, Tier::kDevice);
     const std::unique_ptr<Stream> stream = device.create_stream();
     const auto measure = [&](const Gauge& gauge) {
         Doorbell unused;

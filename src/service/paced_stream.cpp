@@ -7,7 +7,8 @@ namespace pg_gpu {
 PacedStream::PacedStream(Context& context)
     : context_(context),
       stream_(context.device().create_stream()),
-      state_(context.device().allocate((1 + context.device().description().most_workers) * sizeof(uint32_t))) {}
+      state_(context.device().allocate((1 + context.device().description().most_workers) * sizeof(uint32_t),
+                                       Tier::kDevice)) {}
 
 void PacedStream::copy_in(void* device, const void* host, size_t bytes) {
     add([=, this](bool /*resumes*/) { stream_->copy_in(device, host, bytes); });

@@ -15,6 +15,7 @@ public:
     // The chunk that the next commands are for.
     void serve(Slot& slot) { slot_ = &slot; }
 
+    void hurry(bool is_urgent) override { stream_->hurry(is_urgent); }
     void copy_in(void* device, const void* host, size_t bytes) override;
     void copy_out(void* host, const void* device, size_t bytes) override;
     void clear(void* device, size_t bytes) override;

@@ -1,6 +1,14 @@
 #include "src/service/scheduler.h"
 
 namespace pg_gpu {
+namespace {
+
+constexpr Duration kLongestDelay = std::chrono::milliseconds(50);
+
+// A chunk lets those of shorter statements pass for as long as its own has been served.
+Instant due_time(const Slot& slot) { return slot.queued_time.load() + std::min(slot.served.load(), kLongestDelay); }
+
+}  // namespace
 
 void Scheduler::add(Context& context) {
     Pool pool;
@@ -18,16 +26,31 @@ bool Scheduler::can_serve(uint32_t device, const Slot& slot) const {
            (slot.source != Source::kPagesInPlace || pool.channels.front()->context().shared_buffers() != nullptr);
 }
 
-// A resident chunk is short, and so is a query's step, so streamed chunks leave them a channel.
+// A resident chunk is short, so the others leave it a channel. A streamed one needs much memory to work in.
 bool Scheduler::has_channel(uint32_t device, const Slot& slot) const {
-    return pools_[device].free.size() > (slot.source == Source::kResident || slot.source == Source::kQuery ? 0 : 1);
+    constexpr uint64_t kStreamingBytes = uint64_t{40} << 20;
+    const Pool& pool = pools_[device];
+    const uint64_t most_streaming =
+        std::max<uint64_t>(queue_.devices[device].own().channel_share() / kStreamingBytes, 2);
+    return pool.free.size() > (slot.source == Source::kResident ? 0 : 1) &&
+           (!is_streamed(slot.source) || pool.streaming < most_streaming);
+}
+
+// A card starts the kernels of urgent chunks first, without end. So none is urgent while another has run for long.
+bool Scheduler::is_urgent(uint32_t device, const Slot& slot) const {
+    constexpr std::chrono::microseconds kShortStatement(500);
+    const Instant long_ago = Clock::now() - kLongestDelay;
+    return !is_streamed(slot.source) && slot.served.load() < kShortStatement &&
+           std::ranges::none_of(pools_[device].channels, [&](const std::unique_ptr<Channel>& other) {
+               return other->turn.start != Instant() && other->turn.start < long_ago;
+           });
 }
 
 bool Scheduler::card_has_room(const Slot& slot) const {
     for (uint32_t device = 0; device < kMaxDevices; ++device) {
         const DeviceStatus& status = queue_.devices[device];
         if (can_serve(device, slot) && status.kind == DeviceKind::kCuda &&
-            status.cache_bytes < status.cache_limit / 16 * 15)
+            status.own().cache_bytes < status.cache_share / 16 * 15)
             return true;
     }
     return false;
@@ -56,6 +79,7 @@ std::optional<uint32_t> Scheduler::device_for(const Slot& slot, uint64_t queued_
 void Scheduler::add_load(uint32_t device, uint32_t pages) {
     DeviceLoad& load = pools_[device].load;
     load.start(pages);
+    ++pools_[device].streaming;
     for (Pool& other : pools_) other.load.pass_over(load.seconds_of(pages));
 }
 
@@ -70,8 +94,7 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
             const std::optional<uint32_t> device = device_for(slot, queued_pages);
             if (!device) {
                 if (slot.claim()) slot.finish(false);
-            } else if (has_channel(*device, slot) &&
-                       (oldest == nullptr || slot.queued_time.load() < oldest->queued_time.load())) {
+            } else if (has_channel(*device, slot) && (oldest == nullptr || due_time(slot) < due_time(*oldest))) {
                 oldest = &slot;
                 chosen = *device;
             }
@@ -88,8 +111,8 @@ std::optional<Scheduler::Assignment> Scheduler::assign() {
         if (is_streamed(oldest->source)) turn_ = chosen + 1;
         Channel* channel = pools_[chosen].free.back();
         pools_[chosen].free.pop_back();
-        channel->streamed_pages = oldest->pages;
-        if (channel->streamed_pages > 0) add_load(chosen, channel->streamed_pages);
+        channel->turn = {oldest->pages, is_urgent(chosen, *oldest), Clock::now()};
+        if (channel->turn.streamed_pages > 0) add_load(chosen, channel->turn.streamed_pages);
         return Assignment{oldest, channel};
     }
 }
@@ -99,7 +122,10 @@ void Scheduler::release(Channel& channel, bool has_run) {
     {
         const std::lock_guard lock(mutex_);
         Pool& pool = pools_[channel.context().id()];
-        if (channel.streamed_pages > 0) pool.load.finish(channel.streamed_pages, has_run);
+        if (const uint32_t pages = std::exchange(channel.turn, {}).streamed_pages; pages > 0) {
+            pool.load.finish(pages, has_run);
+            --pool.streaming;
+        }
         if (!has_run) pool.refusal_time = Clock::now();
         pool.free.push_back(&channel);
         queue_.progress_time = Clock::now();

@@ -1,4 +1,5 @@
-// Pairs queued chunks with free channels: oldest chunk first, on the device that pg_gpu.scheduler picks. Thread-safe.
+// Pairs queued chunks with free channels, on the device that pg_gpu.scheduler picks. The oldest chunk goes first,
+// except that short statements overtake long ones. Thread-safe.
 #pragma once
 
 #include <mutex>
@@ -32,12 +33,14 @@ private:
     struct Pool {
         std::vector<std::unique_ptr<Channel>> channels;
         std::vector<Channel*> free;
+        uint32_t streaming = 0;  // channels that have heap pages
         DeviceLoad load;
         Instant refusal_time;  // of the last chunk that did not run
     };
 
     [[nodiscard]] bool can_serve(uint32_t device, const Slot& slot) const;
     [[nodiscard]] bool has_channel(uint32_t device, const Slot& slot) const;
+    [[nodiscard]] bool is_urgent(uint32_t device, const Slot& slot) const;
     [[nodiscard]] std::optional<uint32_t> device_for(const Slot& slot, uint64_t queued_pages) const;
     [[nodiscard]] bool card_has_room(const Slot& slot) const;
     void add_load(uint32_t device, uint32_t pages);

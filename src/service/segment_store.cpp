@@ -8,14 +8,8 @@ SegmentStore::SegmentStore(Device& device, Queue& queue, uint32_t device_id)
     : queue_(queue),
       device_id_(device_id),
       stride_(std::max(queue.device_count.load(), 1U)),
-      cache_pool_(device),
-      query_pool_(device) {
-    // The host's memory is the database's first, so a device that has none of its own takes little of it.
-    const size_t free = device.free_memory();
-    const bool is_hosts = device.description().takes_host_memory;
-    automatic_cache_limit_ = is_hosts ? std::min(free / 16, size_t{1} << 30) : free / 5 * 4;
-    automatic_memory_limit_ = is_hosts ? std::min(free / 4, size_t{4} << 30) : free;
-    headroom_ = std::min(free / 10, size_t{1} << 30);  // for the channels
+      limits_(device, stride_),
+      pools_{{{device, Tier::kDevice}, {device, Tier::kDevice}, {device, Tier::kHost}, {device, Tier::kHost}}} {
     update_status();
 }
 
@@ -31,20 +25,13 @@ void SegmentStore::end_use(uint64_t use) {
 }
 
 void SegmentStore::update_status() {
-    DeviceStatus& status = queue_.devices[device_id_];
-    const int64_t cache_size = queue_.cache_size;
-    const int64_t memory_limit = queue_.memory_limit;
-    const size_t cache_limit = cache_size < 0 ? automatic_cache_limit_ : cache_size;
-    if (memory_limit < 0) {
-        status.cache_limit = cache_limit;
-        status.memory_limit = automatic_memory_limit_ + (cache_limit - std::min(cache_limit, automatic_cache_limit_));
-    } else {
-        status.cache_limit = std::min<size_t>(cache_limit, cache_size < 0 ? memory_limit / 5 * 4 : memory_limit);
-        status.memory_limit = memory_limit;
+    for (const Tier tier : {Tier::kDevice, Tier::kHost}) {
+        TierStatus& counts = status().tier(tier);
+        counts.cache_bytes = pool_of(Tenant::kCache, tier).reserved_bytes();
+        counts.query_bytes = pool_of(Tenant::kQuery, tier).reserved_bytes();
+        counts.running_bytes = pool_of(Tenant::kQuery, tier).used_bytes();
     }
-    status.cache_bytes = cache_pool_.reserved_bytes();
-    status.query_bytes = query_pool_.reserved_bytes();
-    status.running_bytes = query_pool_.used_bytes();
+    limits_.publish(queue_, status());
 }
 
 void SegmentStore::retire_released_strips(StoredSegment& segment, uint64_t last_use) {
@@ -53,6 +40,7 @@ void SegmentStore::retire_released_strips(StoredSegment& segment, uint64_t last_
     segment.freed_strips |= released;
     StoredSegment& strips = *retired_.emplace_back(last_use, std::make_unique<StoredSegment>()).second;
     strips.tenant = segment.tenant;
+    strips.tier = segment.tier;
     for (Strip::Mask rest = released; rest != 0; rest &= rest - 1)
         strips.pieces.push_back(std::exchange(segment.pieces.at(1 + std::countr_zero(rest)), {}));
 }
@@ -81,24 +69,25 @@ void SegmentStore::collect(bool only_queries) {
     for (; !retired_.empty() && retired_.front().first < oldest_use; retired_.pop_front()) {
         const StoredSegment& segment = *retired_.front().second;
         for (const SlabPool::Piece& piece : segment.pieces) {
-            if (piece.bytes > 0) pool_of(segment.tenant).release(piece);
+            if (piece.bytes > 0) pool_of(segment.tenant, segment.tier).release(piece);
         }
     }
-    cache_pool_.trim();
+    for (const Tier tier : {Tier::kDevice, Tier::kHost}) pool_of(Tenant::kCache, tier).trim();
 }
 
-std::optional<SlabPool::Piece> SegmentStore::allocate(size_t bytes, Tenant tenant) {
-    const DeviceStatus& status = queue_.devices[device_id_];
-    const size_t others =
-        status.channel_bytes + (tenant == Tenant::kCache ? query_pool_ : cache_pool_).reserved_bytes();
-    const size_t limit = status.memory_limit - std::min<size_t>(status.memory_limit, others);
-    return pool_of(tenant).allocate(
-        bytes, tenant == Tenant::kCache ? std::min<size_t>(limit, status.cache_limit) : limit, headroom_);
+std::optional<SlabPool::Piece> SegmentStore::allocate(size_t bytes, Tenant tenant, Tier tier) {
+    const TierStatus& counts = status().tier(tier);
+    const size_t others = std::max<size_t>(counts.channel_bytes, counts.channel_share()) +
+                          pool_of(tenant == Tenant::kCache ? Tenant::kQuery : Tenant::kCache, tier).reserved_bytes();
+    size_t limit = counts.limit - std::min<size_t>(counts.limit, others);
+    if (tenant == Tenant::kCache)
+        limit = std::min<size_t>(limit, tier == Tier::kDevice ? status().cache_share : counts.cache_limit);
+    return pool_of(tenant, tier).allocate(bytes, limit, limits_.headroom());
 }
 
 // A segment that lies in one slab keeps no other from being given back.
-std::vector<SlabPool::Piece> SegmentStore::allocate_together(std::span<const size_t> sizes, Tenant tenant) {
-    std::optional<SlabPool::Piece> rest = allocate(std::reduce(sizes.begin(), sizes.end()), tenant);
+std::vector<SlabPool::Piece> SegmentStore::allocate_together(std::span<const size_t> sizes, Tenant tenant, Tier tier) {
+    std::optional<SlabPool::Piece> rest = allocate(std::reduce(sizes.begin(), sizes.end()), tenant, tier);
     if (!rest) return {};
     std::vector<SlabPool::Piece> pieces;
     for (const size_t size : sizes.first(sizes.size() - 1)) {
@@ -110,12 +99,12 @@ std::vector<SlabPool::Piece> SegmentStore::allocate_together(std::span<const siz
 }
 
 // For the gaps that evicted columns leave.
-std::vector<SlabPool::Piece> SegmentStore::allocate_apart(std::span<const size_t> sizes, Tenant tenant) {
+std::vector<SlabPool::Piece> SegmentStore::allocate_apart(std::span<const size_t> sizes, Tenant tenant, Tier tier) {
     std::vector<SlabPool::Piece> pieces;
     for (const size_t size : sizes) {
-        const std::optional<SlabPool::Piece> piece = allocate(size, tenant);
+        const std::optional<SlabPool::Piece> piece = allocate(size, tenant, tier);
         if (!piece) {
-            for (const SlabPool::Piece& taken : pieces) pool_of(tenant).release(taken);
+            for (const SlabPool::Piece& taken : pieces) pool_of(tenant, tier).release(taken);
             return {};
         }
         pieces.push_back(*piece);
@@ -128,20 +117,31 @@ bool SegmentStore::holds(SegmentHandle handle) {
     return queue_.segments.is_in_use(handle) && find(handle) != nullptr;
 }
 
-bool SegmentStore::make_room_for_channel(size_t bytes) {
-    const DeviceStatus& status = queue_.devices[device_id_];
-    const auto fits = [&] {
-        return status.cache_bytes + status.query_bytes + status.channel_bytes + bytes <= status.memory_limit;
-    };
-    if (queue_.memory_limit < 0 || fits()) return true;
+bool SegmentStore::take_room_for_channel(size_t bytes, Tier tier) {
     const std::lock_guard lock(mutex_);
-    collect();
-    query_pool_.trim();
-    update_status();
-    return fits();
+    TierStatus& counts = status().tier(tier);
+    if (counts.bytes() + bytes > counts.limit) {
+        collect();
+        pool_of(Tenant::kQuery, tier).trim();
+        update_status();
+    }
+    if (counts.bytes() + bytes > counts.limit) return false;
+    counts.channel_bytes += bytes;
+    return true;
 }
 
-StoredSegment* SegmentStore::create(std::span<const size_t> sizes, Tenant tenant) {
+void SegmentStore::leave_more_to_queries(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limits_.note_shortage(status().own().running_bytes + bytes);
+    update_status();
+}
+
+bool SegmentStore::frees_soon() {
+    const std::shared_lock lock(mutex_);
+    return !retired_.empty();
+}
+
+StoredSegment* SegmentStore::create(std::span<const size_t> sizes, Tenant tenant, Tier tier) {
     const std::lock_guard lock(mutex_);
     collect(tenant == Tenant::kQuery);
     update_status();
@@ -150,13 +150,16 @@ StoredSegment* SegmentStore::create(std::span<const size_t> sizes, Tenant tenant
         free_indexes_.push_back(static_cast<uint32_t>(segments_.size()));
         segments_.emplace_back();
     }
-    std::vector<SlabPool::Piece> pieces = allocate_together(sizes, tenant);
+    std::vector<SlabPool::Piece> pieces = allocate_together(sizes, tenant, tier);
     if (pieces.empty()) {
         collect();
-        query_pool_.trim();
-        pieces = allocate_together(sizes, tenant);
+        // Asking the driver again costs the next query a millisecond or more, which a full cache would not repay.
+        const TierStatus& counts = status().tier(tier);
+        const uint64_t share = tier == Tier::kDevice ? status().cache_share : counts.cache_limit;
+        if (tenant == Tenant::kQuery || counts.cache_bytes < share) pool_of(Tenant::kQuery, tier).trim();
+        pieces = allocate_together(sizes, tenant, tier);
     }
-    if (pieces.empty() && sizes.size() > 1) pieces = allocate_apart(sizes, tenant);
+    if (pieces.empty() && sizes.size() > 1) pieces = allocate_apart(sizes, tenant, tier);
     update_status();
     if (pieces.empty()) return nullptr;
     const uint32_t index = free_indexes_.back();
@@ -166,6 +169,7 @@ StoredSegment* SegmentStore::create(std::span<const size_t> sizes, Tenant tenant
     segments_[index]->handle = queue_.segments.issue(index * stride_ + device_id_);
     segments_[index]->start = pieces.front().start;
     segments_[index]->tenant = tenant;
+    segments_[index]->tier = tier;
     segments_[index]->pieces = std::move(pieces);
     return segments_[index].get();
 }
@@ -174,9 +178,10 @@ void SegmentStore::tend() {
     constexpr std::chrono::seconds kPatience(10);
     const std::lock_guard lock(mutex_);
     collect();
-    const DeviceStatus& status = queue_.devices[device_id_];
-    const bool is_over_limit = status.cache_bytes + status.query_bytes + status.channel_bytes > status.memory_limit;
-    query_pool_.trim(is_over_limit ? Instant::max() : Clock::now() - kPatience);
+    for (const Tier tier : {Tier::kDevice, Tier::kHost}) {
+        const bool is_over_limit = status().tier(tier).bytes() > status().tier(tier).limit;
+        pool_of(Tenant::kQuery, tier).trim(is_over_limit ? Instant::max() : Clock::now() - kPatience);
+    }
     update_status();
 }
 

@@ -11,7 +11,7 @@
 #include <shared_mutex>
 #include <span>
 
-#include "src/queue/queue.h"
+#include "src/service/memory_limits.h"
 #include "src/service/slab_pool.h"
 
 namespace pg_gpu {
@@ -28,6 +28,7 @@ struct alignas(64) StoredSegment {
     std::vector<PackedColumn> columns;  // by position, as the device has them
 
     Tenant tenant;
+    Tier tier;
     std::vector<SlabPool::Piece> pieces;  // the first starts with the Segment, and the others are its strips
     Strip::Mask freed_strips = 0;         // whose pieces are now empty
     std::vector<uint32_t> blocks;         // of each page
@@ -44,11 +45,15 @@ public:
 
     // Returns null if there is no room. The caller fills in the rest before it tells anyone the handle.
     // Each size but the last must be aligned.
-    StoredSegment* create(std::span<const size_t> sizes, Tenant tenant);
+    StoredSegment* create(std::span<const size_t> sizes, Tenant tenant, Tier tier);
+    // For when a query has been refused so many of the device's own bytes.
+    void leave_more_to_queries(size_t bytes);
+    // Whether some memory has been released, and waits only for the chunks that are running.
+    [[nodiscard]] bool frees_soon();
     // Whether the segment is here and no backend has released it.
     [[nodiscard]] bool holds(SegmentHandle handle);
-    // Whether pg_gpu.memory_limit leaves room for so many more bytes of the channels' memory.
-    [[nodiscard]] bool make_room_for_channel(size_t bytes);
+    // Counts so many more bytes of the channels' memory, if the tier's limit leaves room for them.
+    [[nodiscard]] bool take_room_for_channel(size_t bytes, Tier tier);
 
     // Calls `visit(use, segment)` for each, and a little earlier `prefetch(use, segment)`, since they may all have left
     // the processor's caches. Returns false if one of them is gone.
@@ -81,22 +86,22 @@ private:
     }
     void collect(bool only_queries = false);
     void update_status();
-    std::optional<SlabPool::Piece> allocate(size_t bytes, Tenant tenant);
-    std::vector<SlabPool::Piece> allocate_together(std::span<const size_t> sizes, Tenant tenant);
-    std::vector<SlabPool::Piece> allocate_apart(std::span<const size_t> sizes, Tenant tenant);
+    std::optional<SlabPool::Piece> allocate(size_t bytes, Tenant tenant, Tier tier);
+    std::vector<SlabPool::Piece> allocate_together(std::span<const size_t> sizes, Tenant tenant, Tier tier);
+    std::vector<SlabPool::Piece> allocate_apart(std::span<const size_t> sizes, Tenant tenant, Tier tier);
     void retire_released_strips(StoredSegment& segment, uint64_t last_use);
-    SlabPool& pool_of(Tenant tenant) { return tenant == Tenant::kCache ? cache_pool_ : query_pool_; }
+    SlabPool& pool_of(Tenant tenant, Tier tier) {
+        return pools_[2 * static_cast<size_t>(tier) + static_cast<size_t>(tenant)];
+    }
+    [[nodiscard]] DeviceStatus& status() const { return queue_.devices[device_id_]; }
 
     Queue& queue_;
     uint32_t device_id_;
     uint32_t stride_;  // devices take handle indexes in turn
-    size_t automatic_cache_limit_;
-    size_t automatic_memory_limit_;
-    size_t headroom_;
 
     std::shared_mutex mutex_;
-    SlabPool cache_pool_;
-    SlabPool query_pool_;  // it keeps empty slabs for the next query
+    MemoryLimits limits_;
+    std::array<SlabPool, 4> pools_;  // those of queries keep empty slabs for the next
     std::vector<std::unique_ptr<StoredSegment>> segments_;
     std::vector<uint32_t> free_indexes_;
     std::vector<uint32_t> query_indexes_;  // of the segments whose tenant is a query

@@ -32,9 +32,9 @@ std::optional<SlabPool::Piece> SlabPool::allocate(size_t bytes, size_t limit, si
     const size_t needed = bytes + kOverreadBytes;
     const size_t usual = std::min(std::clamp(reserved_, kSmallestSlab, kLargestSlab), limit / 8);
     const size_t size = std::min(std::max(usual, needed), limit - reserved_);
-    if (size < needed || device_.free_memory() < size + headroom) return std::nullopt;
+    if (size < needed || (tier_ == Tier::kDevice && device_.free_memory() < size + headroom)) return std::nullopt;
     try {
-        DeviceMemory memory = device_.allocate(size);
+        DeviceMemory memory = device_.allocate(size, tier_);
         uint8_t* start = memory.get();
         // Smallest first, so that small pieces leave the large slabs to large ones.
         const auto larger = std::ranges::find_if(slabs_, [&](const Slab& slab) { return slab.bytes > size; });

@@ -1,4 +1,4 @@
-// Device memory, taken in slabs as it is needed. Asking the driver for each segment or each query would be slow, and
+// A tier's memory, taken in slabs as it is needed. Asking the driver for each segment or each query would be slow, and
 // would waste most of a small one. Not thread-safe.
 #pragma once
 
@@ -19,7 +19,7 @@ public:
         size_t bytes;
     };
 
-    explicit SlabPool(Device& device) : device_(device) {}
+    SlabPool(Device& device, Tier tier) : device_(device), tier_(tier) {}
 
     // Returns nothing if the pool would outgrow `limit`, or would leave the device less than `headroom`.
     std::optional<Piece> allocate(size_t bytes, size_t limit, size_t headroom);
@@ -44,6 +44,7 @@ private:
     };
 
     Device& device_;
+    Tier tier_;
     std::list<Slab> slabs_;
     size_t reserved_ = 0;
 };

@@ -1,5 +1,5 @@
 // gpu_cache_load(), gpu_cache_drop() and the function behind pg_stat_gpu_cache.
-#include "src/cache/directory.h"
+#include "src/cache/eligibility.h"
 #include "src/cache/wal_position.h"
 #include "src/feed/loading.h"
 #include "src/sql/result_rows.h"
@@ -67,6 +67,8 @@ struct Holding {
     int64 segments;
     int64 resident;
     int64 stale;
+    int64 host_bytes = 0;
+    bool is_pinned = false;
 };
 
 Vector<Holding> list_holdings() {
@@ -89,11 +91,13 @@ Vector<Holding> list_holdings() {
                 if (segment.device != device) return;
                 segment.positions.for_each([&](uint32_t position) { positions.add(position); });
                 holding.bytes += static_cast<int64>(segment.bytes);
+                holding.host_bytes += segment.tier == Tier::kHost ? static_cast<int64>(segment.bytes) : 0;
                 holding.resident += segment.live_count;
                 ++holding.segments;
             });
             positions.for_each(
                 [&](uint32_t position) { holding.attributes.push_back(table.columns[position].key.attribute); });
+            holding.is_pinned = holding.segments > 0 && is_pinned(table);
             if (holding.segments > 0 || holding.stale > 0) holdings.push_back(holding);
         }
     });
@@ -119,6 +123,24 @@ Datum column_names(Holding holding) {
     return PointerGetDatum(array);
 }
 
+Datum show_holdings(FunctionCallInfo fcinfo, bool shows_tiers) {
+    if (!list_holdings().empty()) catch_up_follower(std::chrono::seconds(1), true);
+    const bool sees_all = has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+    ResultRows rows(fcinfo, shows_tiers ? 11 : 9);
+    for (const Holding& holding : list_holdings()) {
+        const bool is_local = holding.database == MyDatabaseId;
+        if (!sees_all && !(is_local && (may_read_all_of(holding.relation) || may_read_all_of(holding.root)))) continue;
+        const char* database = get_database_name(holding.database);
+        rows.datum(database != nullptr ? DirectFunctionCall1(namein, CStringGetDatum(database)) : 0,
+                   database == nullptr);
+        rows.datum(ObjectIdGetDatum(holding.relation)).datum(ObjectIdGetDatum(holding.relation), !is_local);
+        rows.integer(holding.device).datum(is_local ? column_names(holding) : 0, !is_local);
+        rows.integer(holding.bytes).integer(holding.segments).integer(holding.resident).integer(holding.stale);
+        if (shows_tiers) rows.integer(holding.host_bytes).datum(BoolGetDatum(holding.is_pinned));
+    }
+    return 0;
+}
+
 }  // namespace
 
 SQL_FUNCTION(gpu_cache_load) {
@@ -134,21 +156,8 @@ SQL_FUNCTION(gpu_cache_drop) {
     PG_RETURN_VOID();
 }
 
-SQL_FUNCTION(pg_stat_get_gpu_cache) {
-    if (!list_holdings().empty()) catch_up_follower(std::chrono::seconds(1), true);
-    const bool sees_all = has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
-    ResultRows rows(fcinfo, 9);
-    for (const Holding& holding : list_holdings()) {
-        const bool is_local = holding.database == MyDatabaseId;
-        if (!sees_all && !(is_local && (may_read_all_of(holding.relation) || may_read_all_of(holding.root)))) continue;
-        const char* database = get_database_name(holding.database);
-        rows.datum(database != nullptr ? DirectFunctionCall1(namein, CStringGetDatum(database)) : 0,
-                   database == nullptr);
-        rows.datum(ObjectIdGetDatum(holding.relation)).datum(ObjectIdGetDatum(holding.relation), !is_local);
-        rows.integer(holding.device).datum(is_local ? column_names(holding) : 0, !is_local);
-        rows.integer(holding.bytes).integer(holding.segments).integer(holding.resident).integer(holding.stale);
-    }
-    return 0;
-}
+SQL_FUNCTION(pg_stat_get_gpu_cache) { return show_holdings(fcinfo, false); }
+
+SQL_FUNCTION(pg_stat_get_gpu_holdings) { return show_holdings(fcinfo, true); }
 
 }  // namespace pg_gpu

@@ -2,6 +2,7 @@
 #include "src/sql/device_functions.h"
 
 #include "src/cache/wal_position.h"
+#include "src/runtime/admission.h"
 #include "src/runtime/chunk_lease.h"
 #include "src/sql/result_rows.h"
 
@@ -79,8 +80,9 @@ SQL_FUNCTION(pg_stat_get_gpu) {
         for (const auto& counter : std::span(device.counters).first(kKernelNanoseconds))
             rows.integer(static_cast<int64>(counter));
         rows.datum(Float8GetDatum(static_cast<double>(device.counters[kKernelNanoseconds]) / 1e6));
-        rows.integer(static_cast<int64>(device.cache_bytes + device.channel_bytes + device.query_bytes));
-        rows.integer(static_cast<int64>(device.cache_bytes)).integer(static_cast<int64>(device.cache_limit));
+        const TierStatus& own = device.own();
+        for (const uint64_t bytes : {own.bytes(), own.cache_bytes.load(), own.cache_limit.load()})
+            rows.integer(static_cast<int64>(bytes));
         rows.integer(queue_depth(id)).integer(queue_bytes).integer(lag);
         rows.integer(queue().restarts).text_or_null(device.last_error.read().data());
         rows.datum(TimestampTzGetDatum(queue().reset_time), queue().reset_time == 0);
@@ -89,12 +91,16 @@ SQL_FUNCTION(pg_stat_get_gpu) {
 }
 
 SQL_FUNCTION(pg_stat_get_gpu_queries) {
-    ResultRows rows(fcinfo, 5);
+    ResultRows rows(fcinfo, 11);
     for (int id = 0; id < std::max(static_cast<int>(devices().size()), 1); ++id) {
         const DeviceStatus& device = queue().devices[id];
         rows.integer(id);
-        for (const uint64_t figure : {device.counters[kQueries].load(), device.counters[kQueryFallbacks].load(),
-                                      device.running_bytes.load(), device.memory_limit.load()})
+        const TierStatus& host = device.host();
+        const Admissions admissions = admissions_on(id);
+        for (const uint64_t figure :
+             {device.counters[kQueries].load(), device.counters[kQueryFallbacks].load(),
+              device.own().running_bytes + host.running_bytes, device.own().limit.load(), admissions.running,
+              admissions.waiting, host.bytes(), host.limit.load(), host.cache_bytes.load(), host.cache_limit.load()})
             rows.integer(static_cast<int64>(figure));
     }
     return 0;

@@ -9,7 +9,7 @@ int main() try {
     size_t total = 0;
     for (size_t bytes = size_t{1} << 30; bytes >= size_t{1} << 20;) {
         try {
-            held.push_back(device->allocate(bytes));
+            held.push_back(device->allocate(bytes, pg_gpu::Tier::kDevice));
             total += bytes;
         } catch (const pg_gpu::OutOfDeviceMemory&) {
             bytes /= 2;

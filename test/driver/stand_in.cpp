@@ -8,6 +8,8 @@
 //   STAND_IN_CUDA_VERSION   the CUDA version that it supports, such as 12040 (that of cuda.h)
 //   STAND_IN_CUDA_MAJOR     the cards' major compute capability (9)
 //   STAND_IN_CUDA_INTEGRATED  1 if their memory is the host's
+//   STAND_IN_CUDA_DOUBLES   how many floats they compute in the time of a double (2)
+//   STAND_IN_CUDA_MIG       1 if they are MIG instances of one card
 //   STAND_IN_CUDA_FAULT     a file that says which call is to fail, and how; see faults.h
 //   CUDA_VISIBLE_DEVICES    the indexes of those that are shown
 #pragma GCC visibility push(default)
@@ -45,6 +47,7 @@ struct CUevent_st {
 namespace {
 
 constexpr int kMaxSharedBytes = 64 << 10;
+constexpr int kHost = -1;  // in place of a card
 
 struct Range {
     size_t bytes;
@@ -171,11 +174,12 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, visi
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) { return answer(bytes, card_bytes()); }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-    snprintf(name, size, "Stand-in GPU %d", device);
+    snprintf(name, size, number_from("STAND_IN_CUDA_MIG", 0) != 0 ? "Stand-in GPU MIG %dg.5gb" : "Stand-in GPU %d",
+             device);
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
     *uuid = {};
     return answer(&uuid->bytes[3], device);
 }
@@ -187,6 +191,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return answer(value, 0);
     case CU_DEVICE_ATTRIBUTE_INTEGRATED: return answer(value, number_from("STAND_IN_CUDA_INTEGRATED", 0));
+    case CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO:
+        return answer(value, number_from("STAND_IN_CUDA_DOUBLES", 2));
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return answer(value, 2048);
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 2);
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return answer(value, 32);
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
@@ -295,6 +302,17 @@ CUresult cuMemFree(CUdeviceptr memory) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned /*flags*/) {
+    return in_context("cuMemHostAlloc", [&] {
+        const std::lock_guard lock(mutex);
+        *memory = memset(aligned_alloc(256, pg_gpu::align_up<size_t>(bytes, 256)), 0xA5, bytes);
+        allocations[address(*memory)] = {bytes, kHost};
+        return CUDA_SUCCESS;
+    });
+}
+
+CUresult cuMemFreeHost(void* memory) { return cuMemFree(address(memory)); }
+
 CUresult cuMemHostRegister(void* memory, size_t bytes, unsigned flags) {
     const bool is_read_only = (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
     return in_context(is_read_only ? "cuMemHostRegister/read-only" : "cuMemHostRegister", [&] {
@@ -324,7 +342,9 @@ CUresult cuMemsetD8Async(CUdeviceptr device, unsigned char value, size_t bytes, 
     });
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return create("cuStreamCreate", stream); }
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned /*flags*/, int /*priority*/) {
+    return create("cuStreamCreateWithPriority", stream);
+}
 CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return create("cuEventCreate", event); }
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }

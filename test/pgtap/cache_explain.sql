@@ -28,7 +28,8 @@ FROM gpu_scans(:'query', 'ANALYZE, TIMING off', :'forced') node;
 
 SELECT is(string_agg(attname || ' ' || atttypid::regtype, ', ' ORDER BY attnum),
           'datname name, relid oid, relation regclass, device_id integer, columns name[], bytes bigint, segments bigint, '
-          'pages_resident bigint, pages_stale bigint', 'pg_stat_gpu_cache has the documented columns')
+          'pages_resident bigint, pages_stale bigint, host_bytes bigint, pinned boolean',
+          'pg_stat_gpu_cache has the documented columns')
 FROM pg_attribute WHERE attrelid = 'pg_stat_gpu_cache'::regclass;
 CREATE VIEW ours AS SELECT * FROM pg_stat_gpu_cache WHERE relation = 'items'::regclass;
 SELECT ok(bool_and(datname = current_database() AND relid = 'items'::regclass AND segments > 0 AND bytes > 0

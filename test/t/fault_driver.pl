@@ -24,9 +24,16 @@ $workload->survives('a card with no free memory', sub {
     set_fault($cluster, 'cuMemAlloc', 'OUT_OF_MEMORY');
     my $service = $cluster->wait_for_service;
     # This needs more memory than any channel has yet.
-    my $node = $cluster->analyzed('SELECT * FROM steady WHERE word || word || id = word', 'SET pg_gpu.force = on;
-        CREATE TEMP TABLE steady AS SELECT s.* FROM steady s, generate_series(1, 100)');
-    cmp_ok($node->{Fallbacks}, '>', 0, 'without memory, chunks fall back');
+    my $fallbacks = sub {
+        $cluster->analyzed('SELECT * FROM steady WHERE word || word || id = word', "SET pg_gpu.force = on;
+            CREATE TEMP TABLE steady AS SELECT s.* FROM steady s, generate_series(1, $_[0])")->{Fallbacks};
+    };
+    $cluster->reload('pg_gpu.host_memory_limit' => 0);
+    $cluster->poll('SELECT host_memory_limit = 0 FROM pg_stat_gpu');
+    cmp_ok($fallbacks->(100), '>', 0, 'without memory, chunks fall back');
+    $cluster->reload('pg_gpu.host_memory_limit' => -1);
+    $cluster->poll('SELECT host_memory_limit > 0 FROM pg_stat_gpu');
+    is($fallbacks->(20), 0, "unless they can work in the host's tier");
     is($cluster->query('SELECT state, service_pid FROM pg_stat_gpu'), "ready|$service", 'the device stays in use');
     like(last_error(), qr/cuMemAlloc .* CUDA_ERROR_OUT_OF_MEMORY/, 'and the view says why');
     end_fault($cluster);

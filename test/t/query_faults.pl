@@ -90,10 +90,10 @@ nothing_is_left('a timeout');
 is($session->query($JOIN), $stock, 'abandoned work does not reach the next query');
 is($cluster->query('SELECT max(restarts) FROM pg_stat_gpu'), $restarts, 'and does not restart the service');
 
-$cluster->reload('pg_gpu.memory_limit' => '32MB');
+$cluster->reload('pg_gpu.memory_limit' => '32MB', 'pg_gpu.host_memory_limit' => '8MB');
 $cluster->poll('SELECT max(memory_limit) = 32 * 1024 * 1024 FROM pg_stat_gpu');
 my $GROUPS = 'SELECT count(*), sum(s) FROM (SELECT sum(a.id) s FROM items a JOIN items b ON b.id <= 8 GROUP BY a.id * 1000003::int8 + b.id) g';
-same_rows_ok($session, $GROUPS, 'a query that needs more than pg_gpu.memory_limit');
+same_rows_ok($session, $GROUPS, 'a query that needs more than both tiers have');
 is(query_node($session, $GROUPS)->{'Fallback Reason'}, 'the device has too little memory', 'EXPLAIN says so');
 is(course($session, 'SELECT k, count(*) FROM items GROUP BY k'), 'whole', 'a smaller one still runs');
 nothing_is_left('running out of memory');

@@ -196,7 +196,7 @@ TEST(Service, ServesManyClientsWithoutARace) {
     EXPECT_GT(tally.abandoned, 500);
     for (const DeviceStatus& device : std::span(queue.devices).first(2)) {
         EXPECT_GT(device.counters[kChunks], 500U);
-        EXPECT_TRUE(eventually([&] { return device.cache_bytes == 0; }));
+        EXPECT_TRUE(eventually([&] { return device.own().cache_bytes == 0; }));
     }
 }
 

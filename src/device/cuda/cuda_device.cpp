@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kOldestCapability = PG_GPU_OLDEST_CAPABILITY;  // of the embedded PTX, such as 75
 constexpr uint32_t kWarpSize = 32;
+constexpr uint32_t kEvaluatingBlocks = 7;  // that fit a multiprocessor's registers (kernels/entry_points.cu)
 
 CUdeviceptr device_address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
@@ -35,16 +36,19 @@ public:
         module_.reset(module);
         for (const char* name : Kernels::kNames) kernels_.push_back(load_kernel(name));
 
-        constexpr uint32_t kResidentWarps = 32;                     // enough to hide the latency of memory
+        const uint32_t most_warps = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize;
         constexpr uint32_t kReservedBytes = 1024 / kMaxBlockWarps;  // by the driver, of each block's shared memory
         description_.attributes = describe(device);
         description_.channels = 12;
-        description_.most_workers =
-            multiprocessors_ * attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize;
-        description_.evaluating_workers = description_.pooled_workers = 28 * multiprocessors_;
+        description_.most_workers = multiprocessors_ * most_warps;
+        description_.evaluating_workers = description_.pooled_workers =
+            multiprocessors_ * std::min(kEvaluatingBlocks * kMaxBlockWarps, most_warps);
+        description_.double_slowdown =
+            std::max(attribute(device, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) / 2, 1);
         description_.max_batch_rows = CommonGroups::kMostBatchRows;
+        // Half of the warps that a multiprocessor can hold are enough to hide the latency of memory.
         description_.preferred_shared_bytes =
-            attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / kResidentWarps -
+            attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / (most_warps / 2) -
             kReservedBytes;
         description_.shares_host_memory = false;
         description_.takes_host_memory = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
@@ -59,7 +63,8 @@ public:
         return description_.takes_host_memory ? std::min(free, available_host_memory()) : free;
     }
 
-    DeviceMemory allocate(size_t bytes) override {
+    DeviceMemory allocate(size_t bytes, Tier tier) override {
+        if (tier == Tier::kHost) return allocate_on_host(bytes);
         CUdeviceptr memory = 0;
         if (description_.takes_host_memory) check_host_has_room(bytes, "allocating");
         enter().allocate(&memory, bytes);
@@ -115,6 +120,17 @@ public:
     }
 
 private:
+    // With unified addressing, kernels reach it at the host's own address.
+    DeviceMemory allocate_on_host(size_t bytes) {
+        void* memory = nullptr;
+        check_host_has_room(bytes, "pinning");
+        enter().allocate_host(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+        return {static_cast<uint8_t*>(memory), [context = context_.get()](uint8_t* start) {
+                    driver().set_context.unchecked(context);
+                    driver().free_host.unchecked(start);
+                }};
+    }
+
     LoadedKernel load_kernel(const char* name) {
         CUfunction function = nullptr;
         driver().function(&function, module_.get(), name);
@@ -145,9 +161,13 @@ private:
 class CudaStream final : public Stream {
 public:
     explicit CudaStream(const CudaDevice& device) : device_(device) {
-        CUstream stream = nullptr;
-        device_.enter().create_stream(&stream, CU_STREAM_NON_BLOCKING);
-        stream_.reset(stream);
+        // A lower number goes first, and one beyond the card's range means its end.
+        for (const int priority : {0, -1}) {
+            CUstream stream = nullptr;
+            device_.enter().create_stream(&stream, CU_STREAM_NON_BLOCKING, priority);
+            (priority == 0 ? usual_ : urgent_).reset(stream);
+        }
+        stream_ = usual_.get();
         for (OwnedEvent& owned : marks_) {
             CUevent event = nullptr;
             driver().create_event(&event, CU_EVENT_DEFAULT);
@@ -155,17 +175,16 @@ public:
         }
     }
 
+    void hurry(bool is_urgent) override { stream_ = (is_urgent ? urgent_ : usual_).get(); }
     void copy_in(void* device, const void* host, size_t bytes) override {
-        device_.enter().copy_to_device(device_address(device), host, bytes, stream_.get());
+        device_.enter().copy_to_device(device_address(device), host, bytes, stream_);
     }
     void copy_out(void* host, const void* device, size_t bytes) override {
-        device_.enter().copy_to_host(host, device_address(device), bytes, stream_.get());
+        device_.enter().copy_to_host(host, device_address(device), bytes, stream_);
     }
-    void clear(void* device, size_t bytes) override {
-        device_.enter().fill(device_address(device), 0, bytes, stream_.get());
-    }
-    void launch(const Launch& launch) override { device_.launch(stream_.get(), launch); }
-    void mark(Mark mark) override { device_.enter().record_event(marks_[mark].get(), stream_.get()); }
+    void clear(void* device, size_t bytes) override { device_.enter().fill(device_address(device), 0, bytes, stream_); }
+    void launch(const Launch& launch) override { device_.launch(stream_, launch); }
+    void mark(Mark mark) override { device_.enter().record_event(marks_[mark].get(), stream_); }
     bool end(Doorbell& /*bell*/) override {
         mark(kEnd);
         return false;
@@ -179,7 +198,9 @@ public:
 
 private:
     const CudaDevice& device_;
-    OwnedStream stream_;
+    OwnedStream usual_;
+    OwnedStream urgent_;
+    CUstream stream_ = nullptr;  // one of those
     std::array<OwnedEvent, kMarkCount> marks_;
 };
 
@@ -194,7 +215,10 @@ std::string problem_with(CUdevice device) {
     if (attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_PROHIBITED) {
         return "its compute mode is prohibited";
     }
-    if (attribute(device, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY) == 0) return "it cannot map host memory";
+    if (attribute(device, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY) == 0 ||
+        attribute(device, CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING) == 0) {
+        return "it cannot map host memory";
+    }
     return "";
 }
 

@@ -55,7 +55,6 @@ struct Driver {
     PG_GPU_DRIVER_CALL(device_count, cuDeviceGetCount);
     PG_GPU_DRIVER_CALL(device, cuDeviceGet);
     PG_GPU_DRIVER_CALL(device_name, cuDeviceGetName);
-    PG_GPU_DRIVER_CALL(device_uuid, cuDeviceGetUuid);
     PG_GPU_DRIVER_CALL(device_attribute, cuDeviceGetAttribute);
     PG_GPU_DRIVER_CALL(total_memory, cuDeviceTotalMem);
     PG_GPU_DRIVER_CALL(destroy_context, cuCtxDestroy);
@@ -72,17 +71,21 @@ struct Driver {
     PG_GPU_DRIVER_CALL(memory_info, cuMemGetInfo);
     PG_GPU_DRIVER_CALL(allocate, cuMemAlloc);
     PG_GPU_DRIVER_CALL(free, cuMemFree);
+    PG_GPU_DRIVER_CALL(allocate_host, cuMemHostAlloc);
+    PG_GPU_DRIVER_CALL(free_host, cuMemFreeHost);
     PG_GPU_DRIVER_CALL(register_host, cuMemHostRegister);
     PG_GPU_DRIVER_CALL(host_device_pointer, cuMemHostGetDevicePointer);
     PG_GPU_DRIVER_CALL(copy_to_device, cuMemcpyHtoDAsync);
     PG_GPU_DRIVER_CALL(copy_to_host, cuMemcpyDtoHAsync);
     PG_GPU_DRIVER_CALL(fill, cuMemsetD8Async);
-    PG_GPU_DRIVER_CALL(create_stream, cuStreamCreate);
+    PG_GPU_DRIVER_CALL(create_stream, cuStreamCreateWithPriority);
     PG_GPU_DRIVER_CALL(destroy_stream, cuStreamDestroy);
     PG_GPU_DRIVER_CALL(create_event, cuEventCreate);
     PG_GPU_DRIVER_CALL(destroy_event, cuEventDestroy);
     PG_GPU_DRIVER_CALL(record_event, cuEventRecord);
     PG_GPU_DRIVER_CALL(query_event, cuEventQuery);
+    // CUDA 12's header names the first version, which gives every MIG instance the UUID of its card.
+    Call<CUresult(CUuuid*, CUdevice)> device_uuid{"cuDeviceGetUuid", "cuDeviceGetUuid_v2"};
     // Newer headers name later versions of these two, which an older driver of the same major version lacks.
     Call<CUresult(CUcontext*, unsigned, CUdevice)> create_context{"cuCtxCreate", "cuCtxCreate_v2"};
     Call<CUresult(float*, CUevent, CUevent)> elapsed_time{"cuEventElapsedTime", "cuEventElapsedTime"};

@@ -19,7 +19,8 @@ std::string device_name(CUdevice device) {
 std::string device_uuid(CUdevice device) {
     CUuuid uuid{};
     driver().device_uuid(&uuid, device);
-    std::string text = "GPU";
+    // The driver names an instance after its card and its profile, as in "NVIDIA A100-SXM4-40GB MIG 1g.5gb".
+    std::string text = device_name(device).find(" MIG ") != std::string::npos ? "MIG" : "GPU";
     for (int i = 0; i < 16; ++i) {
         if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
         for (const int shift : {4, 0}) text += "0123456789abcdef"[(static_cast<uint8_t>(uuid.bytes[i]) >> shift) & 15];
@@ -63,6 +64,7 @@ std::vector<std::pair<std::string, std::string>> describe(CUdevice device) {
         {"bus width", number(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) + " bits"},
         {"memory clock", clock(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)},
         {"peak bandwidth", std::to_string(peak) + " GB/s"},
+        {"floats for each double", number(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)},
         {"shared memory", bytes(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)},
         {"constant memory", bytes(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)},
         {"L2 size", bytes(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)},

@@ -16,7 +16,7 @@ public:
         const bool is_on_device = gauge_.kind != Gauge::kChaseHost && gauge_.kind != Gauge::kLaunch;
         try {
             if (is_on_device && gauge_.bytes > owner->device().free_memory() / 2) return Start::kRefused;
-            if (is_on_device) memory_ = owner->device().allocate(gauge_.bytes);
+            if (is_on_device) memory_ = owner->device().allocate(gauge_.bytes, Tier::kDevice);
         } catch (const OutOfDeviceMemory&) {
             return Start::kRefused;
         }

@@ -34,7 +34,7 @@ uint32_t choose_batch_rows(const DeviceDescription& device, const Program& progr
 // All the warps of a large card would take more than a low pg_gpu.memory_limit allows.
 uint32_t affordable_workers(Context& context, uint32_t wanted, size_t bytes_for_each) {
     constexpr size_t kShareOfLimit = 8;
-    const size_t affordable = context.status().memory_limit / kShareOfLimit / bytes_for_each;
+    const size_t affordable = context.status().own().limit / kShareOfLimit / bytes_for_each;
     return std::min<size_t>(wanted, std::max<size_t>(affordable, kMaxBlockWarps));
 }
 

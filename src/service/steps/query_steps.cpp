@@ -10,8 +10,13 @@ public:
     MemoryStep(const Workplace& place, const MemoryRequest& request) : place_(place), request_(request) {}
 
     Start start() override {
-        const StoredSegment* block = place_.context.store().create({&request_.bytes, 1}, Tenant::kQuery);
-        if (block == nullptr) return Start::kRefused;
+        SegmentStore& store = place_.context.store();
+        const StoredSegment* block = store.create({&request_.bytes, 1}, Tenant::kQuery, request_.tier);
+        if (block == nullptr) {
+            if (request_.displaces_cache) store.leave_more_to_queries(request_.bytes);
+            place_.slot.report.frees_soon = store.frees_soon();
+            return Start::kRefused;
+        }
         place_.slot.report.segment = block->handle;
         place_.slot.report.address = block->start;
         return Start::kFinished;

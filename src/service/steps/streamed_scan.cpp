@@ -168,9 +168,13 @@ bool StreamedScan::follow_up() {
     const std::span strips(request_.strips.in(buffer), request_.strips.count);
     const std::vector<size_t> sizes = plan_segment(shape, {}, header, strips);
     report.segment_bytes = std::reduce(sizes.begin(), sizes.end());
-    StoredSegment* segment = place_.context.store().create(sizes, request_.tenant);
+    SegmentStore& store = place_.context.store();
+    StoredSegment* segment = store.create(sizes, request_.tenant, request_.tier);
+    if (segment == nullptr && request_.tier == Tier::kDevice)
+        segment = store.create(sizes, request_.tenant, Tier::kHost);
     if (segment == nullptr) return false;
     report.segment = segment->handle;
+    report.tier = segment->tier;
     plan_segment(shape, segment->pieces, header, strips);
     segment->columns.assign(header.columns(), header.columns() + position_count(shape.columns));
     for (const StreamedPage& page : std::span(request_.pages.in(buffer), page_count())) {
