@@ -105,13 +105,16 @@ class DuckDB:
         self.program = shutil.which(Settings().text("DUCKDB", "duckdb"))
         self.scratch = scratch
 
+    def file_of(self, suite: Suite) -> Path:
+        return self.scratch / f"{suite.name}_copy.duckdb"
+
     def sql(self, suite: Suite, script: str) -> str:
         options = ["-init", "/dev/null", "-batch", "-bail", "-list", "-noheader", "-nullvalue", "\\N"]
-        return output_of([str(self.program), *options, self.scratch / f"{suite.name}_copy.duckdb"], script)
+        return output_of([str(self.program), *options, self.file_of(suite)], script)
 
     def load(self, suite: Suite, database: Database) -> None:
         """Through CSV files: the loader's, or some that all cores write. char(n) loses its padding."""
-        if (self.scratch / f"{suite.name}_copy.duckdb").exists():
+        if self.file_of(suite).exists():
             return
         folder = give_to_server_user(database.host / suite.name)
         for table in suite.tables():

@@ -136,9 +136,11 @@ uint8_t* QueryDevice::allocate_bytes(size_t bytes, Use use) {
     return block;
 }
 
+// A large first block spares a query round trips, but a crowd of them would take the device.
 void QueryDevice::begin_pass() {
-    const size_t first_bytes =
-        std::clamp<size_t>(queue().devices[id_].own().limit / 256, size_t{1} << 20, size_t{32} << 20);
+    const Admissions others = admissions_on(id_);
+    const size_t share = queue().devices[id_].own().limit / (256 + 16 * (others.running + others.waiting));
+    const size_t first_bytes = std::clamp<size_t>(std::bit_floor(share), size_t{1} << 20, size_t{32} << 20);
     arenas_.push_back({{}, {}, first_bytes, counts_.size()});
     arena_ = static_cast<uint32_t>(arenas_.size() - 1);
 }
