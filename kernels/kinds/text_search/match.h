@@ -196,8 +196,7 @@ PORTABLE Maybe<bool> has_lexeme(Long<> document, Bytes text) {
     const Maybe<uint32_t> index = lexemes.first_not_below(text);
     if (!index.is_present()) return undecided;
     if (index.value == lexemes.count()) return false;
-    const Bytes found = lexemes.word(index.value).value;
-    return found.size == text.size && found.data[0] == text.data[0] && same_bytes(found, text);
+    return same_bytes(lexemes.word(index.value).value, text);
 }
 
 // An empty query matches nothing.

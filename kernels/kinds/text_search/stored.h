@@ -1,7 +1,7 @@
 // A tsvector and a tsquery, read where they lie. Every offset is checked.
 #pragma once
 
-#include "kernels/values/bytes.h"
+#include "kernels/values/keys.h"
 
 namespace pg_gpu {
 
@@ -19,16 +19,16 @@ public:
         return words(own >> 12, (own >> 1) & 0x7FF);
     }
 
-    // The index of the first lexeme that does not come before the text, or the count. The text is not empty.
+    // The index of the first lexeme that does not come before the text, or the count.
     [[nodiscard]] PORTABLE Maybe<uint32_t> first_not_below(Bytes text) const {
+        const int64_t rank = bytes_rank(text);
         uint32_t first = 0;
         for (uint32_t end = count_; first < end;) {
             const uint32_t middle = (first + end) / 2;
             const Maybe<Bytes> found = word(middle);
             if (!found.is_present()) return undecided;
-            // The first bytes mostly differ, and each further load of a GPU's lanes fetches 32 lines of memory.
-            const int order = found.value.size == 0 ? -1 : three_way(found.value.data[0], text.data[0]);
-            if (order < 0 || (order == 0 && bytes_order(found.value, text) < 0)) {
+            const int64_t own = bytes_rank(found.value);
+            if (own == rank && text.size > 8 ? bytes_order(found.value, text) < 0 : own < rank) {
                 first = middle + 1;
             } else {
                 end = middle;
