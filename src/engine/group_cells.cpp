@@ -152,10 +152,14 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
         constexpr double kFewestCells = 256;
         constexpr uint64_t kGrowth = 32;
         constexpr uint32_t kFewestRemembered = 1U << 17;
+        constexpr uint64_t kSlowCells = 1U << 26;
         const uint64_t enough = std::bit_ceil(std::min<uint64_t>(2 * uint64_t{flow.rows} + 2, uint64_t{1} << 31));
         const uint64_t most = may_give_up ? std::min(enough, std::bit_floor(affordable * 3 / 4 + 1024)) : enough;
         uint64_t size = std::bit_ceil(static_cast<uint64_t>(
             std::clamp(2 * expected, std::min<double>(kFewestCells, most), static_cast<double>(most))));
+        // For each later pass, a row's cell costs less to read than a fingerprint or a probe of a vast table does.
+        // A table that has only grown to that size is mostly empty.
+        const bool remembers = (!is_exact || size >= kSlowCells) && flow.rows >= kFewestRemembered;
         for (;; size = std::min(size * kGrowth, most)) {
             const GroupHash hash{device.allocate_zeros<uint64_t>(size),
                                  static_cast<uint32_t>(size - 1),
@@ -167,8 +171,7 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
                                  is_own_code};
             cell_count = static_cast<uint32_t>(size + 2);
             cell = table_term(op<group_cell>, {code}, Shape::integers(0, cell_count), hash);
-            // A fingerprint costs more to compute again, for each later pass, than its cell does to read.
-            if (!is_exact && flow.rows >= kFewestRemembered) {
+            if (remembers) {
                 cell = with_shape(engine.remember(flow, cell, hash.overflowed), cell->shape);
                 has_given_up = device.read(hash.overflowed) != 0 && size == most && most < enough;
                 if (has_given_up) return;
@@ -190,19 +193,27 @@ Groups::Groups(Engine& engine, Flow& flow, const KeyTerms& keys, double expected
 void Groups::find_firsts(QueryDevice& device, const Flow& flow, size_t accumulator) {
     firsts = flow;
     if (flow.rows == 0) return;
-    const RowMarks marks{device.allocate_zeros<uint32_t>(size_t{flow.tiles.count} * kTileWords)};
-    device.launch_on_rows(MarkFirstsTask{accumulators->column(accumulator), cell_count, marks}, cell_count);
-    firsts.select(marks.words);
+    first_marks_ = {device.allocate_zeros<uint32_t>(size_t{flow.tiles.count} * kTileWords)};
+    device.launch_on_rows(MarkFirstsTask{accumulators->column(accumulator), cell_count, first_marks_}, cell_count);
+    firsts.select(first_marks_.words);
 }
 
 // That no two keys have had one fingerprint. The seed makes that so rare that PostgreSQL may as well take over.
 void Groups::verify(Engine& engine, const Flow& flow, const KeyTerms& keys) {
+    engine.settle(firsts);
+    if (firsts.rows == flow.rows) return;
     Engine::Piece piece{&firsts, {}, cell};
     for (const KeyTerm& key : keys) piece.terms.push_back(key.term);
     const StoredRows stored = engine.store({&piece, 1}, cell_count);
     Terms of_group;
     for (size_t i = 0; i < keys.size(); ++i) of_group.push_back(stored.gather(i, cell));
     Flow strays = flow;
+    // A group's first row need not be compared with itself.
+    if (firsts.rows > flow.rows / 8) {
+        const Term* is_first = table_term(op<is_marked>, {flow.position()}, Shape::integers(0, 1), first_marks_);
+        strays.add_clause(test_term(op<logical_not>, {is_first}));
+        engine.settle(strays);
+    }
     strays.add_clause(test_term(op<logical_not>, {same_keys(keys, of_group)}));
     engine.settle(strays);
     if (strays.rows > 0) engine.device.fail_by_chance("two keys have the same hash");

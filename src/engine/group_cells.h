@@ -61,6 +61,8 @@ private:
     // From the accumulator that has the least position.
     void find_firsts(QueryDevice& device, const Flow& flow, size_t accumulator);
     void verify(Engine& engine, const Flow& flow, const KeyTerms& keys);
+
+    RowMarks first_marks_{};
 };
 
 }  // namespace pg_gpu
