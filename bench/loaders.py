@@ -75,13 +75,17 @@ def copy_from(file: Path) -> str:
 
 
 def load_dbgen(suite: Suite, database: Database) -> None:
-    """The files of this loader and the next stay, for DuckDB."""
+    """The files of this loader and the next stay, for DuckDB, unless they would crowd the disk."""
     folder = give_to_server_user(database.host / suite.name)
-    parts = 2 * len(CORES)
+    is_large = suite.scale() > 10
+    parts = (4 if is_large else 2) * len(CORES)
 
     def load_part(part: int) -> None:
         dbgen("tpch", suite.scale(), parts, part, folder)
-        database.sql("".join(map(copy_from, sorted(folder.glob(f"*.{part:04}.csv")))))
+        files = sorted(folder.glob(f"*.{part:04}.csv"))
+        database.sql("".join(map(copy_from, files)))
+        for file in files if is_large else []:
+            file.unlink()
 
     in_parallel(partial(load_part, part) for part in range(parts))
 
