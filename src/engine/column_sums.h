@@ -1,4 +1,4 @@
-// Recognises the groupings that kernels/group/sum_columns.h can do without the interpreter.
+// Recognises the groupings that kernels/scan/sum_columns.h can do without the interpreter.
 #pragma once
 
 #include "src/engine/group_cells.h"
