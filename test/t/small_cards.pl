@@ -76,6 +76,8 @@ my $TIERS = q{SELECT host_bytes > 0, host_bytes < bytes FROM pg_stat_gpu_cache W
 my $SCAN = q{SELECT * FROM facts WHERE few < 50 AND name LIKE 'a%'};
 my $pages = $cluster->query(q{SELECT gpu_cache_drop('facts'); SELECT load('facts')}) =~ s/\s//gr;
 is($cluster->query($TIERS), 't|t', 'a table that is larger than the limit lies in both tiers');
+# Pages that the device gives up to queries come back with the next scan.
+trace($cluster, $SCAN);
 trace_is($cluster, "resident $pages", 'and is resident, scan after scan', $SCAN) for 1 .. 3;
 $cluster->query('UPDATE facts SET few = 5 WHERE id = 399999');
 trace_is($cluster, qr/^resident \d+, changed [12]\b/, "a change to a page in the host's tier is seen", $SCAN);
