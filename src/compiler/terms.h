@@ -84,10 +84,10 @@ inline const Term* with_shape(const Term* term, const Shape& shape) {
     return copy;
 }
 
-// The same string, which is copied when it is stored.
-inline const Term* to_be_copied(const Term* term) {
+// The same value. If it is a string, its bytes are copied when it is stored.
+inline const Term* to_be_copied(const Term* term, const TypeLayout& layout) {
     Term* copy = make<Term>(*term);
-    copy->is_in_scratch = true;
+    copy->is_in_scratch = holds_bytes(layout.storage);
     return copy;
 }
 

@@ -30,8 +30,8 @@ void Passes::keep(Flow flow, const Term* place) {
     Engine::Piece piece{&flow, {}};
     // Any string may lie in the pass's memory.
     for (const ColumnId column : outputs_) {
-        const bool is_string = holds_bytes(TypeLayout::of(exprType(engine_.plan.origin_of(column))).storage);
-        piece.terms.push_back(is_string ? to_be_copied(flow.columns[column]) : flow.columns[column]);
+        const TypeLayout layout = TypeLayout::of(exprType(engine_.plan.origin_of(column)));
+        piece.terms.push_back(to_be_copied(flow.columns[column], layout));
     }
     if (place != nullptr) piece.terms.push_back(place);
     engine_.settle(flow);

@@ -151,11 +151,7 @@ Flow Engine::materialize(Flow& flow, std::span<const ColumnId> columns) {
 
 StoredRows Engine::download(Flow& flow, Terms terms, std::span<const TypeLayout> layouts) {
     // So that every string is copied to the heap.
-    for (size_t i = 0; i < terms.size(); ++i) {
-        Term* copy = make<Term>(*terms[i]);
-        copy->is_in_scratch = holds_bytes(layouts[i].storage);
-        terms[i] = copy;
-    }
+    for (size_t i = 0; i < terms.size(); ++i) terms[i] = to_be_copied(terms[i], layouts[i]);
     const Piece piece{&flow, terms};
     Storage storage = fill({&piece, 1}, std::nullopt, true);
     if (!device.is_working()) return {};
