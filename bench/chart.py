@@ -65,7 +65,7 @@ def svg(phases: Sequence[PhaseResults], phase_name: str, table: str) -> str:
     size = f'width="{WIDTH}" height="{bottom + 28}" viewBox="0 0 {WIDTH} {bottom + 28}"'
     font = f'font-family="Helvetica, Arial, sans-serif" font-size="14" fill="{INK}"'
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" {font}>', f"<title>{title}</title>"]
-    baseline = next(reversed(ms))
+    baseline = "duckdb" if "duckdb" in ms and "stock" not in ms else "stock"
     parts += [text(WIDTH / 2, 17, "middle", title, BOLD), text(WIDTH - 8, 45, "end", f"vs {STYLES[baseline].label}")]
     for index, engine in enumerate(ms):
         cores = next(time.processes for time in phase.times if time.engine == engine)
@@ -79,7 +79,7 @@ def svg(phases: Sequence[PhaseResults], phase_name: str, table: str) -> str:
         y = TOP + (index + 0.5) * ROW
         parts += [text(LEFT - 14, y + 5, "end", query, BOLD if query == MEAN else ""), line(LEFT, y, RIGHT, y)]
         parts += [mark(engine, x_of(ms[engine][query]), y) for engine in reversed(ms) if query in ms[engine]]
-        if query in ms[baseline] and query in ms.get("gpu_resident", {}):
+        if query in ms.get(baseline, {}) and query in ms.get("gpu_resident", {}):
             gain = rounded(ms[baseline][query] / ms["gpu_resident"][query]) + "×"
             parts.append(text(WIDTH - 8, y + 5, "end", gain, f'{BOLD} fill="{STYLES["gpu_resident"].colour}"'))
     return "\n".join([*parts, "</svg>"])

@@ -112,7 +112,7 @@ class Phase:
                 self.bench.duckdb.load(suite, database)
                 self.results.notes.append(f"DuckDB {self.bench.duckdb.sql(suite, 'SELECT version();')}")
             if engine.is_resident and suite.is_preloaded:
-                database.on_all_cores(f"SELECT gpu_cache_load('{table}')" for table in suite.tables())
+                database.on_all_cores(suite.cache_loads())
             for query in suite.selected(self.settings.of(name)):
                 trial = Trial(self, suite, query, engine, database, suite.name if has_same_rows else label)
                 self.record(trial, label)

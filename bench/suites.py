@@ -88,6 +88,9 @@ class Suite:
     def tables(self) -> list[str]:
         return re.findall(r"^CREATE TABLE (\w+)", self.file("schema.sql"), re.MULTILINE)
 
+    def cache_loads(self) -> list[str]:
+        return [f"SELECT gpu_cache_load('{table}')" for table in self.tables()]
+
     def query(self, name: str) -> str:
         return self.queries.get(name) or self.extra_queries[name]
 

@@ -42,7 +42,7 @@ def measure(phase: Phase) -> None:
     suite = phase.bench.suites["tpch"]
     session = phase.engine("gpu_resident").session(phase.database.having(f"search_path={suite.schema},public"))
     phase.bench.await_turn()
-    session.on_all_cores(f"SELECT gpu_cache_load('{table}')" for table in suite.tables())
+    session.on_all_cores(suite.cache_loads())
     needle = trial_of(phase, "needle") if "lineitem" in phase.bench.suites else None
     if needle is not None:
         needle.warm_up()

@@ -38,7 +38,7 @@ def set_memory_limit(database: Database, megabytes: int) -> None:
 def small_card(phase: Phase) -> None:
     phase.bench.await_turn()
     for suite, names, session in chosen(phase):
-        loads = [f"SELECT gpu_cache_load('{table}')" for table in suite.tables()]
+        loads = suite.cache_loads()
         session.sql(DROP_CACHE)
         session.on_all_cores(loads)
         packed = cached_bytes(session)

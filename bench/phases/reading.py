@@ -100,7 +100,7 @@ def untended(phase: Phase) -> None:
         server.stop()
         server.start(*server.started_as)
         series["after a restart"] = run_timed(session, steps)
-        database.on_all_cores(f"SELECT gpu_cache_load('{table}')" for table in suite.tables())
+        database.on_all_cores(suite.cache_loads())
         loaded = run_timed(session, steps)[-len(names) :]
         resident = geometric_mean(run.ms for run in loaded)
         phase.figure(f"{suite.name}, loaded by hand", f"{resident:.2f} ms")

@@ -11,6 +11,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -156,7 +157,7 @@ class Soak:
 
 
 def report_memory(phase: Phase, samples: list[dict[str, float]]) -> None:
-    """A backend takes a while to have met every query, so the last two quarters are compared."""
+    """A backend takes a while to have met every query, so the last quarter is compared with the highest before."""
     quarter = max(len(samples) // 4, 1)
     for name in samples[0]:
         sizes = [median(one[name] for one in samples[first:][:quarter]) for first in range(0, 4 * quarter, quarter)]
@@ -180,7 +181,7 @@ def measure(phase: Phase) -> None:
         query.answer = client.ask(query.text) or ""
         client.close()
 
-    in_parallel(lambda one=one: learn(one) for one in queries)  # type: ignore[misc]
+    in_parallel(partial(learn, one) for one in queries)
     soak = Soak(phase, queries, writes or ["SELECT WHERE {} < 0"], time.monotonic() + seconds)
     threads = [threading.Thread(target=soak.serve, args=[number]) for number in range(count)]
     threads.append(threading.Thread(target=soak.disturb, args=[seconds]))
