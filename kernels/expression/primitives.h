@@ -60,11 +60,11 @@ using Primitives = PrimitiveList<
     // The time of these depends on the size of their operands.
     in_integer_set, in_wide_set, compare_bytes, strip_padding, run_automaton, in_bytes_set,  // the last basic primitive
 
-    gather_cell, gather_integer, store_cell, mark_row, is_marked, has_code, find_row, group_cell, read_accumulator,
-    append_key, short_bytes_code, append_short_key, offer_rank, may_be_top, with_scale, add_plain, subtract_plain,
-    multiply_plain, multiply_plain_by_sum<1>, multiply_plain_by_sum<-1>,
+    gather_cell, gather_integer, store_cell, note_number, recall_number, mark_row, is_marked, has_code, find_row,
+    group_cell, read_accumulator, append_key, short_bytes_code, append_short_key, offer_rank, may_be_top, with_scale,
+    add_plain, subtract_plain, multiply_plain, multiply_plain_by_sum<1>, multiply_plain_by_sum<-1>,
     // The time of these depends on the size of their operands.
-    keep_bytes, mix_key, same_key,  // the last primitive of a whole query's kernel
+    keep_bytes, mix_key, confirm_key, same_key,  // the last primitive of a whole query's kernel
 
     read_decimal_sum, read_float_sum<float>, read_float_sum<double>, decimal_rank, uuid_rank,
     is_undecided, place_key, search_sorted, locate_row,

@@ -130,7 +130,7 @@ struct BatchParameter {
 // These tables are small, and have nothing after them. Left in memory, each would be read again after every store.
 template <class T>
 requires(std::is_same_v<T, Plane> || std::is_same_v<T, Column> || std::is_same_v<T, KeyIndex> ||
-         std::is_same_v<T, KeyRange> || std::is_same_v<T, RowMarks> ||
+         std::is_same_v<T, KeyRange> || std::is_same_v<T, RowMarks> || std::is_same_v<T, GroupKeys> ||
          std::is_same_v<T, GroupHash>) struct BatchParameter<Table<T>> {
     T table;
 

@@ -9,13 +9,21 @@
 
 namespace pg_gpu {
 
+// One tile in each whole run of two to the power of `shift`. Zeros stand for all the tiles.
+struct TileSample {
+    uint32_t place;  // in its run
+    uint32_t shift;
+};
+
 // What a whole query adds to a launch of the interpreter.
 struct QueryPass {
     const uint32_t* candidates;      // a bitmap of the rows that it starts with, or null for all
+    const uint32_t* excluded;        // null, or a bitmap of those among them that a sink leaves out
     const uint32_t* first_ordinals;  // of each tile; null if the rows are all those of one part
     uint64_t* is_undecided;          // set if a sink has met such a value
     const uint64_t* is_in_vain;      // null, or a word that a sink sets once its work is of no use
     uint32_t slice_shift;   // a tile is cut into two to this power of slices, so that few rows keep many warps busy
+    TileSample sample;      // only for a sink
     bool is_sink;           // so it leaves no bitmaps
     bool starts_undecided;  // some rows may, by the bitmap
 };
@@ -34,6 +42,8 @@ struct EvaluateTask {
     uint8_t* expanded_memory;  // for each worker; null if they are in its shared memory, after the registers
     TopScores top;
     QueryPass query;  // for a scan, zeros but for its slices
+
+    [[nodiscard]] PORTABLE uint32_t tile_count() const { return tiles.count >> query.sample.shift; }
 
     // A string in shared memory may have another address when the launch goes on.
     [[nodiscard]] PORTABLE bool may_pause_in_clause() const {
@@ -294,7 +304,7 @@ struct TileSlice {
     static constexpr bool kIsWhole = kRepertoire == Repertoire::kBasic;
 
     PORTABLE TileSlice(const EvaluateTask& task, uint32_t item)
-        : tile(kIsWhole ? item : item >> task.query.slice_shift),
+        : tile(kIsWhole ? item : (item >> task.query.slice_shift << task.query.sample.shift) + task.query.sample.place),
           words(kIsWhole ? kTileWords : kTileWords >> task.query.slice_shift),
           first_word(item * words % kTileWords) {}
 
@@ -334,7 +344,8 @@ PORTABLE TileMask query_candidates(const EvaluateTask& task, Slice slice, TileWo
         workspace.first_position = slice.tile * kTileRows;
         workspace.first_ordinal = ordinal;
     }
-    return TileMask::make([&](uint32_t i) { return slice.has(i) ? all.words[i] : 0; });
+    const TileMask own = TileMask::make([&](uint32_t i) { return slice.has(i) ? all.words[i] : 0; });
+    return query.excluded != nullptr ? own & ~slice.load(query.excluded) : own;
 }
 
 // Lists the rows of a tile that the range tests left. Returns false if there are none.
@@ -400,7 +411,7 @@ PORTABLE void evaluate_tiles(const EvaluateTask& task, const Pacing& pacing, Wor
     if (warp::lane() == 0)
         workspace.scratch = {task.scratch + size_t{worker.index} * Scratch::kBytes, &workspace.scratch_used};
     warp::sync();
-    const uint32_t items = Slice::kIsWhole ? task.tiles.count : task.tiles.count << task.query.slice_shift;
+    const uint32_t items = Slice::kIsWhole ? task.tiles.count : task.tile_count() << task.query.slice_shift;
     while (index % kInsideTile < items) {
         if (index < kInsideTile && !begin_tile(task, Slice(task, index), workspace)) {
             index += worker.count;

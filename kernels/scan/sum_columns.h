@@ -53,8 +53,9 @@ struct ColumnSums {
     uint32_t product_count;
     ColumnDigit digits[kMostDigits];
     uint32_t digit_count;
-    Plane stored_cells;  // by position and plus one, if there are no digits
-    GroupHash hash;      // without one, a code is its own cell's number
+    Plane stored_cells;          // as note_number leaves them, if there are no digits
+    GroupHash hash;              // without one, a code is its own cell's number
+    const uint64_t* is_in_vain;  // null, or a word that is set once the totals are of no use
     uint32_t slots;
 
     [[nodiscard]] PORTABLE uint32_t shared_bytes(uint32_t lanes) const {
@@ -89,7 +90,7 @@ public:
         const uint32_t index = item / task_.slices;
         const uint32_t slice_rows = kTileRows / task_.slices;
         const uint32_t start = item % task_.slices * slice_rows;
-        if (sums_.hash.codes != nullptr && warp::any(atomic::read(sums_.hash.overflowed) != 0)) return;
+        if (sums_.is_in_vain != nullptr && warp::any(atomic::read(sums_.is_in_vain) != 0)) return;
         const Tile tile = Tile::of(task_.tiles, index);
         const TileMask rows =
             task_.candidates != nullptr ? TileMask::load(task_.candidates, index) : rows_in_part(tile);

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "kernels/base/atomic.h"
-#include "kernels/values/bytes.h"
 #include "kernels/values/column.h"
+#include "kernels/values/keys.h"
 
 namespace pg_gpu {
 
@@ -24,6 +24,39 @@ PORTABLE bool store_cell(Value value, int64_t row, Table<Column> table) {
     column.high.store(index, value.high);
     column.tag.store(index, value.tag);
     return true;
+}
+
+// These two keep a number that is not negative. It is stored plus one, among zeros that stand for NULL.
+PORTABLE bool note_number(int64_t number, int64_t row, Table<Plane> plane) {
+    plane.data->store(static_cast<uint32_t>(row), number + 1);
+    return true;
+}
+
+PORTABLE Maybe<int64_t> recall_number(int64_t row, Table<Plane> plane) {
+    const int64_t stored = (*plane.data)[static_cast<uint32_t>(row)];
+    return stored != 0 ? Maybe<int64_t>(stored - 1) : null;
+}
+
+// Words that a kernel sets to give its query up.
+struct QueryFaults {
+    uint64_t is_undecided;
+    uint64_t has_collision;  // of two keys with one fingerprint
+};
+
+// One key of each group, by its cell.
+struct GroupKeys {
+    Column column;
+    int64_t how;  // as same_key takes it
+    QueryFaults* faults;
+};
+
+// Gives the query up unless the row's key is that of its group.
+PORTABLE bool confirm_key(Value key, int64_t cell, Table<GroupKeys> table) {
+    const GroupKeys& keys = *table.data;
+    const Maybe<bool> is_same = same_key(key, keys.column[static_cast<uint32_t>(cell)], {keys.how});
+    if (is_same.is_present() && is_same.value) return true;
+    atomic::write(is_same.is_present() ? &keys.faults->has_collision : &keys.faults->is_undecided, uint64_t{1});
+    return false;
 }
 
 // Room for strings that must outlast a warp's scratch memory.

@@ -11,11 +11,6 @@ std::optional<int64_t> literal_of(const Term* term) {
     return literal->operand.constant.value.low;
 }
 
-bool is_null_literal(const Term* term) {
-    const auto* literal = std::get_if<Term::Literal>(&term->how);
-    return literal != nullptr && literal->operand.constant.value.is_null();
-}
-
 std::optional<uint32_t> column_of(const Term* term) {
     const auto* column = std::get_if<Term::SourceColumn>(&term->how);
     if (column == nullptr || !term->shape.is_always_present()) return std::nullopt;
@@ -114,20 +109,9 @@ bool add_digits(ColumnSums& sums, const Term* code, int64_t least = 0) {
     return literal_of(code) == least || add_digit(sums, code, false, least, 0);
 }
 
-// Of a term that Engine::remember has made.
-const Plane* remembered_plane(const Term* cell) {
-    if (!cell->applies(op<choose>)) return nullptr;
-    const Term* found = cell->inputs[0];
-    const Term* number = cell->inputs[1];
-    const bool is_remembered = found->applies(op<gather_integer>) && is_position(found->inputs[0]) &&
-                               number->applies(op<add_integers<int64_t>>) && number->inputs[0] == found &&
-                               literal_of(number->inputs[1]) == -1 && is_null_literal(cell->inputs[2]);
-    return is_remembered ? &table_of<Plane>(found) : nullptr;
-}
-
 bool describe_cell(ColumnSums& sums, const Term* cell) {
-    if (const Plane* plane = remembered_plane(cell)) {
-        sums.stored_cells = *plane;
+    if (cell->applies(op<recall_number>) && is_position(cell->inputs[0])) {
+        sums.stored_cells = table_of<Plane>(cell);
         return true;
     }
     if (cell->applies(op<group_cell>)) {
@@ -141,28 +125,33 @@ bool describe_cell(ColumnSums& sums, const Term* cell) {
 
 }  // namespace
 
-bool sum_columns_directly(QueryDevice& device, const Flow& flow, const Term* cell, std::span<const Accumulated> values,
-                          std::span<const Accumulator> accumulators, const GroupCells& cells) {
+ColumnSums* as_column_sums(const QueryDevice& device, const Flow& flow, const Term* cell,
+                           std::span<const Accumulated> values, std::span<const Accumulator> accumulators) {
+    // It spends as long on a row that is not selected, which only a card can afford.
+    const bool is_dense = flow.is_counted && 4 * uint64_t{flow.rows} >= uint64_t{flow.tiles.count - 1} * kTileRows;
+    if (device.is_host() && flow.selected != nullptr && !is_dense) return nullptr;
+    auto* sums = make<ColumnSums>();
+    if (!describe_cell(*sums, cell)) return nullptr;
+    for (size_t i = 0; i < values.size(); ++i) {
+        if (!add_products(*sums, values[i].value, accumulators[i])) return nullptr;
+    }
+    return sums;
+}
+
+void add_column_sums(QueryDevice& device, const Flow& flow, ColumnSums& sums, const GroupCells& cells,
+                     const uint64_t* is_in_vain) {
     // A lane's totals take at most so many words of shared memory, which every card has room for.
     constexpr uint32_t kMostTotals = 48;
     constexpr uint32_t kMostSlots = 8;
     constexpr uint32_t kManyCells = 1024;
-    // It spends as long on a row that is not selected, which only a card can afford.
-    const bool is_dense = flow.is_counted && 4 * uint64_t{flow.rows} >= uint64_t{flow.tiles.count - 1} * kTileRows;
-    if (device.is_host() && flow.selected != nullptr && !is_dense) return false;
-    auto* sums = make<ColumnSums>();
-    if (!describe_cell(*sums, cell)) return false;
-    for (size_t i = 0; i < values.size(); ++i) {
-        if (!add_products(*sums, values[i].value, accumulators[i])) return false;
-    }
-    sums->cells = cells;
+    sums.cells = cells;
+    sums.is_in_vain = is_in_vain;
     // Among many groups, a slot pays only for one that has much of the table.
-    sums->slots = std::min({cells.count, kMostTotals / sums->product_count, cells.count > kManyCells ? 4 : kMostSlots});
+    sums.slots = std::min({cells.count, kMostTotals / sums.product_count, cells.count > kManyCells ? 4 : kMostSlots});
     const uint32_t slices = flow.tiles.count < device.workers() ? SumColumnsTask::kMostSlices : 1;
     if (flow.rows > 0)
-        device.launch(SumColumnsTask{flow.tiles, flow.selected, device.upload(sums, 1), slices},
-                      size_t{flow.tiles.count} * slices, sums->shared_bytes(device.is_host() ? 1 : 32));
-    return true;
+        device.launch(SumColumnsTask{flow.tiles, flow.selected, device.upload(&sums, 1), slices},
+                      size_t{flow.tiles.count} * slices, sums.shared_bytes(device.is_host() ? 1 : 32));
 }
 
 }  // namespace pg_gpu

@@ -1,13 +1,16 @@
 // Recognises the groupings that kernels/scan/sum_columns.h can do without the interpreter.
 #pragma once
 
-#include "src/engine/group_cells.h"
+#include "src/engine/accumulators.h"
 
 namespace pg_gpu {
 
-// Adds the flow's rows, which have passed their tests, to the cells. Returns false, having done nothing, if the terms
-// are not of that kernel's kind.
-bool sum_columns_directly(QueryDevice& device, const Flow& flow, const Term* cell, std::span<const Accumulated> values,
-                          std::span<const Accumulator> accumulators, const GroupCells& cells);
+// For a flow whose rows have passed their tests. Null if the terms are not of that kernel's kind.
+ColumnSums* as_column_sums(const QueryDevice& device, const Flow& flow, const Term* cell,
+                           std::span<const Accumulated> values, std::span<const Accumulator> accumulators);
+
+// Adds the flow's rows to the cells. `is_in_vain` as for Engine::sink.
+void add_column_sums(QueryDevice& device, const Flow& flow, ColumnSums& sums, const GroupCells& cells,
+                     const uint64_t* is_in_vain);
 
 }  // namespace pg_gpu

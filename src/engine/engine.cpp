@@ -183,7 +183,7 @@ void Engine::interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask ta
     task.query.is_undecided = device.undecided_flag();
     const Program header = compiled.program->for_strings_of(longest_string);
     if (!device.is_host() || header.is_costly)
-        task.query.slice_shift = slice_shift_for(header, flow.tiles.count, device.workers());
+        task.query.slice_shift = slice_shift_for(header, task.tile_count(), device.workers());
     device.interpret(task, header);
 }
 
@@ -219,14 +219,20 @@ void Engine::run_tests(Flow& flow, RowBitmaps& bitmaps) {
 }
 
 // It also fails the query if a selected row is among the undecided ones, which may be null.
-void Engine::count_tiles(Flow& flow, uint32_t* undecided_rows) {
-    const CountTilesTask task{{const_cast<uint32_t*>(flow.selected), undecided_rows},
-                              flow.tiles.count,
-                              device.allocate<uint32_t>(flow.tiles.count + 1),
-                              device.counters(),
+TileCounts Engine::count_tiles(RowBitmaps bitmaps, uint32_t tiles) {
+    const CountTilesTask task{bitmaps, tiles, device.allocate<uint32_t>(tiles + 1), device.counters(),
                               device.undecided_flag()};
-    device.launch(task, divide_up(flow.tiles.count, 4U));
-    flow.counts = make<TileCounts>(TileCounts{task.counts, task.total, false});
+    device.launch(task, divide_up(tiles, 4U));
+    return {task.counts, task.total, false};
+}
+
+void Engine::count_tiles(Flow& flow, uint32_t* undecided_rows) {
+    flow.counts =
+        make<TileCounts>(count_tiles({const_cast<uint32_t*>(flow.selected), undecided_rows}, flow.tiles.count));
+}
+
+const uint64_t* Engine::count_marks(RowMarks marks, uint32_t tiles) {
+    return count_tiles({marks.words, nullptr}, tiles).total;
 }
 
 void Engine::narrow(Flow& flow) {
@@ -261,14 +267,32 @@ const uint32_t* Engine::first_ordinals(Flow& flow) {
 }
 
 void Engine::sink(Flow& flow, const Terms& effects, const uint64_t* is_in_vain) {
+    QueryPass pass{};
+    pass.is_in_vain = is_in_vain;
+    run_sink(flow, effects, pass);
+}
+
+void Engine::sink_except(Flow& flow, const uint32_t* excluded, const Terms& effects) {
+    QueryPass pass{};
+    pass.excluded = excluded;
+    run_sink(flow, effects, pass);
+}
+
+void Engine::sink_sample(Flow& flow, TileSample sample, const Terms& effects) {
+    QueryPass pass{};
+    pass.sample = sample;
+    run_sink(flow, effects, pass);
+}
+
+void Engine::run_sink(Flow& flow, const Terms& effects, QueryPass pass) {
     constexpr size_t kEffectsInProgram = 16;
     narrow(flow);
     for (size_t first = 0; first < effects.size() && flow.rows > 0 && device.is_working(); first += kEffectsInProgram) {
         const std::span some = std::span(effects).subspan(first, std::min(kEffectsInProgram, effects.size() - first));
         const CompiledTerms compiled = compile_sink({some.begin(), some.end()}, constants.all());
         EvaluateTask task{};
+        task.query = pass;
         task.query.is_sink = true;
-        task.query.is_in_vain = is_in_vain;
         if (compiled.program != nullptr && has_ordinals(*compiled.program))
             task.query.first_ordinals = first_ordinals(flow);
         interpret(flow, compiled, task);

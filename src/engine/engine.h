@@ -41,6 +41,12 @@ public:
     void settle(Flow& flow);
     // Computes the effects for each of its rows. Once they have set `is_in_vain`, it may leave out the rest.
     void sink(Flow& flow, const Terms& effects, const uint64_t* is_in_vain = nullptr);
+    // The same for its rows that the bitmap does not have. The effects must use no ordinals.
+    void sink_except(Flow& flow, const uint32_t* excluded, const Terms& effects);
+    // The same for the rows in some of its tiles.
+    void sink_sample(Flow& flow, TileSample sample, const Terms& effects);
+    // Returns the counter that gets the number of bits in so many tiles' worth.
+    const uint64_t* count_marks(RowMarks marks, uint32_t tiles);
 
     // Some terms of a flow.
     struct Piece {
@@ -66,9 +72,14 @@ public:
     const uint64_t* sum_prefixes(uint32_t* counts, uint32_t size);
     // The same for a count in each of the flow's rows. The result's last row has the total.
     StoredRows sum_prefixes(Flow& flow, const Term* count, uint32_t& total);
-    // Stores the number of a row for each of the flow's rows, and returns the term that reads it. That is NULL for the
-    // other rows of the flow's source. `is_in_vain` as for sink.
-    const Term* remember(Flow& flow, const Term* number, const uint64_t* is_in_vain = nullptr);
+    // Room for the number of a row or a cell, for each of a flow's rows.
+    struct Notes {
+        const Term* effect;    // that stores it
+        const Term* recalled;  // afterwards. It is NULL for the other rows of the flow's source
+    };
+    Notes notes_for(const Term* position, const Term* number);
+    // Takes such notes now, and returns the term that recalls them.
+    const Term* remember(Flow& flow, const Term* number);
     // Fails the query if any of a stored column's values is undecided.
     void require_decided(const StoredRows& stored, size_t column);
     // Whether a step may have so many rows. If not, the query fails.
@@ -78,9 +89,11 @@ private:
     struct Storage;
 
     void interpret(const Flow& flow, CompiledTerms compiled, EvaluateTask task);
+    void run_sink(Flow& flow, const Terms& effects, QueryPass pass);
     // Null unless the expression is made of plain numerics and stored sizes alone.
     const Term* plain_term(const Node* expression, const ColumnTerms& columns);
     void run_tests(Flow& flow, RowBitmaps& bitmaps);
+    TileCounts count_tiles(RowBitmaps bitmaps, uint32_t tiles);
     void count_tiles(Flow& flow, uint32_t* undecided_rows);
     const uint32_t* first_ordinals(Flow& flow);
     Part part_of(const StoredRows& stored);

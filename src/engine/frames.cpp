@@ -1,7 +1,7 @@
 #include "src/engine/frames.h"
 
 #include "src/compiler/term_forms.h"
-#include "src/engine/group_cells.h"
+#include "src/engine/accumulators.h"
 #include "src/engine/keys.h"
 #include "src/node_walk.h"
 

@@ -1,48 +1,21 @@
-// The cells of one grouping: which cell each row has, and the accumulators in them.
+// The cells of one grouping: which cell each row has, and which row is the first in each.
 #pragma once
 
-#include "src/engine/engine.h"
+#include "src/engine/accumulators.h"
 
 namespace pg_gpu {
-
-// A value that is to be accumulated.
-struct Accumulated {
-    Accumulator::Kind kind;
-    const Term* value;
-    uint8_t scale = 0;  // that a kDecimalSum's values most likely have
-};
-
-// Accumulators that have been filled.
-class Accumulators {
-public:
-    // Adds each of the flow's rows to the cell that a term gives, among `cell_count`.
-    Accumulators(Engine& engine, Flow& flow, const Term* cell, uint32_t cell_count, std::span<const Accumulated> values,
-                 const uint64_t* overflowed = nullptr);
-
-    // For a cell for each row. Gives each what the cells of its frame have. The columns of `frames` are the first row
-    // and the end of each run of rows in it.
-    void fold_frames(QueryDevice& device, const StoredRows& frames);
-
-    [[nodiscard]] AccumulatorColumn column(size_t index) const {
-        return {cells_.words, cells_.cell_words, accumulators_[index]};
-    }
-
-private:
-    void fill(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values, SumNeeds* needs);
-    void interpret(Engine& engine, Flow& flow, const Term* cell, std::span<const Accumulated> values,
-                   SumNeeds* needs) const;
-    bool widen(QueryDevice& device, const SumNeeds* needs);
-
-    Vector<Accumulator> accumulators_;
-    Vector<Fold> folds_;  // of each word of a cell
-    GroupCells cells_;
-    const uint64_t* overflowed_;  // the hash table that gives the cells
-};
 
 struct Cells {
     const Term* cell = nullptr;  // each row's
     uint32_t cell_count = 1;
     const Accumulators* accumulators = nullptr;
+};
+
+// The one integer that stands for a row's keys.
+struct GroupCode {
+    const Term* term;
+    bool is_exact;     // or else a fingerprint
+    bool may_be_null;  // for a key that is NULL
 };
 
 // A flow's rows, grouped by some keys.
@@ -58,9 +31,13 @@ struct Groups : Cells {
     Flow firsts;  // the first row of each group. Without keys, one row that has no columns
 
 private:
+    // Both give each row its cell, and fill the accumulators, of which the last has the least position.
+    void group_in_array(Engine& engine, Flow& flow, const Term* code, std::span<const Accumulated> values);
+    void group_by_hash(Engine& engine, Flow& flow, const GroupCode& code, std::span<const Accumulated> values,
+                       double expected, uint64_t most_cells);
     // From the accumulator that has the least position.
     void find_firsts(QueryDevice& device, const Flow& flow, size_t accumulator);
-    void verify(Engine& engine, const Flow& flow, const KeyTerms& keys);
+    void confirm(Engine& engine, const Flow& flow, const KeyTerms& keys);
 
     RowMarks first_marks_{};
 };

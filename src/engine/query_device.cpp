@@ -26,7 +26,7 @@ void QueryDevice::open(uint64_t expected_bytes) {
     first_use_ = directory().clock + 1;
     // The one more is for an upload of zeros, which is in whole wide words.
     counters_ = allocate_zeros<uint64_t>(kMostCounters + 1);
-    counters();
+    counters(sizeof(QueryFaults) / sizeof(uint64_t));
     if (generation_ != queue().generation) fail_by_chance(kDeviceFailed);
 }
 
@@ -157,7 +157,9 @@ void QueryDevice::send() {
                 memcpy(deliveries_[i].to, downloads[i].to.in(buffer), deliveries_[i].bytes);
         });
     if (!has_succeeded) fail_by_chance(kDeviceFailed);
-    if (counts_.front() != 0) fail(kLeftUndecided);
+    const auto found = read_unaligned<QueryFaults>(at_offset<uint8_t>(counts_.data(), 0));
+    if (found.has_collision != 0) fail_by_chance("two keys have the same hash");
+    if (found.is_undecided != 0) fail(kLeftUndecided);
     staged_.clear();
     uploads_.clear();
     commands_.clear();

@@ -81,7 +81,8 @@ public:
     uint64_t* counters(size_t count = 1);
     // As all commands so far leave it.
     uint64_t read(const uint64_t* counter);
-    // A sink sets it when it meets a value that is undecided, and the query then fails.
+    // Once a kernel has set one of them, the query fails before the host sees anything more.
+    [[nodiscard]] QueryFaults* faults() const { return reinterpret_cast<QueryFaults*>(counters_); }
     [[nodiscard]] uint64_t* undecided_flag() const { return counters_; }
 
     void launch(const Kernels::Task& task, size_t work_items, uint32_t shared_bytes = 0);

@@ -130,20 +130,19 @@ StoredRows Engine::store(Flow& flow, const Terms& terms) {
     return all;
 }
 
-// Each number is stored plus one, among zeros.
-const Term* Engine::remember(Flow& flow, const Term* number, const uint64_t* is_in_vain) {
-    const Term* position = flow.position();
+Engine::Notes Engine::notes_for(const Term* position, const Term* number) {
     const Bounds range{0, number->shape.low.most + 1};
     const Plane plane{device.allocate_zeros<uint8_t>(position->shape.low.most * range.width(), QueryDevice::Use::kRows),
                       0, range.most, range.width()};
-    const StoredRows stored{0, {{plane, {}, {}}}, {Shape::integers(0, range.most)}};
-    const Term* next = plus(number, 1);
-    sink(flow,
-         {directive_term(kRequire, {}, {next}), table_term(op<store_cell>, {next, position}, {}, stored.columns[0])},
-         is_in_vain);
-    const Term* found = stored.gather(0, position);
-    // column_sums.cpp reads the plane directly, as long as the term has this form.
-    return only_if(found, up_to(plus(found, -1), range.most - 1));
+    const Shape recalled = Shape::integers(0, number->shape.low.most).with(Shape::of(absent(null)));
+    return {directive_term(kRequire, {}, {table_term(op<note_number>, {number, position}, {}, plane)}),
+            table_term(op<recall_number>, {position}, recalled, plane)};
+}
+
+const Term* Engine::remember(Flow& flow, const Term* number) {
+    const Notes notes = notes_for(flow.position(), number);
+    sink(flow, {notes.effect});
+    return notes.recalled;
 }
 
 Flow Engine::materialize(Flow& flow, std::span<const ColumnId> columns) {

@@ -112,7 +112,7 @@ public:
 
 private:
     [[nodiscard]] InterpreterMemory plan(const Interpret& interpret, BlockLayout& layout) const {
-        const uint32_t items = interpret.task.tiles.count << interpret.task.query.slice_shift;
+        const uint32_t items = interpret.task.tile_count() << interpret.task.query.slice_shift;
         const uint32_t workers = std::min(items, place_.context.device().description().pooled_workers);
         return {place_.context, interpret.header, interpret.task.expanded,
                 workers,        layout,           interpret.task.query.is_sink};
