@@ -14,7 +14,10 @@ struct Token {
     uint32_t size;
 
     // It takes so many codes if it is no symbol.
-    [[nodiscard]] PORTABLE uint32_t plain_codes() const { return size + count_bits(bytes & kTopBits); }
+    [[nodiscard]] PORTABLE uint32_t plain_codes() const {
+        const uint64_t low_bytes = ~((bytes & 0x70 * kOnes) + 0x70 * kOnes);  // the top bit of those below kHalfBytes
+        return size + count_bits((bytes | low_bytes) & kTopBits >> (64 - 8 * size));
+    }
 
     PORTABLE static Token at(Bytes text, uint32_t position) {
         const uint64_t word = word_at(text, position);
@@ -43,7 +46,7 @@ struct SymbolTable {
     uint64_t tokens[kBuckets];
     uint32_t savings[kBuckets];
     uint8_t codes[kBuckets];  // 0 for a token that is no symbol
-    uint64_t symbols[kSymbols + 1];
+    uint64_t symbols[kSymbols];
 
     PORTABLE static uint32_t bucket_of(uint64_t token, uint32_t probe) {
         return (static_cast<uint32_t>((token * 0x9E3779B97F4A7C15) >> 40) + probe) % kBuckets;
@@ -78,8 +81,9 @@ struct SymbolTable {
             NO_UNROLL
             for (uint32_t i = 0; i < token.size && code == 0; ++i) {
                 const auto byte = static_cast<uint8_t>(token.bytes >> (8 * i));
-                if (byte >= kFirstSymbol) write(kEscape);
-                write(byte);
+                const bool is_own_code = byte >= kHalfBytes && byte < kFirstSymbol;
+                write(is_own_code ? byte : byte % kHalfBytes);
+                if (!is_own_code) write(byte / kHalfBytes);
             }
         }
     }

@@ -78,7 +78,7 @@ struct ValueRoom {
 };
 
 PORTABLE uint32_t emit_string(const RowSetBuffer& result, size_t values, Value value, Storage storage,
-                              const uint64_t* symbols) {
+                              const Symbols* symbols) {
     const Bytes text = value.is_present() ? unpack<Bytes>(value) : Bytes{};
     const bool is_short = has_short_header(text.size, value.tag);
     const uint32_t header = !value.is_present() || storage == Storage::kFixedBytes ? 0 : is_short ? 1 : 4;
@@ -89,9 +89,7 @@ PORTABLE uint32_t emit_string(const RowSetBuffer& result, size_t values, Value v
     uint64_t* target = room.words;
     const uint64_t length = header == 0 ? 0 : header == 1 ? size << 1 | 1 : size << 2;
     if (symbols != nullptr) {
-        WordWriter writer(target);
-        writer.add(length, header);
-        expand(text, symbols, writer);
+        expand(text, *symbols, target, length, header);
         return room.offset;
     }
     *target++ = length | (text.size > 0 ? word_at(text, 0) << (8 * header) : 0);
@@ -120,7 +118,7 @@ PORTABLE uint32_t emit_pair(const RowSetBuffer& result, size_t values, Value val
 
 // Every lane calls it.
 PORTABLE int64_t emit_datum(const RowSetBuffer& result, size_t values, Value value, Storage storage,
-                            const uint64_t* symbols) {
+                            const Symbols* symbols) {
     if (storage == Storage::kInteger) return value.low;
     if (storage == Storage::kFloat4) return FloatKey<int32_t>::to_bits(value.low);
     if (storage == Storage::kFloat8) return FloatKey<int64_t>::to_bits(value.low);

@@ -227,7 +227,7 @@ private:
             task_.expanded_memory != nullptr
                 ? at_offset<uint64_t>(task_.expanded_memory, size_t{worker_.index} * bytes)
                 : at_offset<uint64_t>(worker_.shared, evaluate_shared_bytes(*task_.program, task_.batch_rows));
-        loader.expand_strings(column.symbols, instruction.result,
+        loader.expand_strings(*column.symbols, instruction.result,
                               slots + task_.expanded.first_word(index, task_.batch_rows), task_.expanded.slot_words());
     }
 

@@ -45,12 +45,12 @@ public:
     }
 
     // For a register that has just been loaded from a compressed column. Each row has a slot of so many words.
-    PORTABLE void expand_strings(const uint64_t* symbols, uint32_t result, uint64_t* slots, uint32_t slot_words) const {
+    PORTABLE void expand_strings(const Symbols& symbols, uint32_t result, uint64_t* slots, uint32_t slot_words) const {
         NO_UNROLL
         for (uint32_t i = warp::lane(); i < count_; i += warp::kLanes) {
             const Value value = registers_.read(result, i);
             uint64_t* slot = slots + i * slot_words;
-            if (value.is_present()) expand(pg_gpu::unpack<Bytes>(value), symbols, WordWriter(slot));
+            if (value.is_present()) expand(pg_gpu::unpack<Bytes>(value), symbols, slot);
             registers_.low[registers_.cell(result, i)] = address_of(slot);
         }
     }

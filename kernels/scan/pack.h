@@ -139,8 +139,8 @@ struct PackTask {
 
 // What a column has beside its rows. Whole tiles are read, so their groups past the last row need a run too.
 PORTABLE void pack_once(const PackTask& task, uint32_t index, const PackedColumn& to) {
-    for (uint32_t i = warp::lane(); i < kSymbols && to.symbols != nullptr; i += warp::kLanes)
-        const_cast<uint64_t*>(to.symbols)[i] = task.tables[task.fresh.columns[index].dictionary].symbols[i];
+    for (uint32_t i = warp::lane(); i < kCodes && to.symbols != nullptr; i += warp::kLanes)
+        const_cast<Symbols*>(to.symbols)->define(i, task.tables[task.fresh.columns[index].dictionary].symbols);
     const uint32_t end = to.low.runs != nullptr ? tiles_spanned(0, task.fresh.rows) * kTileWords : 0;
     for (uint32_t group = divide_up(task.fresh.rows, 32U) + warp::lane(); group < end; group += warp::kLanes)
         const_cast<RunGroup*>(to.low.runs)[group] = {1, 0};

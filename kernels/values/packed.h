@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/values/column.h"
+#include "kernels/values/symbols.h"
 
 namespace pg_gpu {
 
@@ -88,8 +89,8 @@ struct PackedColumn {
     PackedPlane low;
     PackedPlane high;
     PackedPlane tag;
-    PackedPlane code;         // with a dictionary: each row's index in `low` and `high`
-    const uint64_t* symbols;  // if its strings are compressed (symbols.h). `low` is then the address of their codes
+    PackedPlane code;        // with a dictionary: each row's index in `low` and `high`
+    const Symbols* symbols;  // if its strings are compressed. `low` is then the address of their codes
     bool has_dictionary;
     bool is_ascii;  // it may be false though every string is
 

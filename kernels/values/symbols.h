@@ -1,66 +1,67 @@
 // Compressed strings. Each is a series of one-byte *codes*, and can be expanded alone.
 //
-// A code below 128 stands for itself, and kEscape for the byte that follows it. Each other code stands for one of its
-// segment's *symbols*: two to eight bytes, of which the first is lowest and none is zero.
+// A code from kFirstSymbol on stands for one of its segment's *symbols*: two to eight bytes, of which the first is
+// lowest and none is zero. One below kHalfBytes stands for four bits, and the rest for themselves. So a byte that has
+// no code of its own takes two, and a code's meaning never depends on the one before.
 #pragma once
 
 #include "kernels/values/bytes.h"
 
 namespace pg_gpu {
 
+constexpr uint32_t kHalfBytes = 16;
 constexpr uint32_t kFirstSymbol = 128;
-constexpr uint32_t kEscape = 255;
-constexpr uint32_t kSymbols = kEscape - kFirstSymbol;  // a table of them has room for one more, which is never used
+constexpr uint32_t kCodes = 256;
+constexpr uint32_t kSymbols = kCodes - kFirstSymbol;
+
+// What each code stands for.
+struct Symbols {
+    uint64_t values[kCodes];
+    uint8_t bits[kCodes];
+
+    // `chosen` has kSymbols of them.
+    PORTABLE void define(uint32_t code, const uint64_t* chosen) {
+        values[code] = code < kFirstSymbol ? code : chosen[code - kFirstSymbol];
+        bits[code] = code < kHalfBytes ? 4 : align_up(bit_length(values[code] | 1), 8);
+    }
+};
 
 // A column of a segment is compressed only if no string is longer, since each row of a batch needs room for one.
 constexpr uint32_t kMaxCompressedBytes = 256;
 
-// Writes a string a word at a time.
-class WordWriter {
-public:
-    PORTABLE explicit WordWriter(uint64_t* target) : target_(target) {}
-
-    // The bytes above `size` are zero.
-    PORTABLE void add(uint64_t bytes, uint32_t size) {
-        pending_ |= bytes << (8 * held_);
-        if (held_ + size >= 8) {
-            *target_++ = pending_;
-            pending_ = bytes >> 8 >> (56 - 8 * held_);
-        }
-        held_ = (held_ + size) % 8;
-    }
-    PORTABLE void finish() const {
-        if (held_ != 0) *target_ = pending_;
-    }
-
-private:
-    uint64_t* target_;
-    uint64_t pending_ = 0;
-    uint32_t held_ = 0;
-};
-
-// `codes` has their address, and the size of the string that they stand for. Up to three more codes are read.
-PORTABLE void expand(Bytes codes, const uint64_t* symbols, WordWriter writer) {
+// Writes a string in whole words, after a header of fewer than eight bytes. `codes` has their address, and the size of
+// the string that they stand for. Up to three more codes are read, and may show in the rest of the last word.
+//
+// A warp's lanes fill their words at different codes, so it has no branch that only some of them would take.
+PORTABLE void expand(Bytes codes, const Symbols& symbols, uint64_t* target, uint64_t header = 0,
+                     uint32_t header_bytes = 0) {
     constexpr uint32_t kDepth = 4;  // loads of symbols in flight
-    bool is_escaped = false;
+    uint64_t pending = header;
+    uint32_t position = 8 * header_bytes;
+    const uint32_t end = position + 8 * codes.size;
+    const uint32_t room = align_up(end, 64U);
     NO_UNROLL
-    for (uint32_t done = 0; done < codes.size; codes.data += kDepth) {
+    for (; position < end; codes.data += kDepth) {
         const uint32_t word = half_word_at(codes.data);
-        uint64_t found[kDepth];
-        UNROLL
-        for (uint32_t k = 0; k < kDepth; ++k) found[k] = symbols[(word >> (8 * k)) % kFirstSymbol];
+        uint64_t values[kDepth];
+        uint32_t bits[kDepth];
         UNROLL
         for (uint32_t k = 0; k < kDepth; ++k) {
             const auto code = static_cast<uint8_t>(word >> (8 * k));
-            const uint64_t bytes = code < kFirstSymbol || is_escaped ? code : found[k];
-            is_escaped = code == kEscape && !is_escaped;
-            if (is_escaped || done >= codes.size) continue;
-            const uint32_t size = (bit_length(bytes | 1) + 7) / 8;
-            writer.add(bytes, size);
-            done += size;
+            values[k] = symbols.values[code];
+            bits[k] = symbols.bits[code];
+        }
+        UNROLL
+        for (uint32_t k = 0; k < kDepth; ++k) {
+            const uint32_t held = position % 64;
+            const bool is_full = held + bits[k] >= 64;
+            pending |= values[k] << held;
+            if (is_full && position < room) target[position / 64] = pending;
+            pending = is_full ? values[k] >> 1 >> (63 - held) : pending;
+            position += bits[k];
         }
     }
-    writer.finish();
+    if (position < room) target[position / 64] = pending;
 }
 
 // Where the interpreter puts a batch's strings of compressed columns: each such column has a slot for each row.

@@ -35,10 +35,9 @@ public:
             column.high = entries(measured.distinct, bounds_of(measured.high));
             column.code = plane(rows, {0, measured.distinct - 1});
         } else {
-            const bool is_compressed =
-                measured.compressed_bytes > 0 &&
-                repays_expanding(measured.compressed_bytes + kSymbols * sizeof(uint64_t), measured.bytes);
-            column.symbols = is_compressed ? array<uint64_t>(kSymbols + 1) : nullptr;
+            const bool is_compressed = measured.compressed_bytes > 0 &&
+                                       repays_expanding(measured.compressed_bytes + sizeof(Symbols), measured.bytes);
+            column.symbols = is_compressed ? array<Symbols>(1) : nullptr;
             column.low = plane(rows, addresses(is_compressed ? measured.compressed_bytes : measured.bytes));
             column.high = plane(rows, bounds_of(measured.high));
         }
