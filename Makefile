@@ -67,7 +67,7 @@ ifdef WITH_CUDA
 # The first of each generation that the toolkit knows. Its machine code runs on the rest of that generation.
 CUDA_ARCHS ?= $(filter 75 80 90 100 110 120,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)))
 # nvcc may be a script that starts the real one, so its path says nothing of where its headers are.
-CUDA_HEADER := $(realpath $(filter %/cuda.h,$(shell $(NVCC) -M -x c++ -include cuda.h /dev/null)))
+CUDA_HEADER := $(realpath $(filter %/cuda.h,$(shell $(NVCC) -M -arch=sm_$(OLDEST_CAPABILITY) -x c++ -include cuda.h /dev/null)))
 ifeq ($(CUDA_HEADER),)
 $(error $(NVCC) does not find cuda.h. Install the CUDA toolkit's headers, or set NVCC= for the CPU device alone)
 endif
