@@ -191,6 +191,8 @@ def run(scratch: Path, logs: Path) -> None:
             except BenchError as error:
                 phase.fail("all", error)
             phase.save()
+        # Within the turn, since giving back its memory would disturb the next run.
+        server.stop("immediate")
     print(f"\n{report.markdown(bench.results.phases)}")
     print(f"==> Done in {time.monotonic() - start:.0f} s. The results, the report and the logs are in {logs}")
     if failures := [failure for phase in bench.results.phases for failure in phase.failures]:
