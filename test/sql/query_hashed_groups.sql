@@ -31,7 +31,8 @@ SELECT check_whole($$
     SELECT few, count(*) FROM sampled GROUP BY 1 ORDER BY 1 DESC LIMIT 3
     SELECT hidden, count(*) FROM sampled GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3
 $$);
-SELECT (step ->> 'Memory')::int < 8192 AS is_small
+-- The planner's guess would take 96 MB. A card spends up to 16 on replicas of the cells.
+SELECT (step ->> 'Memory')::int < 32768 AS is_small
 FROM steps('SELECT few, count(*) FROM sampled GROUP BY 1', 'ANALYZE, BUFFERS') step WHERE step ->> 'Step Type' = 'Aggregate';
 DROP TABLE sampled;
 
