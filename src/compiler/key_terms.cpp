@@ -133,7 +133,7 @@ const Term* KeyCoding::code_of(const KeyTerms& keys) const {
     int64_t codes = 1;
     for (size_t i = 0; i < keys.size(); ++i) {
         if (method_ == Method::kFingerprint) {
-            code = operation_term(op<mix_key>, {code, keys[i].term}, Shape::any_integer(), keys[i].how());
+            code = keys[i].mixed_into(code);
         } else {
             codes *= static_cast<int64_t>(ranges_[i].values());
             const bool is_short = keys[i].term->applies(op<short_bytes_code>);

@@ -12,6 +12,9 @@ struct KeyTerm {
     bool null_is_key = true;
 
     [[nodiscard]] int64_t how() const { return static_cast<int64_t>(form) | (null_is_key ? kNullIsKey : 0); }
+    [[nodiscard]] const Term* mixed_into(const Term* hash) const {
+        return operation_term(op<mix_key>, {hash, term}, Shape::any_integer(), how());
+    }
 };
 using KeyTerms = Vector<KeyTerm>;
 

@@ -23,8 +23,7 @@ double estimate_distinct(Engine& engine, Flow& flow, const Term* code) {
     QueryDevice& device = engine.device;
     const uint32_t bits = std::bit_ceil(flow.rows / 2);
     const RowMarks seen{device.allocate_zeros<uint32_t>(bits / 32)};
-    const Term* mixed = operation_term(op<mix_key>, {integer_term(static_cast<int64_t>(engine.seed)), code},
-                                       Shape::any_integer(), KeyTerm{code, KeyForm::kInteger}.how());
+    const Term* mixed = KeyTerm{code, KeyForm::kInteger}.mixed_into(integer_term(static_cast<int64_t>(engine.seed)));
     const Term* mark =
         table_term(op<mark_row>, {integer_operation(op<bitwise_and>, mixed, integer_term(bits - 1))}, {}, seen);
     std::array<const uint64_t*, 2> counts{};

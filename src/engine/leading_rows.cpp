@@ -26,8 +26,7 @@ const Term* read_rank(const Accumulators& accumulators, const Term* cell) {
 const Term* cut_off(Engine& engine, Flow& flow, const Groups& groups, const Term* rank, uint32_t wanted) {
     const Term* count = integer_term(wanted);
     const uint32_t bucket_count = groups.cell_count * wanted;
-    const Term* mixed = operation_term(op<mix_key>, {integer_term(0), flow.position()}, Shape::any_integer(),
-                                       KeyTerm{nullptr, KeyForm::kInteger}.how());
+    const Term* mixed = KeyTerm{flow.position(), KeyForm::kInteger}.mixed_into(integer_term(0));
     const Term* dealt = integer_operation(op<integer_remainder>,
                                           integer_operation(op<bitwise_and>, mixed, integer_term(INT64_MAX)), count);
     const Term* bucket = plus(integer_operation(op<multiply_integers<int64_t>>, groups.cell, count), dealt);

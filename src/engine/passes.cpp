@@ -18,8 +18,7 @@ Flow Passes::rows_in(Flow flow, const KeyTerms& keys, uint32_t first, uint32_t w
     if (width == kShares) return flow;
     // Another seed than the tables', or a pass would use only some of their buckets.
     const Term* hash = integer_term(static_cast<int64_t>(~engine_.seed));
-    for (const KeyTerm& key : keys)
-        hash = operation_term(op<mix_key>, {hash, key.term}, Shape::any_integer(), key.how());
+    for (const KeyTerm& key : keys) hash = key.mixed_into(hash);
     const Term* share =
         integer_operation(op<bitwise_and>, or_else(hash, integer_term(0)), integer_term(kShares - width));
     flow.add_clause(compared(share, kEqual, integer_term(first)));
