@@ -251,12 +251,15 @@ std::optional<QueryPrice> price_query(const QueryPlan& plan, const List* host_pl
 // An index scan's start-up cost is that of comparing keys on the way down.
 Cost cost_in_memory(const Plan* plan) {
     constexpr double kFetchTuples = 25;  // of a row from its buffer
-    constexpr double kScanShare = 0.08;  // of a whole table's scan, whose cost is mostly that of its pages
+    constexpr double kScanShare = 0.08;  // of a scan of whole pages, whose cost is mostly that of reading them
     check_stack_depth();
     Cost cost = plan->plan_rows * cpu_tuple_cost;
-    if (IsA(plan, SeqScan) || IsA(plan, CustomScan)) cost += kScanShare * plan->total_cost;
+    if (IsA(plan, SeqScan) || IsA(plan, CustomScan) || is_brin_scan(plan)) {
+        cost += kScanShare * plan->total_cost;
+    } else if (IsA(plan, IndexScan) || IsA(plan, BitmapHeapScan)) {
+        cost += kFetchTuples * plan->plan_rows * cpu_tuple_cost;
+    }
     if (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan)) cost += plan->startup_cost;
-    if (IsA(plan, IndexScan) || IsA(plan, BitmapHeapScan)) cost += kFetchTuples * plan->plan_rows * cpu_tuple_cost;
     for (const Plan* child : children_of(plan)) {
         const bool repeats =
             IsA(plan, NestLoop) && child == plan->righttree && !IsA(child, Material) && !IsA(child, Memoize);
